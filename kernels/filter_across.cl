@@ -1,0 +1,13 @@
+// Filters rows of Mids along their length, into other rows of Mids.
+
+kernel void filter_across(global const Mid *source, int2 source_shape, global const uint *first,
+                          global const Mid *weights, int count, int outputs, global Mid *target, int2 target_shape) {
+    int y = get_global_id(1), z = get_global_id(2);
+    if (y >= source_shape.y)
+        return;
+    size_t row = (size_t)z * source_shape.y + y;
+    for (int x = FIRST_CHUNK; x < outputs; x += CHUNK_STEP) {
+        Sum sum = sum_along(source + row * source_shape.x + first[x], weights + (size_t)x * count, count);
+        target[row * target_shape.x + x] = TO_MID(Mid, sum, 14);
+    }
+}

@@ -1,0 +1,76 @@
+// The arithmetic of filters. The CPU back end does the same sums in the same order, so both give the same bytes.
+//
+// SAMPLE_BYTES  1 or 2 for unsigned integers, 4 for floats
+//
+// A Mid is a half-filtered sample or a weight: a float, or a short in which 1 << 14 is one.
+// A format is (depth, shift) of an integer sample within its word.
+
+#ifdef SAMPLE_BYTES
+#pragma OPENCL FP_CONTRACT OFF
+
+#if SAMPLE_BYTES == 1
+#define LANES 16
+#elif SAMPLE_BYTES == 2
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+#if SAMPLE_BYTES == 4
+#define Mid float
+#define Sum float
+#else
+#define Mid short
+#define Sum int
+#endif
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+// One for each sample of a chunk.
+#define Mids JOIN(Mid, LANES)
+#define Sums JOIN(Sum, LANES)
+#define to_sums JOIN(convert_, Sums)
+#define Mid8 JOIN(Mid, 8)
+#define Sum8 JOIN(Sum, 8)
+
+INLINE Sums from_chunk(uchar16 chunk, int2 format) {
+#if SAMPLE_BYTES == 1
+    return to_sums(chunk);
+#elif SAMPLE_BYTES == 2
+    return (to_sums(as_ushort8(chunk)) >> format.y) & ((1 << format.x) - 1);
+#else
+    return as_float4(chunk);
+#endif
+}
+
+// Sums of weighted Mids, rounded to samples.
+INLINE uchar16 to_chunk(Sums sums, int2 format) {
+#if SAMPLE_BYTES == 4
+    return as_uchar16(sums);
+#else
+    int bits = 28 - format.x;
+    Sums codes = clamp((sums + (1 << (bits - 1))) >> bits, 0, (1 << format.x) - 1);
+#if SAMPLE_BYTES == 1
+    return convert_uchar16(codes);
+#else
+    return as_uchar16(convert_ushort8(codes << format.y));
+#endif
+#endif
+}
+
+#if SAMPLE_BYTES == 4
+#define TO_MID(type, sums, bits) (sums)
+#else
+#define TO_MID(type, sums, bits) JOIN(convert_, type)(clamp(((sums) + (1 << ((bits) - 1))) >> (bits), -32768, 32767))
+#endif
+
+// One output of a filter along a row. `count` is a multiple of 8.
+INLINE Sum sum_along(global const Mid *values, global const Mid *weights, int count) {
+    Sum8 sums = 0;
+    for (int tap = 0; tap < count; tap += 8)
+        sums += JOIN(convert_, Sum8)(vload8(0, values + tap)) * JOIN(convert_, Sum8)(*(global const Mid8 *)(weights + tap));
+    JOIN(Sum, 4) four = sums.lo + sums.hi;
+    return (four.x + four.z) + (four.y + four.w);
+}
+
+#endif

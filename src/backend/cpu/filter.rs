@@ -1,0 +1,179 @@
+//! Scaling and blurring on the host. `kernels/samples.cl` does the same arithmetic in the same order.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use rayon::prelude::*;
+
+use super::simd::{self, Rows};
+use crate::frame::Plane;
+use crate::plan::{Blur, Sample, Scale, Taps, Weights};
+
+/// Rows of work that one thread reuses. Words keep them aligned for any kind of sample.
+#[derive(Default)]
+pub struct Scratch {
+    sums: Vec<i32>,
+    mid: Vec<u32>,
+    nodes: Vec<u32>,
+}
+
+/// Room for `samples` half-filtered samples and the vector that may run past them.
+fn room(words: &mut Vec<u32>, samples: usize, sample: Sample) -> &mut [u8] {
+    words.resize((samples.next_multiple_of(16) + 16) * sample.mid_bytes() / 4, 0);
+    cast_slice_mut(words)
+}
+
+/// How half-filtered integers are read as rows: signed, and whole.
+const MID: Sample = Sample { bytes: 2, depth: 16, shift: 0 };
+
+/// Draws row `index` of the window into the canvas's `row`.
+pub fn scale_row(scale: &Scale, source: Plane<'_>, index: usize, row: &mut [u8], scratch: &mut Scratch) {
+    let Scratch { sums, mid, .. } = scratch;
+    let mid = source_to_mid(&scale.down, index, source, scale.sample, mid, sums);
+    let out = &mut row[scale.start * scale.sample.bytes..][..scale.across.outputs() * scale.sample.bytes];
+    across(&scale.across, mid, out, sums, |sums, out| to_samples(sums, scale.sample, out));
+}
+
+/// A blurred plane, at full width but with only one row for each row of nodes.
+pub struct Nodes<'a> {
+    blur: &'a Blur,
+    words: Vec<u32>,
+    pitch: usize,
+}
+
+impl<'a> Nodes<'a> {
+    pub fn new(blur: &'a Blur, source: Plane<'_>) -> Nodes<'a> {
+        let sample = blur.sample;
+        let (narrow, wide) = (blur.shrink_across.outputs(), blur.grow_across.outputs());
+        let pitch = (wide + 16).next_multiple_of(16) * sample.mid_bytes();
+        let mut words = vec![0; pitch / 4 * blur.shrink_down.outputs()];
+        let rows = cast_slice_mut::<u32, u8>(&mut words).par_chunks_mut(pitch).enumerate();
+        rows.for_each_init(Scratch::default, |Scratch { sums, mid, nodes }, (index, row)| {
+            let mid = source_to_mid(&blur.shrink_down, index, source, sample, mid, sums);
+            let nodes = room(nodes, narrow, sample);
+            let keep = |sums: &[i32], out: &mut [u8]| to_mid(sums, Taps::BITS, out);
+            across(&blur.shrink_across, mid, &mut nodes[..narrow * sample.mid_bytes()], sums, keep);
+            across(&blur.grow_across, nodes, &mut row[..wide * sample.mid_bytes()], sums, keep);
+        });
+        Nodes { blur, words, pitch }
+    }
+
+    /// Draws the part of canvas row `y` that starts at byte `start`.
+    pub fn draw(&self, y: usize, start: usize, out: &mut [u8], scratch: &mut Scratch) {
+        let sample = self.blur.sample;
+        let data = &cast_slice::<u32, u8>(&self.words)[start / sample.bytes * sample.mid_bytes()..];
+        let rows = Rows { data, pitch: self.pitch, sample: MID };
+        down(&self.blur.grow_down, y, rows, out.len() / sample.bytes, out, &mut scratch.sums, |sums, out| {
+            to_samples(sums, sample, out)
+        });
+    }
+}
+
+/// Sums source rows into one half-filtered row.
+fn source_to_mid<'a>(
+    taps: &Taps,
+    index: usize,
+    source: Plane<'_>,
+    sample: Sample,
+    mid: &'a mut Vec<u32>,
+    sums: &mut Vec<i32>,
+) -> &'a [u8] {
+    let samples = source.extent.row_bytes / sample.bytes;
+    let mid = room(mid, samples, sample);
+    let rows = Rows { data: source.data, pitch: source.pitch, sample };
+    down(taps, index, rows, samples, mid, sums, |sums, out| to_mid(sums, sample.depth, out));
+    mid
+}
+
+/// Output row `index` of `taps`. Floats go straight to `out`; integer sums go through `round`.
+fn down(
+    taps: &Taps,
+    index: usize,
+    rows: Rows<'_>,
+    samples: usize,
+    out: &mut [u8],
+    sums: &mut Vec<i32>,
+    round: impl Fn(&[i32], &mut [u8]),
+) {
+    let rows = Rows { data: &rows.data[taps.first[index] as usize * rows.pitch..], ..rows };
+    let own = index * taps.count..(index + 1) * taps.count;
+    match &taps.weights {
+        Weights::Fixed(weights) => {
+            let sums = grown(sums, samples.next_multiple_of(16));
+            simd::sum_rows(rows, &weights[own], sums);
+            round(&sums[..samples], out);
+        }
+        Weights::Float(weights) => simd::vectorized(
+            #[inline(always)]
+            || {
+                let out: &mut [f32] = cast_slice_mut(&mut out[..samples * 4]);
+                out.fill(0.0);
+                for (row, weight) in rows.data.chunks(rows.pitch).zip(&weights[own]) {
+                    out.iter_mut()
+                        .zip(cast_slice::<u8, f32>(&row[..samples * 4]))
+                        .for_each(|(sum, value)| *sum += value * weight);
+                }
+            },
+        ),
+    }
+}
+
+/// Filters a half-filtered row along its length.
+fn across(taps: &Taps, mid: &[u8], out: &mut [u8], sums: &mut Vec<i32>, round: impl Fn(&[i32], &mut [u8])) {
+    match &taps.weights {
+        Weights::Fixed(weights) => {
+            let sums = grown(sums, taps.outputs());
+            simd::sum_along(cast_slice(mid), &taps.first, weights, sums);
+            round(sums, out);
+        }
+        Weights::Float(weights) => simd::vectorized(
+            #[inline(always)]
+            || {
+                let mid: &[f32] = cast_slice(mid);
+                for ((out, &first), weights) in
+                    cast_slice_mut::<u8, f32>(out).iter_mut().zip(&taps.first).zip(weights.chunks_exact(taps.count))
+                {
+                    let mut s = [0.0; Taps::LANES];
+                    let values = mid[first as usize..][..taps.count].as_chunks::<{ Taps::LANES }>().0;
+                    for (values, weights) in values.iter().zip(weights.as_chunks::<{ Taps::LANES }>().0) {
+                        (0..Taps::LANES).for_each(|lane| s[lane] += values[lane] * weights[lane]);
+                    }
+                    *out = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+                }
+            },
+        ),
+    }
+}
+
+fn grown(sums: &mut Vec<i32>, length: usize) -> &mut [i32] {
+    sums.resize(sums.len().max(length), 0);
+    &mut sums[..length]
+}
+
+fn to_mid(sums: &[i32], bits: u32, out: &mut [u8]) {
+    simd::vectorized(
+        #[inline(always)]
+        || {
+            let half = 1 << (bits - 1);
+            let mids = cast_slice_mut::<u8, i16>(out).iter_mut();
+            mids.zip(sums)
+                .for_each(|(mid, sum)| *mid = ((sum + half) >> bits).clamp(i16::MIN.into(), i16::MAX.into()) as i16);
+        },
+    );
+}
+
+fn to_samples(sums: &[i32], sample: Sample, out: &mut [u8]) {
+    simd::vectorized(
+        #[inline(always)]
+        || {
+            let bits = 2 * Taps::BITS - sample.depth;
+            let (half, peak) = (1 << (bits - 1), (1 << sample.depth) - 1);
+            if sample.bytes == 1 {
+                out.iter_mut().zip(sums).for_each(|(out, sum)| *out = ((sum + half) >> bits).clamp(0, 255) as u8);
+            } else {
+                let words = cast_slice_mut::<u8, u16>(out).iter_mut();
+                words
+                    .zip(sums)
+                    .for_each(|(out, sum)| *out = (((sum + half) >> bits).max(0).min(peak) << sample.shift) as u16);
+            }
+        },
+    );
+}

@@ -1,0 +1,105 @@
+//! The CPU back end: row copies and vector filters, in bands on all cores.
+
+mod filter;
+mod simd;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::Stage;
+use crate::frame::{Frame, Plane, PlaneMut, Pool};
+use crate::plan::{Backdrop, CHUNK, Picture, Plan, PlanePlan};
+use filter::{Nodes, Scratch};
+
+/// The rows in one task.
+const BAND: usize = 32;
+/// A plain copy of fewer bytes than this is over before other threads would pay off.
+const PARALLEL_COPY: usize = 8 << 20;
+
+pub struct Session {
+    plan: Plan,
+    background: Option<Frame>,
+    pool: Pool,
+}
+
+impl Session {
+    pub fn new(plan: Plan, background: Option<Frame>) -> Session {
+        Session { pool: Pool::new(&plan.canvases(), plan.slices.len()), plan, background }
+    }
+}
+
+impl Stage for Session {
+    fn push(&mut self, frame: Frame, done: &mut Vec<Frame>) -> Result<()> {
+        let mut canvas = self.pool.take()?;
+        let painted = canvas.mark_painted(self.plan.slices.len());
+        let large = self.plan.canvas_bytes() >= PARALLEL_COPY;
+        for (index, plan) in self.plan.planes.iter().enumerate() {
+            let PlaneMut { data, pitch, extent } = canvas.plane_mut(index);
+            let parallel = large || !plan.has_fixed_backdrop() || matches!(plan.picture, Picture::Scaled(_));
+            for (data, slice) in data.chunks_exact_mut(pitch * extent.rows).zip(&self.plan.slices) {
+                let source = slice.map(|z| frame.plane(index).slice(z));
+                let backdrop = match (&plan.backdrop, source, &self.background) {
+                    (Backdrop::Blur(blur), Some(source), _) => Paint::Blur(Nodes::new(blur, source)),
+                    (Backdrop::Color(row), ..) if !painted => Paint::Row(row),
+                    (Backdrop::Image, _, Some(image)) if !painted => Paint::Image(image.plane(index)),
+                    _ => Paint::Nothing,
+                };
+                let painter = Painter { plan, source, backdrop, pitch };
+                if parallel {
+                    let bands = data.par_chunks_mut(pitch * BAND).enumerate();
+                    bands.for_each_init(Scratch::default, |scratch, (band, rows)| {
+                        painter.band(rows, band * BAND, scratch)
+                    });
+                } else {
+                    painter.band(data, 0, &mut Scratch::default());
+                }
+            }
+        }
+        done.push(Frame::new(canvas));
+        Ok(())
+    }
+}
+
+/// The backdrop of one slice.
+enum Paint<'a> {
+    /// The canvas has it from an earlier frame.
+    Nothing,
+    Row(&'a [u8]),
+    Image(Plane<'a>),
+    Blur(Nodes<'a>),
+}
+
+struct Painter<'a> {
+    plan: &'a PlanePlan,
+    source: Option<Plane<'a>>,
+    backdrop: Paint<'a>,
+    pitch: usize,
+}
+
+impl Painter<'_> {
+    fn band(&self, rows: &mut [u8], first: usize, scratch: &mut Scratch) {
+        let (window, chunks) = (&self.plan.window, self.plan.row_chunks());
+        for (y, row) in (first..).zip(rows.chunks_exact_mut(self.pitch)) {
+            let source = self.source.filter(|_| window.rows.contains(&y));
+            let hidden = if source.is_some() { window.solid.clone() } else { 0..0 };
+            for bytes in [0..hidden.start * CHUNK, hidden.end * CHUNK..chunks * CHUNK] {
+                match &self.backdrop {
+                    Paint::Nothing => {}
+                    Paint::Row(fill) => row[bytes.clone()].copy_from_slice(&fill[bytes]),
+                    Paint::Image(image) => row[bytes.clone()].copy_from_slice(&image.data[y * image.pitch..][bytes]),
+                    Paint::Blur(nodes) => nodes.draw(y, bytes.start, &mut row[bytes], scratch),
+                }
+            }
+            let Some(source) = source else { continue };
+            match &self.plan.picture {
+                Picture::Scaled(scale) => filter::scale_row(scale, source, y - window.rows.start, row, scratch),
+                Picture::Copied(copy) => {
+                    let from = &source.data[copy.rows[y - window.rows.start] as usize * source.pitch..];
+                    let straight = &mut row[copy.straight.start * CHUNK..copy.straight.end * CHUNK];
+                    straight.copy_from_slice(&from[copy.straight_start..][..straight.len()]);
+                    simd::draw_pieces(copy, window.chunks.clone(), from, row);
+                }
+            }
+        }
+    }
+}

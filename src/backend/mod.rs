@@ -1,0 +1,81 @@
+//! Back ends run a [`Plan`] on frames. All give the same bytes.
+
+mod cpu;
+mod engine;
+pub mod opencl;
+mod padder;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+pub use engine::{Choice, Engine, Workload};
+pub use padder::Padder;
+
+use crate::frame::Frame;
+use crate::plan::Plan;
+
+/// The back end that really ran.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Cpu,
+    OpenClImage,
+    OpenClBuffer,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Cpu => "cpu",
+            Kind::OpenClImage => "opencl-image",
+            Kind::OpenClBuffer => "opencl-buffer",
+        }
+    }
+}
+
+/// Takes frames and gives them back changed, in order, perhaps some calls later.
+trait Stage: Send {
+    fn push(&mut self, frame: Frame, done: &mut Vec<Frame>) -> Result<()>;
+
+    /// Waits for every frame that is still on its way.
+    fn drain(&mut self, _done: &mut Vec<Frame>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Where plans run.
+#[derive(Clone)]
+pub enum Backend {
+    Cpu,
+    OpenCl { runtime: Arc<opencl::Runtime>, tuning: opencl::Tuning },
+}
+
+impl Backend {
+    /// The back end that will run, unless a plane turns out too large for an image.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Backend::Cpu => Kind::Cpu,
+            Backend::OpenCl { tuning, .. } if tuning.image_limit.is_some() => Kind::OpenClImage,
+            Backend::OpenCl { .. } => Kind::OpenClBuffer,
+        }
+    }
+
+    pub fn device_name(&self) -> Option<String> {
+        match self {
+            Backend::Cpu => None,
+            Backend::OpenCl { runtime, .. } => Some(runtime.device.name.clone()),
+        }
+    }
+
+    fn start(&self, plan: Plan, background: Option<Frame>) -> Result<(Box<dyn Stage>, Kind)> {
+        Ok(match self {
+            Backend::Cpu => (Box::new(cpu::Session::new(plan, background)), Kind::Cpu),
+            Backend::OpenCl { runtime, tuning } => {
+                let session = opencl::Session::new(runtime, *tuning, plan, background.as_ref())?;
+                let kind = session.kind();
+                (Box::new(session), kind)
+            }
+        })
+    }
+}

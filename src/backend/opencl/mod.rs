@@ -1,0 +1,45 @@
+//! The OpenCL back ends: planes as image arrays, or as buffers.
+
+mod cache;
+mod device;
+mod ffi;
+mod passes;
+mod runtime;
+mod session;
+
+pub use device::devices;
+pub use ffi::limit_cpu_threads;
+pub use runtime::Runtime;
+pub use session::Session;
+
+use crate::units::Size;
+
+/// How work is laid out for a device.
+#[derive(Debug, Clone, Copy)]
+pub struct Tuning {
+    /// The largest image in texels, or `None` to use buffers. A plan with a larger plane uses buffers too.
+    pub image_limit: Option<Size>,
+    /// Whether kernels work on host memory in place. Otherwise frames travel through pinned memory.
+    pub in_place: bool,
+    /// Whether a work item walks a whole row.
+    pub row_per_item: bool,
+    /// Frames are stacked into one launch up to this many bytes of canvas.
+    pub launch_bytes: usize,
+    /// Launches on their way at once.
+    pub in_flight: usize,
+}
+
+impl Tuning {
+    pub fn for_device(runtime: &Runtime, images: bool) -> Tuning {
+        let device = &runtime.device;
+        Tuning {
+            image_limit: runtime.image_limit.filter(|_| images),
+            in_place: device.unified_memory,
+            row_per_item: device.is_cpu,
+            // Stacking costs a copy that working in place does not, so there it serves only small frames.
+            launch_bytes: if device.unified_memory { 1 << 20 } else { 16 << 20 },
+            // One each to upload, run and download.
+            in_flight: 3,
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The `gpupad` command.
+
+fn main() {}

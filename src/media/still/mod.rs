@@ -1,0 +1,1 @@
+//! What FFmpeg leaves out for stills and animations: their metadata, and JPEG and GIF that lose less.

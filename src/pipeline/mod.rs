@@ -1,0 +1,68 @@
+//! One input to one output: decoding, padding and encoding on threads of their own.
+
+mod background;
+mod texture;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use crate::backend::Engine;
+use crate::error::Warnings;
+use crate::media::{Destination, OutputOptions};
+use crate::request::Request;
+use crate::units::{Rect, Size};
+
+/// News of a running task, sent from any of its threads.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Event {
+    /// The frames done so far, and their share of the whole where that is known.
+    Progress { frames: u64, share: Option<f64> },
+    /// Something that explains a choice.
+    Detail(String),
+}
+
+/// Everything that one run needs.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    /// `None` is standard input.
+    pub input: Option<&'a Path>,
+    pub output: Destination<'a>,
+    pub request: &'a Request,
+    pub options: &'a OutputOptions,
+    pub engine: &'a Engine,
+    /// The threads for each codec; 0 is one for each core.
+    pub threads: usize,
+    /// Work out the outcome and the warnings, and leave the output alone.
+    pub dry_run: bool,
+    pub listener: &'a (dyn Fn(Event) + Sync),
+}
+
+/// A size and a pixel format.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Shape {
+    pub size: Size,
+    pub format: String,
+}
+
+/// What was done to the first video stream.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outcome {
+    pub source: Shape,
+    pub canvas: Shape,
+    pub picture: Rect,
+    pub backend: &'static str,
+    pub device: Option<String>,
+    pub codec: String,
+    pub frames: u64,
+    /// Whether the input was cut short or damaged. A warning says where.
+    pub damaged: bool,
+}
+
+/// Runs `task`. Errors do not name the input or the output, which the caller knows better.
+pub fn run(task: &Task<'_>, warnings: &mut Warnings) -> Result<Outcome> {
+    if texture::is_involved(task) {
+        return texture::run(task, warnings);
+    }
+    bail!("not written yet")
+}

@@ -1,0 +1,1 @@
+//! DDS files to planes of texels, and back.
