@@ -12,6 +12,6 @@ kernel void filter_down(Source source, int4 shape, int2 format, global const uin
         Sums sums = 0;
         for (int tap = 0; tap < count; tap++)
             sums += from_chunk(load_chunk(source, shape, x, top + tap, z), format) * (Sum)own[tap];
-        row[x] = TO_MID(Mids, sums, format.x);
+        row[x] = TO_MID(LANES, sums, format.x);
     }
 }

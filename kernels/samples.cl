@@ -33,6 +33,9 @@
 #define Mid8 JOIN(Mid, 8)
 #define Sum8 JOIN(Sum, 8)
 
+// Oclgrind 21.10 reads past the scalar bounds of clamp(vector, scalar, scalar), so the bounds are widened first.
+#define CLAMP(type, value, low, high) min(max((value), (type)(low)), (type)(high))
+
 INLINE Sums from_chunk(uchar16 chunk, int2 format) {
 #if SAMPLE_BYTES == 1
     return to_sums(chunk);
@@ -49,7 +52,7 @@ INLINE uchar16 to_chunk(Sums sums, int2 format) {
     return as_uchar16(sums);
 #else
     int bits = 28 - format.x;
-    Sums codes = clamp((sums + (1 << (bits - 1))) >> bits, 0, (1 << format.x) - 1);
+    Sums codes = CLAMP(Sums, (sums + (1 << (bits - 1))) >> bits, 0, (1 << format.x) - 1);
 #if SAMPLE_BYTES == 1
     return convert_uchar16(codes);
 #else
@@ -58,10 +61,12 @@ INLINE uchar16 to_chunk(Sums sums, int2 format) {
 #endif
 }
 
+// Sums with `bits` too many, rounded to Mids. `lanes` is empty for a single one.
 #if SAMPLE_BYTES == 4
-#define TO_MID(type, sums, bits) (sums)
+#define TO_MID(lanes, sums, bits) (sums)
 #else
-#define TO_MID(type, sums, bits) JOIN(convert_, type)(clamp(((sums) + (1 << ((bits) - 1))) >> (bits), -32768, 32767))
+#define TO_MID(lanes, sums, bits) \
+    JOIN(convert_short, lanes)(CLAMP(JOIN(int, lanes), ((sums) + (1 << ((bits) - 1))) >> (bits), -32768, 32767))
 #endif
 
 // One output of a filter along a row. `count` is a multiple of 8.
