@@ -43,6 +43,8 @@ impl<T> Checked<T> for core::Result<T> {
 /// Commands are sent through the raw API, since the crate panics on a status that it does not know,
 /// and drivers report faults with codes of their own.
 fn check(status: i32, action: &str) -> Result<()> {
+    #[cfg(test)]
+    let status = super::tests::or_fault(status);
     let known = [
         Status::CL_MEM_OBJECT_ALLOCATION_FAILURE,
         Status::CL_OUT_OF_RESOURCES,
@@ -268,6 +270,11 @@ impl Queue {
     pub fn flush(&self) -> Result<()> {
         // SAFETY: a live queue.
         check(unsafe { ffi::clFlush(self.0.as_ptr()) }, "start its work")
+    }
+
+    #[cfg(test)]
+    pub fn hold_until(&self, gate: &Event) {
+        core::enqueue_barrier_with_wait_list(&self.0, Some(gate), None::<&mut Event>, None).unwrap();
     }
 
     /// Maps all of `surface` for `flags`, without waiting.

@@ -6,6 +6,8 @@ mod ffi;
 mod passes;
 mod runtime;
 mod session;
+#[cfg(test)]
+mod tests;
 
 pub use device::devices;
 pub use ffi::limit_cpu_threads;

@@ -121,6 +121,12 @@ impl Session {
         if self.images { Kind::OpenClImage } else { Kind::OpenClBuffer }
     }
 
+    /// Keeps all later launches from starting until `gate` is complete.
+    #[cfg(test)]
+    pub fn hold_until(&self, gate: &Event) {
+        self.queues[if self.tuning.in_place { RUN } else { UPLOAD }].hold_until(gate);
+    }
+
     /// Whether kernels can read `frame` where it lies.
     fn can_share(&self, frame: &Frame) -> bool {
         let any_alignment = self.tuning.row_per_item && !self.images;
