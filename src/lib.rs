@@ -15,5 +15,7 @@ mod pipeline;
 mod plan;
 mod request;
 mod texture;
+#[cfg(feature = "internals")]
+pub mod timing;
 mod units;
 mod working;
