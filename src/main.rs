@@ -1,3 +1,5 @@
 //! The `gpupad` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    gpupad::run_cli()
+}

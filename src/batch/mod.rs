@@ -1,0 +1,107 @@
+//! Many jobs in one process: finding the inputs, naming their outputs, and running several at once.
+
+pub mod list;
+pub mod naming;
+mod schedule;
+mod walk;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use naming::Naming;
+pub use schedule::{Finished, Observer};
+
+use crate::error::usage;
+use crate::job::{self, Place, Route, Settings, place};
+
+/// One input's job.
+#[derive(Debug)]
+struct Entry {
+    route: Route,
+    /// Why it is known to fail before it starts.
+    fault: Option<String>,
+}
+
+/// The jobs of one run, in the order of their inputs.
+#[derive(Debug)]
+pub struct Batch {
+    entries: Vec<Entry>,
+    /// Whether one file was named, and not a folder, a list or several.
+    pub is_single: bool,
+}
+
+impl Batch {
+    /// Finds the jobs, and refuses the lot if an output would replace an input or another job's output.
+    pub fn plan(inputs: &[PathBuf], list: Option<&Place>, output: &Path, settings: &Settings) -> Result<Batch> {
+        let is_stdin = |input: &PathBuf| Place::input(input) == Place::Stdin;
+        let is_single = list.is_none() && matches!(inputs, [one] if is_stdin(one) || !one.is_dir());
+        let is_null = settings.options.is_null();
+        let naming = if is_null { Naming::One(Place::output(output)) } else { Naming::new(output, !is_single)? };
+        let entries = match (inputs.iter().any(is_stdin), &naming) {
+            (false, _) => find(inputs, list, &naming, settings)?,
+            (true, _) if !is_single => return Err(usage!("-i - cannot be used with other inputs; run it on its own")),
+            (true, Naming::One(output)) => {
+                let route = Route { input: Place::Stdin, output: output.clone(), makes_folders: false };
+                vec![Entry { route, fault: None }]
+            }
+            (true, _) => return Err(usage!("standard input has no name to give its output; name a file with -o")),
+        };
+        let batch = Batch { entries, is_single };
+        if batch.len() > 1 && !is_null {
+            if let Naming::One(output) = naming {
+                return Err(usage!(
+                    "{} inputs cannot all go to {output}; give -o a folder, as in out/, or a template, as in \
+                     'out/{{stem}}.{{ext}}'",
+                    batch.len()
+                ));
+            }
+            batch.refuse_shared_outputs()?;
+        }
+        job::protect_inputs(batch.routes(), list, settings)?;
+        Ok(batch)
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    fn routes(&self) -> impl Iterator<Item = &Route> + Clone {
+        self.entries.iter().filter(|entry| entry.fault.is_none()).map(|entry| &entry.route)
+    }
+
+    fn refuse_shared_outputs(&self) -> Result<()> {
+        let mut taken = HashMap::new();
+        for Route { input, output, .. } in self.routes() {
+            // A name that leads nowhere fails its own job.
+            let Some(Ok(real)) = output.path().map(place::resolve) else { continue };
+            if let Some(first) = taken.insert(real, input) {
+                return Err(usage!(
+                    "{first} and {input} would both be written to {output}; leave one out, or tell them apart with a \
+                     template such as 'out/{{dir}}/{{stem}}.{{ext}}'"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn find(inputs: &[PathBuf], list: Option<&Place>, naming: &Naming, settings: &Settings) -> Result<Vec<Entry>> {
+    let listed = list.map(list::read).transpose()?.unwrap_or_default();
+    let extension = settings.options.extension();
+    let entry = |found: walk::Found| Entry {
+        route: Route {
+            output: naming.output(&found, extension.as_deref()),
+            input: Place::Path(found.path),
+            makes_folders: naming.root().is_some(),
+        },
+        fault: found.fault,
+    };
+    let entries: Vec<_> =
+        inputs.iter().chain(&listed).flat_map(|input| walk::expand(input, naming.root())).map(entry).collect();
+    if entries.is_empty() {
+        let places: Vec<_> = inputs.iter().map(|input| place::shown(input)).chain(list.map(Place::to_string)).collect();
+        bail!("found no video or image in {}; a folder's files are picked by their extensions", places.join(", "));
+    }
+    Ok(entries)
+}

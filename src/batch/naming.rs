@@ -1,0 +1,127 @@
+//! The names of outputs: `-o` as a file, a folder or a template.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::Result;
+
+use super::walk::Found;
+use crate::error::usage;
+use crate::job::{Place, place};
+use crate::media;
+
+/// What `-o` stands for.
+#[derive(Debug)]
+pub enum Naming {
+    One(Place),
+    Folder(PathBuf),
+    Template(Template),
+}
+
+impl Naming {
+    /// With `many` inputs, a name that is not a media file's is a folder even if it does not exist yet.
+    pub fn new(output: &Path, many: bool) -> Result<Naming> {
+        let place = Place::output(output);
+        if place == Place::Stdout {
+            return Ok(Naming::One(place));
+        }
+        if output.is_dir() {
+            return Ok(Naming::Folder(output.to_owned()));
+        }
+        if let Some(template) = Template::parse(output, many)? {
+            return Ok(Naming::Template(template));
+        }
+        let extension = place.extension();
+        let is_file = output.exists() || !extension.is_empty() && media::is_media_extension(&extension);
+        let is_folder = output.as_os_str().as_bytes().ends_with(b"/") || many && !is_file;
+        Ok(if is_folder { Naming::Folder(output.to_owned()) } else { Naming::One(place) })
+    }
+
+    /// The folder that all outputs go below.
+    pub fn root(&self) -> Option<&Path> {
+        match self {
+            Naming::One(_) => None,
+            Naming::Folder(folder) => Some(folder),
+            Naming::Template(template) => Some(&template.root),
+        }
+    }
+
+    /// The output for `input`. `extension` is that of `--format`.
+    pub fn output(&self, input: &Found, extension: Option<&str>) -> Place {
+        let name = Path::new(input.path.file_name().unwrap_or_default());
+        match self {
+            Naming::One(place) => place.clone(),
+            Naming::Folder(folder) => {
+                let path = folder.join(input.subfolder().unwrap_or(Path::new(""))).join(name);
+                Place::Path(extension.map(|extension| path.with_extension(extension)).unwrap_or(path))
+            }
+            Naming::Template(template) => {
+                let folder = input.subfolder().or(input.path.parent()).unwrap_or(Path::new(""));
+                Place::Path(template.fill(folder, name, extension))
+            }
+        }
+    }
+}
+
+/// A path with `{dir}`, `{stem}` or `{ext}` in it.
+#[derive(Debug)]
+pub struct Template {
+    parts: Vec<Part>,
+    root: PathBuf,
+}
+
+#[derive(Debug)]
+enum Part {
+    Text(OsString),
+    Dir,
+    Stem,
+    Ext,
+}
+
+impl Template {
+    /// `None` if `text` is a plain name. Other words in braces are mistakes in a template, or if one is `expected`.
+    pub fn parse(text: &Path, expected: bool) -> Result<Option<Template>> {
+        let (mut parts, mut unknown) = (Vec::new(), None);
+        let bytes = text.as_os_str().as_bytes();
+        let literal = |bytes: &[u8]| Part::Text(OsStr::from_bytes(bytes).to_owned());
+        let (mut done, mut root) = (0, None);
+        for open in (0..bytes.len()).filter(|&index| bytes[index] == b'{') {
+            let close = open + 1 + bytes[open + 1..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+            let part = match bytes.get(open..=close) {
+                Some(b"{dir}") => Part::Dir,
+                Some(b"{stem}") => Part::Stem,
+                Some(b"{ext}") => Part::Ext,
+                Some(word @ [_, _, .., b'}']) => {
+                    unknown = Some(word.escape_ascii());
+                    continue;
+                }
+                _ => continue,
+            };
+            root = root.or_else(|| bytes[..open].iter().rposition(|&byte| byte == b'/').or(Some(0)));
+            parts.extend([literal(&bytes[done..open]), part]);
+            done = close + 1;
+        }
+        if let Some(word) = unknown.filter(|_| expected || root.is_some()) {
+            return Err(usage!("-o {} has {word}; a template knows {{stem}}, {{ext}} and {{dir}}", place::shown(text)));
+        }
+        parts.push(literal(&bytes[done..]));
+        if root.is_some() && bytes.ends_with(b"/") {
+            parts.extend([Part::Stem, literal(b"."), Part::Ext]);
+        }
+        Ok(root.map(|end| Template { parts, root: OsStr::from_bytes(&bytes[..end]).into() }))
+    }
+
+    /// The path for the input `name` in `folder`. No part of `folder` leads upwards.
+    pub fn fill(&self, folder: &Path, name: &Path, extension: Option<&str>) -> PathBuf {
+        let folder: PathBuf = folder.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+        let text = self.parts.iter().map(|part| match part {
+            Part::Text(text) => text,
+            Part::Dir if folder.as_os_str().is_empty() => OsStr::new("."),
+            Part::Dir => folder.as_os_str(),
+            Part::Stem => name.file_stem().unwrap_or_default(),
+            Part::Ext => extension.map(OsStr::new).or(name.extension()).unwrap_or_default(),
+        });
+        Path::new(&text.collect::<OsString>()).components().collect()
+    }
+}

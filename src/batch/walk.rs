@@ -1,0 +1,62 @@
+//! The media files in a folder.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::job::place::{self, Identity};
+use crate::media;
+
+/// An input.
+#[derive(Debug)]
+pub struct Found {
+    pub path: PathBuf,
+    /// The folder that was walked to find it, unless it was named itself.
+    root: Option<PathBuf>,
+    /// Why it could not be read.
+    pub fault: Option<String>,
+}
+
+impl Found {
+    /// Where the input lies within the folder that was walked.
+    pub fn subfolder(&self) -> Option<&Path> {
+        self.path.parent()?.strip_prefix(self.root.as_ref()?).ok()
+    }
+}
+
+/// `path` itself or, if it is a folder, the media files below it in order of name, but for those in `outputs`.
+pub fn expand(path: &Path, outputs: Option<&Path>) -> Vec<Found> {
+    if !path.is_dir() {
+        return vec![Found { path: path.to_owned(), root: None, fault: None }];
+    }
+    let identity = |path: &Path| fs::metadata(path).ok().map(|metadata| Identity::from(&metadata));
+    // A link to a folder above this one is a loop too, though the walk would notice it only the second time round.
+    let real = path.canonicalize().unwrap_or_default();
+    let barred: Vec<Identity> = real.ancestors().chain(outputs).filter_map(identity).collect();
+    let is_barred = |entry: &DirEntry| identity(entry.path()).is_some_and(|folder| barred.contains(&folder));
+    let is_wanted = |entry: &DirEntry| {
+        entry.depth() == 0 || !(is_hidden(entry.path()) || entry.file_type().is_dir() && is_barred(entry))
+    };
+    let found = |file: &Path, fault| Found { path: file.to_owned(), root: Some(path.to_owned()), fault };
+    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted);
+    let inputs = entries.filter_map(|entry| match entry {
+        Ok(entry) => (entry.file_type().is_file() && is_media(entry.path())).then(|| found(entry.path(), None)),
+        Err(error) => {
+            // A loop has no I/O error.
+            let (at, cause) = (error.path().unwrap_or(path), error.io_error()?);
+            let matters = at == path || !is_hidden(at) && (is_media(at) || at.is_dir() || !at.is_symlink());
+            matters.then(|| found(at, Some(format!("cannot read {}: {cause}", place::shown(at)))))
+        }
+    });
+    inputs.collect()
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"."))
+}
+
+fn is_media(path: &Path) -> bool {
+    media::is_media_extension(&place::extension(path))
+}

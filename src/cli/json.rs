@@ -1,0 +1,56 @@
+//! The lines of `--json`.
+
+use std::borrow::Cow;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::batch::Finished;
+use crate::job::{Place, Rect, Shape, Status};
+
+#[derive(Serialize)]
+struct Line<'a> {
+    input: Cow<'a, str>,
+    output: Cow<'a, str>,
+    status: &'static str,
+    source: Option<&'a Shape>,
+    canvas: Option<&'a Shape>,
+    picture: Option<Rect>,
+    backend: Option<&'a str>,
+    device: Option<&'a str>,
+    codec: Option<&'a str>,
+    frames: u64,
+    warnings: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+fn name(place: &Place) -> Cow<'_, str> {
+    place.path().map_or("-".into(), |path| path.to_string_lossy())
+}
+
+pub fn line(job: &Finished<'_>) -> Result<Vec<u8>> {
+    let report = job.result.as_ref().ok();
+    let mut line = serde_json::to_vec(&Line {
+        input: name(&job.route.input),
+        output: name(&job.route.output),
+        status: match report.map(|report| report.status) {
+            Some(Status::Ok) => "ok",
+            Some(Status::Planned) => "planned",
+            Some(Status::Skipped) => "skipped",
+            Some(Status::Damaged) => "damaged",
+            None => "failed",
+        },
+        source: report.and_then(|report| report.source.as_ref()),
+        canvas: report.and_then(|report| report.canvas.as_ref()),
+        picture: report.and_then(|report| report.picture),
+        backend: report.and_then(|report| report.backend.as_deref()),
+        device: report.and_then(|report| report.device.as_deref()),
+        codec: report.and_then(|report| report.codec.as_deref()),
+        frames: report.map_or(0, |report| report.frames),
+        warnings: job.warnings.list(),
+        error: job.result.as_ref().err().map(|cause| format!("{cause:#}")),
+    })?;
+    line.push(b'\n');
+    Ok(line)
+}

@@ -1,0 +1,189 @@
+//! Follows a batch: progress, messages, plans, JSON, the summary and the exit code.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::exit::Exit;
+use super::{console, json};
+use crate::batch::{Batch, Finished, Observer};
+use crate::job::{self, Report, Route, Shape, Status};
+use crate::pipeline::Event;
+
+/// What the user wants to see.
+#[derive(Debug, Clone, Copy)]
+pub struct Voice {
+    pub json: bool,
+    pub quiet: bool,
+    pub verbose: bool,
+}
+
+pub struct Reporter {
+    voice: Voice,
+    jobs: usize,
+    is_single: bool,
+    has_bar: bool,
+    started: Instant,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    exit: Exit,
+    /// The frames and the share done of each job that is not reported yet.
+    running: HashMap<usize, (u64, Option<f64>)>,
+    finished: usize,
+    frames: u64,
+    /// How many jobs ended in each of the [`ENDINGS`].
+    tally: [usize; ENDINGS.len()],
+}
+
+const ENDINGS: [(Option<Status>, &str); 5] = [
+    (Some(Status::Ok), "padded"),
+    (Some(Status::Planned), "planned"),
+    (Some(Status::Skipped), "skipped"),
+    (Some(Status::Damaged), "damaged"),
+    (None, "failed"),
+];
+
+impl Reporter {
+    pub fn new(batch: &Batch, voice: Voice) -> Reporter {
+        Reporter {
+            voice,
+            jobs: batch.len(),
+            is_single: batch.is_single,
+            has_bar: !voice.quiet && console::start_bar(),
+            started: Instant::now(),
+            state: Mutex::default(),
+        }
+    }
+
+    /// Prints a batch's summary, and gives the worst of its jobs' exits.
+    pub fn end(&self) -> Exit {
+        console::end_bar();
+        let state = self.state();
+        if !self.is_single && !self.voice.quiet {
+            let endings = ENDINGS.iter().zip(state.tally).filter(|(_, jobs)| *jobs > 0);
+            let endings: Vec<_> = endings.map(|((_, word), jobs)| format!("{jobs} {word}")).collect();
+            console::plain(&format!(
+                "{} in {:.1} s: {}",
+                count(self.jobs as u64, "file"),
+                self.seconds(),
+                endings.join(", ")
+            ));
+        }
+        state.exit
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn seconds(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
+    fn show_progress(&self, state: &State) {
+        let frames = state.frames + state.running.values().map(|(frames, _)| frames).sum::<u64>();
+        let words = format!("{}, {:.0} fps", count(frames, "frame"), frames as f64 / self.seconds());
+        let mut shares = state.running.values().filter_map(|(_, share)| *share);
+        if self.jobs == 1 {
+            console::show_progress(shares.next(), words);
+        } else {
+            let share = (state.finished as f64 + shares.sum::<f64>()) / self.jobs as f64;
+            console::show_progress(Some(share), format!("{}/{} files, {words}", state.finished, self.jobs));
+        }
+    }
+
+    /// The job's line on standard output, or its summary on standard error.
+    fn describe(&self, job: &Finished<'_>) -> Result<()> {
+        let Route { input, output, .. } = job.route;
+        if self.voice.json {
+            console::print(&json::line(job)?)?;
+        }
+        let Ok(report) = &job.result else { return Ok(()) };
+        let line = format!("{input} -> {output}: {}", outline(report));
+        match report.status {
+            Status::Planned if self.voice.json => {}
+            Status::Planned => console::print(format!("{}\n", console::escaped(&line)).as_bytes())?,
+            _ if self.voice.quiet => {}
+            Status::Ok | Status::Damaged if self.is_single => {
+                console::plain(&format!("{line}, {} in {:.1} s", count(report.frames, "frame"), self.seconds()));
+            }
+            _ if self.is_single || self.voice.verbose => console::plain(&line),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Observer for Reporter {
+    fn event(&self, index: usize, route: &Route, event: Event) {
+        match event {
+            Event::Progress { frames, share } if self.has_bar => {
+                let mut state = self.state();
+                state.running.insert(index, (frames, share));
+                self.show_progress(&state);
+            }
+            Event::Detail(text) if self.voice.verbose => console::note(&format!("{}: {text}", route.input)),
+            _ => {}
+        }
+    }
+
+    fn finished(&self, index: usize, job: Finished<'_>) {
+        if !self.voice.quiet {
+            job.warnings.list().iter().for_each(|text| console::warning(&format!("{}: {text}", job.route.input)));
+        }
+        let exit = match &job.result {
+            Ok(report) if report.status == Status::Damaged => Exit::Damaged,
+            Ok(_) => Exit::Done,
+            Err(cause) if self.is_single => Exit::after_reporting(cause),
+            Err(cause) => Exit::after_reporting(cause).min(Exit::Failed),
+        };
+        let described = self.describe(&job);
+        let mut state = self.state();
+        state.exit = state.exit.max(exit);
+        if let Err(cause) = described {
+            // Nobody would learn what became of the other jobs.
+            console::end_bar();
+            job::abandon_all_and_exit(state.exit.max(Exit::after_reporting(&cause)).code().into());
+        }
+        let report = job.result.ok();
+        let status = report.as_ref().map(|report| report.status);
+        ENDINGS.iter().zip(&mut state.tally).for_each(|((ending, _), jobs)| *jobs += usize::from(*ending == status));
+        state.running.remove(&index);
+        state.finished += 1;
+        state.frames += report.map_or(0, |report| report.frames);
+        if self.has_bar {
+            self.show_progress(&state);
+        }
+    }
+}
+
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The sizes, the place, the codec and the back end.
+fn outline(report: &Report) -> String {
+    let Report {
+        source: Some(source),
+        canvas: Some(canvas),
+        picture: Some(picture),
+        backend: Some(backend),
+        codec: Some(codec),
+        ..
+    } = report
+    else {
+        return "skipped, as the output exists".to_owned();
+    };
+    let shape = |shape: &Shape| format!("{}x{} {}", shape.width, shape.height, shape.pix_fmt);
+    let job::Rect { x, y, width, height } = picture;
+    format!(
+        "{} to {}, picture {width}x{height} at {x},{y}, codec {codec}, back end {backend}",
+        shape(source),
+        shape(canvas)
+    )
+}

@@ -1,0 +1,74 @@
+//! Ways into the library for the fuzz targets and benchmarks. Not a stable API.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use crate::batch::{list, naming::Template};
+use crate::color::Rgba;
+use crate::error::Warnings;
+use crate::expr::Expr;
+use crate::geometry::{Geometry, Subject};
+use crate::request::{PadSpec, Request};
+use crate::units::{Ratio, Size};
+
+/// Whatever is accepted must put the whole picture on the canvas.
+fn place(request: &Request) {
+    let (size, grid) = (Size::new(321, 240), Size::new(2, 2));
+    let subject = Subject {
+        size,
+        depth: 1,
+        sar: Ratio { num: 8, den: 9 },
+        subsampling: grid,
+        offset_grid: grid,
+        size_grid: grid,
+        grid_reason: "",
+    };
+    if let Ok(Geometry { canvas, picture, .. }) = Geometry::resolve(request, &subject, &mut Warnings::default()) {
+        assert_eq!(picture.size, size);
+        assert!(Size::new(picture.x + size.width, picture.y + size.height).fits_in(canvas));
+    }
+}
+
+/// Uses `text` as a size, an offset, a margin and an aspect.
+pub fn fuzz_expression(text: &str) {
+    let expr = text.parse::<Expr>().ok();
+    place(&Request { width: expr.clone(), y: expr, ..Request::default() });
+    place(&Request { margin: text.parse().ok(), ..Request::default() });
+    place(&Request { aspect: text.parse().ok(), ..Request::default() });
+}
+
+/// Uses `text` as `--pad`.
+pub fn fuzz_pad(text: &str) {
+    if let Ok(spec) = text.parse::<PadSpec>() {
+        let mut request = Request::default();
+        spec.apply(&mut request).expect("nothing to contradict");
+        place(&request);
+    }
+}
+
+/// Uses `text` as `--color`.
+pub fn fuzz_color(text: &str) {
+    if let Ok(color) = text.parse::<Rgba>() {
+        let hexadecimal = format!("#{:08x}", u32::from_be_bytes(color.to_bytes()));
+        assert_eq!(hexadecimal.parse::<Rgba>().ok(), Some(color));
+    }
+}
+
+/// Uses `bytes` as an output template. An input's folder must not make a relative one absolute.
+pub fn fuzz_template(bytes: &[u8]) {
+    let text = Path::new(OsStr::from_bytes(bytes));
+    if let Ok(Some(template)) = Template::parse(text, false) {
+        for folder in ["", "/a/../b"] {
+            assert_eq!(template.fill(Path::new(folder), Path::new("c.png"), None).is_absolute(), text.is_absolute());
+        }
+    }
+}
+
+/// Uses `bytes` as an `--input-list`.
+pub fn fuzz_input_list(bytes: &[u8]) {
+    for path in list::parse(bytes, |_| false).unwrap_or_default() {
+        let name = path.as_os_str().as_bytes();
+        assert!(!name.is_empty() && !name.iter().any(|byte| b"\0\r\n".contains(byte)));
+    }
+}

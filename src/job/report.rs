@@ -1,0 +1,105 @@
+//! What a job did.
+
+use serde::Serialize;
+
+use crate::error::Warnings;
+use crate::pipeline::{self, Outcome};
+
+/// What a job did. The fields are those of `--json`; a skipped job has only a status.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// How the job ended.
+    pub status: Status,
+    /// The input's picture, upright.
+    pub source: Option<Shape>,
+    /// The output's picture.
+    pub canvas: Option<Shape>,
+    /// Where the input's picture lies on the canvas.
+    pub picture: Option<Rect>,
+    /// The back end that ran, or `copy` if nothing needed encoding again.
+    pub backend: Option<String>,
+    /// The OpenCL device, if one was used.
+    pub device: Option<String>,
+    /// The encoder.
+    pub codec: Option<String>,
+    /// The frames written.
+    pub frames: u64,
+    /// Everything that was changed or left out beyond what was asked.
+    pub warnings: Vec<String>,
+}
+
+/// How a job ended, short of failing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// The output is written.
+    Ok,
+    /// This was a dry run.
+    Planned,
+    /// The output exists and `skip-existing` is set.
+    Skipped,
+    /// The output is written, but the input was cut short or damaged. A warning says where.
+    Damaged,
+}
+
+/// A size and a pixel format.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Shape {
+    /// The width in pixels.
+    pub width: usize,
+    /// The height in pixels.
+    pub height: usize,
+    /// The name of the pixel format.
+    pub pix_fmt: String,
+}
+
+/// A rectangle of whole pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Rect {
+    /// The left edge.
+    pub x: usize,
+    /// The top edge.
+    pub y: usize,
+    /// The width in pixels.
+    pub width: usize,
+    /// The height in pixels.
+    pub height: usize,
+}
+
+impl Report {
+    pub(super) const SKIPPED: Report = Report {
+        status: Status::Skipped,
+        source: None,
+        canvas: None,
+        picture: None,
+        backend: None,
+        device: None,
+        codec: None,
+        frames: 0,
+        warnings: Vec::new(),
+    };
+
+    pub(super) fn new(outcome: Outcome, dry_run: bool, warnings: &Warnings) -> Report {
+        let shape =
+            |pipeline::Shape { size, format }| Shape { width: size.width, height: size.height, pix_fmt: format };
+        let crate::units::Rect { x, y, size } = outcome.picture;
+        Report {
+            status: match (dry_run, outcome.damaged) {
+                (true, _) => Status::Planned,
+                (_, true) => Status::Damaged,
+                _ => Status::Ok,
+            },
+            source: Some(shape(outcome.source)),
+            canvas: Some(shape(outcome.canvas)),
+            picture: Some(Rect { x, y, width: size.width, height: size.height }),
+            backend: Some(outcome.backend.to_owned()),
+            device: outcome.device,
+            codec: Some(outcome.codec),
+            frames: outcome.frames,
+            warnings: warnings.list().to_vec(),
+        }
+    }
+}
