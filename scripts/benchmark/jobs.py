@@ -1,0 +1,249 @@
+"""What is compared with what, and the targets. A job's docstring is its line in --help."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .inputs import GRAIN, Inputs, Media, probe
+from .measure import Command
+from .report import Measure, Row
+from .tools import Encoding, Tools
+
+HD = "1920x1080"
+WIDER = "-w iw+100"
+PAD = "pad=iw+100:ih"
+BACKENDS = ("cpu", "opencl-buffer", "opencl-image")
+# "No slower, within noise".
+TIE = 0.97
+
+ENCODINGS = {
+    "h264": Encoding("libx264", ".mp4", {"preset": "veryfast", "crf": "23"}),
+    "hevc": Encoding("libx265", ".mp4", {"preset": "ultrafast", "crf": "28"}),
+    "av1": Encoding("libsvtav1", ".mp4", {"preset": "11", "crf": "35"}),
+    "vp9": Encoding("libvpx-vp9", ".webm", {"crf": "32"}, {"b": "0", "cpu-used": "5", "row-mt": "1"}),
+    "prores": Encoding("prores_aw", ".mov", {}, {"profile": "2"}, "yuv422p10le"),
+    "mpeg2video": Encoding("mpeg2video", ".mkv", {"bitrate": "8M"}, {"g": "12", "bf": "0"}),
+    "mpeg4": Encoding("mpeg4", ".mkv", {"bitrate": "8M"}, {"g": "12", "bf": "0"}),
+    "ffv1": Encoding("ffv1", ".mkv", {}, {"level": "3", "slices": "4", "coder": "0", "context": "0", "g": "1"}),
+}
+
+
+@dataclass
+class Trial:
+    """Rows whose commands take turns together. A command in several rows runs once a round."""
+
+    rounds: int
+    rows: list[Row]
+
+    def commands(self) -> list[Command]:
+        return list(dict.fromkeys(command for row in self.rows for command in (row.ours, *row.peers)))
+
+
+Trials = Iterator[Trial]
+
+
+def faster(title: str, ours: Command, peers: list[Command], target: float | None) -> list[Row]:
+    """A row for each peer. The first goes into the chart."""
+    return [Row(title, ours, [peer], Measure.SPEED, target, headline=peer is peers[0]) for peer in peers]
+
+
+def with_auto(
+    tools: Tools, title: str, media: Media, flags: str, to: Encoding | str | None = None
+) -> tuple[Command, Row]:
+    """The job as users run it, and the row that holds `auto` to the best named back end."""
+    auto, *named = (tools.gpupad(backend, media, flags, to) for backend in ("auto", "cpu", "opencl"))
+    return auto, Row(title, auto, named, Measure.TIME, 1.1)
+
+
+def raw(tools: Tools, inputs: Inputs) -> Trials:
+    """150 raw 1080p frames to null, on each back end, against pad_opencl and pad."""
+    clip = inputs.clip(HD, 150)
+    title = f"{clip.frames} raw 1080p frames"
+    peer = tools.pad_opencl(clip)
+    opencl, image = (tools.gpupad(backend, clip, WIDER) for backend in ("opencl", "opencl-image"))
+    yield Trial(3, faster(title, opencl, [peer], 25) + faster(title, image, [peer], 12))
+    _, auto_row = with_auto(tools, title, clip, WIDER)
+    yield Trial(7, [*faster(title, auto_row.peers[0], tools.every_ffmpeg("pad", clip, PAD), 1.3), auto_row])
+
+
+def raw100(tools: Tools, inputs: Inputs) -> Trials:
+    """100 raw 1080p frames against pad_opencl, with peak memory."""
+    clip = inputs.clip(HD, 100)
+    title = f"{clip.frames} raw 1080p frames"
+    peer = tools.pad_opencl(clip)
+    rows = []
+    for backend, target in (("opencl", 15), ("opencl-image", 8)):
+        ours = tools.gpupad(backend, clip, WIDER)
+        rows += [Row(title, ours, [peer], Measure.SPEED, target), Row(title, ours, [], Measure.MEGABYTES, 300)]
+    yield Trial(3, rows)
+
+
+def fit(tools: Tools, inputs: Inputs) -> Trials:
+    """Portrait into 1920x1080, against scale,pad."""
+    clip = inputs.clip("1080x1920", 150)
+    title = f"{clip.frames} raw portrait frames, `--fit`"
+    auto, auto_row = with_auto(tools, title, clip, f"--fit {HD}")
+    peers = tools.every_ffmpeg("scale,pad", clip, "scale=608:1080,pad=1920:1080:-1:-1")
+    yield Trial(5, [*faster(title, auto, peers, 1.2), auto_row])
+
+
+def blur(tools: Tools, inputs: Inputs) -> Trials:
+    """The same with blurred sides, against split,scale,crop,gblur,overlay."""
+    clip = inputs.clip("1080x1920", 150)
+    title = f"{clip.frames} raw portrait frames, `--fill blur`"
+    auto, auto_row = with_auto(tools, title, clip, f"--fit {HD} --fill blur --blur 30")
+    graph = (
+        "split[a][b];[a]scale=1920:-2,crop=1920:1080,gblur=sigma=30[back];"
+        "[b]scale=608:1080[front];[back][front]overlay=(W-w)/2:0"
+    )
+    yield Trial(3, [*faster(title, auto, tools.every_ffmpeg("gblur", clip, graph), 3), auto_row])
+
+
+def x264(tools: Tools, inputs: Inputs, preset: str, rounds: int, targets: tuple[float | None, float]) -> Trial:
+    clip = inputs.h264(HD, 150)
+    title = f"1080p H.264 to H.264, `{preset}`"
+    to = Encoding("libx264", ".mp4", {"preset": preset, "crf": "23"})
+    auto, auto_row = with_auto(tools, title, clip, WIDER, to)
+    peer = tools.pad_opencl(clip, to)
+    rows = faster(title, auto, tools.every_ffmpeg("pad", clip, PAD, to), targets[0])
+    rows += [*faster(title, auto, [peer], targets[1]), Row(title, auto, [peer], Measure.MEMORY, 1.25), auto_row]
+    return Trial(rounds, rows)
+
+
+def medium(tools: Tools, inputs: Inputs) -> Trials:
+    """1080p H.264 to H.264 at the preset medium, against pad and pad_opencl."""
+    yield x264(tools, inputs, "medium", 2, (TIE, 2))
+
+
+def ultrafast(tools: Tools, inputs: Inputs) -> Trials:
+    """The same at ultrafast."""
+    yield x264(tools, inputs, "ultrafast", 3, (None, 3.3))
+
+
+def letterbox(tools: Tools, folder: Media, title: str, rounds: int, target: float | None) -> Trial:
+    auto, auto_row = with_auto(tools, title, folder, "--fit 640x640", "photos/")
+    peer = tools.ffmpeg_a_file(folder, "scale=640:640:force_original_aspect_ratio=decrease,pad=640:640:-1:-1")
+    return Trial(rounds, [Row(title, auto, [peer], Measure.SPEED, target, headline=target is not None), auto_row])
+
+
+def jpegs(tools: Tools, inputs: Inputs) -> Trials:
+    """100 JPEGs of 800x600 into 640x640, against one FFmpeg a file on all cores."""
+    folder = inputs.photos(inputs.count(100))
+    yield letterbox(tools, folder, f"{folder.frames} JPEGs, `--fit 640x640`", 3, 10)
+
+
+def still(tools: Tools, inputs: Inputs) -> Trials:
+    """A single JPEG of 800x600 into 640x640."""
+    yield letterbox(tools, inputs.photos(1), "one JPEG, `--fit 640x640`", 9, None)
+
+
+def encoders(tools: Tools, inputs: Inputs) -> Trials:
+    """A 720p clip through each encoder, against pad with the same settings."""
+    for to in ENCODINGS.values():
+        options = f"{GRAIN} -pix_fmt {to.pix_fmt} {' '.join(to.for_ffmpeg())}"
+        clip = inputs.clip("1280x720", 30 if to.encoder == "libvpx-vp9" else 60, to.suffix, options)
+        title = f"{clip.frames} 720p frames, {to.encoder}"
+        auto, auto_row = with_auto(tools, title, clip, WIDER, to)
+        yield Trial(3, [Row(title, auto, [tools.ffmpeg("pad", clip, PAD, to)], Measure.SPEED, TIE), auto_row])
+
+
+def real(path: Path, tools: Tools, _: Inputs) -> Trials:
+    clip, codec = probe(path)
+    # The file's own container holds its audio, but perhaps no other video codec.
+    to = replace(ENCODINGS.get(codec, ENCODINGS["h264"]), suffix=path.suffix if codec in ENCODINGS else ".mkv")
+    title = f"{path.name}, {to.encoder}"
+    auto, auto_row = with_auto(tools, title, clip, WIDER, to)
+    peers = tools.every_ffmpeg("pad", clip, PAD, to)
+    yield Trial(3, [*(Row(title, auto, [peer], Measure.SPEED, TIE) for peer in peers), auto_row])
+
+
+def relative(
+    tools: Tools, cases: dict[str, tuple[Media, str, float]], per: str, target: float, rounds: int = 3
+) -> Trials:
+    """Holds each case (input, flags, work) to the first, on each back end."""
+    for backend in BACKENDS:
+        base, *others = (
+            (name, replace(tools.gpupad(backend, clip, flags), work=work))
+            for name, (clip, flags, work) in cases.items()
+        )
+        base[1].label = base[0]
+        yield Trial(rounds, [Row(f"{name}{per}", ours, [base[1]], Measure.TIME, target) for name, ours in others])
+
+
+def formats(tools: Tools, inputs: Inputs) -> Trials:
+    """10-bit 4K, NV12, RGB24 and a rotated clip against yuv420p, per byte, on each back end."""
+
+    def rawvideo(size: str, frames: int, pix_fmt: str) -> Media:
+        return inputs.clip(size, frames, ".nut", f"-pix_fmt {pix_fmt} -c:v rawvideo")
+
+    clips = {
+        "yuv420p": rawvideo(HD, 100, "yuv420p"),
+        "10-bit 4K": rawvideo("3840x2160", 12, "yuv420p10le"),
+        "NV12": rawvideo(HD, 100, "nv12"),
+        "RGB24": rawvideo(HD, 50, "rgb24"),
+        "rotated": inputs.rotated(HD, 100),
+    }
+    cases = {name: (clip, WIDER, float(clip.path.stat().st_size)) for name, clip in clips.items()}
+    yield from relative(tools, cases, ", per byte", 2)
+
+
+def modes(tools: Tools, inputs: Inputs) -> Trials:
+    """The fills edge, mirror and wrap against color, on each back end."""
+    clip = inputs.clip(HD, 100)
+    fills = [f"--fill {fill}" for fill in ("color", "edge", "mirror", "wrap")]
+    yield from relative(tools, {f"`{fill}`": (clip, f"--margin 64 {fill}", 1) for fill in fills}, "", 1.5)
+
+
+def sizes(tools: Tools, inputs: Inputs) -> Trials:
+    """4K and 8K against 1080p, per pixel, on each back end."""
+    cases: dict[str, tuple[Media, str, float]] = {}
+    for name, times, frames in (("1080p", 1, 150), ("4K", 2, 38), ("8K", 4, 10)):
+        clip = inputs.clip(f"{1920 * times}x{1080 * times}", frames)
+        cases[name] = (clip, WIDER, clip.frames * times * times)
+    yield from relative(tools, cases, ", per pixel", 1.3)
+
+
+def growth(tools: Tools, inputs: Inputs) -> Trials:
+    """Ten times the files, and ten times the duration: time and memory."""
+    count, clip = inputs.count(100), inputs.h264("1280x720", 90)
+    quick = Encoding("libx264", ".mp4", {"preset": "ultrafast", "crf": "23"})
+    cases: list[tuple[str, Media, Media, str, Encoding | str]] = [
+        ("JPEGs", inputs.photos(count), inputs.photos(count * 10), "--fit 640x640", "photos/"),
+        ("H.264 frames", clip, inputs.looped(clip, 10), WIDER, quick),
+    ]
+    for unit, few, many, flags, to in cases:
+        base = replace(tools.gpupad("auto", few, flags, to), label=f"{few.frames} {unit}")
+        ours, title = tools.gpupad("auto", many, flags, to), f"{many.frames} {unit}"
+        yield Trial(2, [Row(title, ours, [base], Measure.TIME, 11), Row(title, ours, [base], Measure.MEMORY, 1.1)])
+
+
+def texture(tools: Tools, inputs: Inputs) -> Trials:
+    """An 8192x8192 BC7 texture against cp and sync."""
+    dds = inputs.bc7()
+    megabytes = dds.path.stat().st_size / 1e6
+    title = f"BC7 texture of {megabytes:.0f} MB"
+    auto, auto_row = with_auto(tools, title, dds, "--margin 32", "out.dds")
+    copy = tools.out / "out.dds"
+    peer = Command("`cp`, `sync`", ["sh", "-c", 'cp "$0" "$1" && sync "$1"', str(dds.path), str(copy)], output=copy)
+    rows = [Row(title, auto, [peer], Measure.TIME, 3), Row(title, auto, [], Measure.MEGABYTES, 3 * megabytes)]
+    yield Trial(5, [*rows, auto_row])
+
+
+def startup(tools: Tools, inputs: Inputs) -> Trials:
+    """Two frames with a cold kernel cache against a warm one."""
+    clip = inputs.clip(HD, 2)
+    for backend in ("opencl-buffer", "opencl-image"):
+        warm = replace(tools.gpupad(backend, clip, WIDER), label="warm cache")
+        # The output folder is emptied before every run.
+        cold = replace(tools.gpupad(backend, clip, WIDER), env=tools.caches(tools.out), warm_up=["true"])
+        yield Trial(3, [Row("two frames, cold kernel cache", cold, [warm], Measure.TIME)])
+
+
+JOBS: dict[str, Callable[[Tools, Inputs], Trials]] = {
+    job.__name__: job
+    for group in (
+        (raw, fit, blur, medium, ultrafast, jpegs),
+        (raw100, still, encoders, formats, modes, sizes, growth, texture, startup),
+    )
+    for job in group
+}
