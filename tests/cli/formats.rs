@@ -1,1 +1,155 @@
-//! formats
+//! A walk over FFmpeg's own list of pixel formats: each is padded as it is, or converted or refused by name.
+
+use serde_json::Value;
+
+use crate::support::{BACKENDS, Dir, Run};
+
+/// How many files one `ffmpeg` takes at once, within the usual limit on open files.
+const AT_ONCE: usize = 64;
+
+struct Format {
+    name: String,
+    /// Whether it is planes of whole texels, and so must be padded as it is.
+    whole_texels: bool,
+    /// Whether swscale reads it, so that its border can be checked.
+    readable: bool,
+    grey: bool,
+}
+
+fn formats(dir: &Dir) -> Vec<Format> {
+    let list = dir.ffmpeg("-pix_fmts").text();
+    let rows = list.lines().skip_while(|line| !line.starts_with("---")).skip(1);
+    let rows = rows.map(|line| line.split_whitespace().collect::<Vec<_>>()).filter(|row| !row[0].contains('H'));
+    let format = |row: Vec<&str>| Format {
+        name: row[1].to_owned(),
+        whole_texels: !row[0].contains(['P', 'B']) && !row[1].starts_with("bayer") && row[1] != "uyyvyy411",
+        readable: row[0].starts_with('I'),
+        grey: row[2] == "1" || row[2] == "2",
+    };
+    rows.map(format).collect()
+}
+
+/// Runs `ffmpeg` with an input and its outputs for each item. `outputs` also gets the input's number.
+fn ffmpeg_each<T>(
+    dir: &Dir,
+    items: &[T],
+    input: impl Fn(&T) -> String,
+    outputs: impl Fn(usize, &T) -> String,
+) -> String {
+    let run = |items: &[T]| {
+        let words = items.iter().map(&input).chain(items.iter().enumerate().map(|(n, item)| outputs(n, item)));
+        dir.ffmpeg(&format!("-filter_threads 1 {}", words.collect::<Vec<_>>().join(" "))).stderr
+    };
+    items.chunks(AT_ONCE).map(run).collect()
+}
+
+/// Writes a 24x16 frame of noise as `in/NAME.nut` in every format that NUT can hold, and returns those.
+fn noise_in_nut(dir: &Dir) -> Vec<Format> {
+    let mut random = fastrand::Rng::with_seed(4);
+    dir.write("noise.raw", (0..24 * 16 * 16).map(|_| random.u8(..)).collect::<Vec<_>>());
+    std::fs::create_dir(dir.path("in")).unwrap();
+    let mut formats = formats(dir);
+    ffmpeg_each(
+        dir,
+        &formats,
+        |format| format!("-f rawvideo -pixel_format {} -video_size 24x16 -i noise.raw", format.name),
+        |n, format| format!("-map {n} -frames:v 1 -c copy in/{}.nut", format.name),
+    );
+    // NUT stores a format that it has no tag for under the tag of another.
+    let listing = ffmpeg_each(
+        dir,
+        &formats,
+        |format| format!("-v info -i in/{}.nut", format.name),
+        |n, _| if n == 0 { "-c copy -f null -".to_owned() } else { String::new() },
+    );
+    formats.retain(|Format { name, .. }| {
+        let (_, about) = listing.split_once(&format!("from 'in/{name}.nut'")).unwrap();
+        let stream = about.lines().find(|line| line.contains("Video: ")).unwrap();
+        let held = stream.split([',', '(']).any(|word| word.trim() == name);
+        if !held {
+            std::fs::remove_file(dir.path(format!("in/{name}.nut"))).unwrap();
+        }
+        held
+    });
+    assert!(formats.len() > 120, "only {} formats", formats.len());
+    formats
+}
+
+fn report<'a>(reports: &'a [Value], format: &Format) -> &'a Value {
+    reports.iter().find(|report| report["input"] == format!("in/{}.nut", format.name)).unwrap()
+}
+
+#[test]
+fn every_pixel_format_is_kept_to_the_bit_or_named() {
+    let dir = Dir::new();
+    let formats = noise_in_nut(&dir);
+    let pad =
+        |backend| dir.gpupad(&format!("-i in --margin 4,8,12,20 -c red --backend {backend} --json -o {backend}/"));
+    // A refused format fails its own job only.
+    let runs = BACKENDS.map(pad).map(|run| if run.code == Some(0) { run } else { run.exits(1) });
+    let reports = runs.each_ref().map(Run::json_lines);
+    let (whole, others): (Vec<_>, Vec<_>) = formats.iter().partition(|format| format.whole_texels);
+
+    for format in &whole {
+        let file = |backend| dir.read(&format!("{backend}/{}.nut", format.name));
+        for (backend, reports) in BACKENDS.into_iter().zip(&reports) {
+            let report = report(reports, format);
+            assert!(report["status"] == "ok" && report["backend"] == backend, "{report}");
+            assert_eq!(report["canvas"]["pix_fmt"], format.name, "{report}");
+            assert!(file(backend) == file("cpu"), "{backend} differs from cpu in {}", format.name);
+        }
+    }
+    let outputs = |n, Format { name, readable, .. }: &&Format| {
+        let picture = format!("-map {n} -vf crop=24:16:20:4 -pix_fmt {name} -f rawvideo {name}.picture");
+        let border = format!("-map {n} -vf crop=8:8:0:24 -pix_fmt rgb24 -f rawvideo {name}.border");
+        if *readable { format!("{picture} {border}") } else { picture }
+    };
+    ffmpeg_each(&dir, &whole, |format| format!("-i cpu/{}.nut", format.name), outputs);
+    let noise = dir.read("noise.raw");
+    for Format { name, readable, grey, .. } in whole {
+        let picture = dir.read(&format!("{name}.picture"));
+        assert!(picture.len() >= 24 * 16 && noise.starts_with(&picture), "the picture changed in {name}");
+        if *readable {
+            let border = dir.read(&format!("{name}.border"));
+            let right = |pixel: &[u8]| {
+                if *grey { (50..90).contains(&pixel[0]) } else { matches!(pixel, [240..=255, ..16, ..16]) }
+            };
+            assert!(border.chunks(3).all(right), "red is {:?} in {name}", &border[..3]);
+        }
+    }
+
+    for format in others {
+        let report = report(&reports[0], format);
+        let name = &format.name;
+        if report["error"].to_string().contains(name) || report["warnings"].to_string().contains(name) {
+            continue;
+        }
+        assert_eq!(report["status"], "ok", "{report}");
+        let output = dir.frame(&format!("cpu/{name}.nut"), "rgba").crop((20, 4), (24, 16));
+        assert_eq!(output, dir.frame(&format!("in/{name}.nut"), "rgba"), "{name} changed without a word: {report}");
+    }
+}
+
+#[test]
+fn p010_keeps_its_samples_in_the_high_bits() {
+    let dir = Dir::new();
+    let samples = [100u16, 200, 300, 400, 500, 600];
+    dir.write_y4m("in.y4m", "W2 H2 Ip C420p10", &[samples.map(u16::to_le_bytes).concat()]);
+    let expected = [100u16, 200, 64, 64, 300, 400, 64, 64, 500, 600, 512, 512].map(|code| (code << 6).to_le_bytes());
+    for backend in BACKENDS {
+        let line = format!("-i in.y4m -w 4 --pix-fmt p010le --format rawvideo --backend {backend} -o -");
+        assert_eq!(dir.gpupad(&line).clean().stdout, expected.concat(), "{backend}");
+    }
+}
+
+#[test]
+fn a_format_that_the_container_has_no_tag_for_is_not_stored_as_another() {
+    let dir = Dir::new();
+    dir.noise("in.y4m", (16, 16));
+    let run = dir.gpupad("-i in.y4m -w 32 --pix-fmt p010le -o out.nut");
+    if run.code == Some(0) {
+        assert_eq!(dir.video("out.nut")["pix_fmt"], "p010le");
+    } else {
+        run.fails(2, &["p010le"]);
+    }
+}

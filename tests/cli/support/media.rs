@@ -72,6 +72,19 @@ impl Dir {
         assert!(!frames.is_empty(), "no frame: {run}");
         frames
     }
+
+    /// The first frames of many files of one size, each given with its pixel format, from one run of `ffmpeg`.
+    #[track_caller]
+    pub fn frame_of_each(&self, files: &[(String, impl AsRef<str>)], size: (usize, usize)) -> Vec<Frame> {
+        let inputs: Vec<_> = files.iter().map(|(name, _)| format!("-i '{name}'")).collect();
+        let outputs = files.iter().enumerate().map(|(index, (name, pix_fmt))| {
+            format!("-map {index}:v:0 -frames:v 1 -pix_fmt {} -f rawvideo '{name}.raw'", pix_fmt.as_ref())
+        });
+        self.ffmpeg(&inputs.into_iter().chain(outputs).collect::<Vec<_>>().join(" "));
+        let read =
+            |name: &str, pix_fmt: &str| Frame::split(&self.read(&format!("{name}.raw")), size, pix_fmt).remove(0);
+        files.iter().map(|(name, pix_fmt)| read(name, pix_fmt.as_ref())).collect()
+    }
 }
 
 /// Whether the `ffmpeg` on `PATH` lists this encoder.

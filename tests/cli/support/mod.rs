@@ -4,11 +4,15 @@
 
 mod frame;
 mod media;
+pub mod mp4;
 mod run;
+mod y4m;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use serde_json::Value;
 
 pub use frame::Frame;
 pub use media::has_encoder;
@@ -75,6 +79,25 @@ impl Dir {
         command.args(words(line)).current_dir(self.0.path());
         command
     }
+}
+
+/// The corner and size of `picture` in a line of `--json`.
+#[track_caller]
+pub fn picture(report: &Value) -> ((usize, usize), (usize, usize)) {
+    let number = |key| report["picture"][key].as_u64().unwrap() as usize;
+    ((number("x"), number("y")), size(&report["picture"]))
+}
+
+/// The `width` and `height` of an object from `--json` or from `ffprobe`.
+#[track_caller]
+pub fn size(object: &Value) -> (usize, usize) {
+    let number = |key| object[key].as_u64().unwrap_or_else(|| panic!("no {key} in {object}")) as usize;
+    (number("width"), number("height"))
+}
+
+/// Where `needle` first occurs.
+pub fn find(bytes: &[u8], needle: &[u8]) -> Option<usize> {
+    bytes.windows(needle.len()).position(|window| window == needle)
 }
 
 fn words(line: &str) -> Vec<String> {
