@@ -88,12 +88,12 @@ fn the_recipes_run() {
             ("look.png", 104, 104),
             ("pow2.dds", 128, 128),
             ("flipped.mkv", 680, 400),
-            ("padded/landscape.mp4", 640, 640),
-            ("padded/portrait.mp4", 640, 640),
-            ("square/portrait.mp4", 480, 480),
+            ("padded/samples/landscape.mp4", 640, 640),
+            ("padded/samples/portrait.mp4", 640, 640),
+            ("square/samples/portrait.mp4", 480, 480),
         ],
     );
-    assert!(!dir.exists("square/landscape.mp4"), "that file is the other Slurm task's");
+    assert!(!dir.exists("square/samples/landscape.mp4"), "that file is the other Slurm task's");
 }
 
 #[test]
