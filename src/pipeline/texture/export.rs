@@ -1,0 +1,121 @@
+//! A texture's first picture, decoded, padded as any image is, and written as one.
+
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::{backend, output_kind, subject};
+use crate::avutil::PixFmt;
+use crate::backend::Padder;
+use crate::color::{ColorTags, Curve, Transfer};
+use crate::error::{Warnings, usage};
+use crate::frame::{Frame, Pool};
+use crate::geometry::Geometry;
+use crate::layout::Layout;
+use crate::media::{self, Picture};
+use crate::pipeline::{Outcome, Shape, Task, background};
+use crate::plan::Scene;
+use crate::texture::{self, Alpha, Format, Header, Level};
+use crate::units::Size;
+
+/// The kinds of image that hold linear floats.
+const FLOAT_IMAGES: [&str; 4] = ["exr", "hdr", "pfm", "phm"];
+
+pub fn run(task: &Task<'_>, header: &Header, file: &File, warnings: &mut Warnings) -> Result<Outcome> {
+    let request = task.request;
+    let geometry = Geometry::resolve(request, &subject(header.size, 1, Size::ONE), warnings)?;
+    if request.depth.is_some() || request.z.is_some() {
+        return Err(usage!("--depth and -z need a DDS output, as an image is flat; write a .dds, or leave them out"));
+    }
+    let counts = [(header.slices(0), "first of the texture's", "slices"), (header.levels, "largest of its", "levels")];
+    for (count, which, what) in counts.into_iter().filter(|(count, ..)| *count > 1) {
+        warnings.add(format!("an image holds only the {which} {count} {what}; write a .dds to keep them all"));
+    }
+    let (mut format, layout) = known(pixel_format(task, &header.format))?;
+    let (backend, tags) = (backend(task)?, ColorTags { full_range: Some(true), ..ColorTags::NONE });
+    let (mut codec, mut kind) = (task.options.codec.as_deref().unwrap_or(output_kind(task)).to_owned(), backend.kind());
+    if !task.dry_run {
+        let frame = decode(&header.format, &texture::read_levels(header, file)?[0], &layout, warnings)?;
+        let scene = Scene::new(request, layout.clone(), tags.resolve(&layout, header.size), header.size, geometry);
+        let backdrop = request.background.as_deref().map(|path| background::render(path, &scene, format, warnings));
+        let mut padder = Padder::new(&backend, &scene, backdrop.transpose()?)?;
+        let picture = Picture { frame: padder.pad(frame)?, format, size: geometry.canvas, tags, palette: None };
+        kind = padder.kind();
+        (codec, format) = media::write_still(picture, task.output, task.options, warnings)?;
+    }
+    Ok(Outcome {
+        source: Shape { size: header.size, format: header.format.name.clone() },
+        canvas: Shape {
+            size: geometry.canvas,
+            format: task.options.pix_fmt.filter(|_| task.dry_run).unwrap_or(format).name(),
+        },
+        picture: geometry.picture,
+        backend: kind.name(),
+        device: backend.device_name(),
+        codec,
+        frames: 1,
+        damaged: false,
+    })
+}
+
+/// A pixel format that every FFmpeg has, with its layout.
+pub fn known(name: &'static str) -> Result<(PixFmt, Layout)> {
+    let format = PixFmt::known(name);
+    Ok((format, Layout::of(format).with_context(|| format!("{name} has no layout"))?))
+}
+
+/// The smallest pixel format that holds both the texture and its border.
+fn pixel_format(task: &Task<'_>, format: &Format) -> &'static str {
+    let color = task.request.color();
+    let names = if FLOAT_IMAGES.contains(&task.options.codec.as_deref().unwrap_or(output_kind(task))) {
+        ["grayf32le", "gbrpf32le", "gbrapf32le"]
+    } else if format.is_deep() {
+        ["gray16le", "rgb48le", "rgba64le"]
+    } else {
+        ["gray", "rgb24", "rgba"]
+    };
+    if format.alpha != Alpha::Opaque || !color.is_opaque() {
+        names[2]
+    } else {
+        names[usize::from(!format.is_grey() || !color.is_grey() || task.request.background.is_some())]
+    }
+}
+
+/// The first slice of `level` in `layout`: linear light if that is float, and otherwise sRGB.
+fn decode(format: &Format, level: &Level, layout: &Layout, warnings: &mut Warnings) -> Result<Frame> {
+    let (curve, clipped) = (Curve::new(Transfer::Srgb), AtomicBool::new(false));
+    let signal = |value: f32, is_color: bool| {
+        if !layout.float && (value < 0.0 || value > 1.0 && format.is_float()) {
+            clipped.store(true, Ordering::Relaxed);
+        }
+        match (format.is_float(), layout.float) {
+            (true, false) if is_color => curve.encode(value.clamp(0.0, 1.0)),
+            (false, true) if is_color && !format.is_integer() => curve.decode(value),
+            _ => value,
+        }
+    };
+    let mut canvas = Pool::new(&layout.extents(level.size), 1).take()?;
+    let band = format.texel.block.height;
+    for index in 0..layout.planes.len() {
+        let plane = canvas.plane_mut(index);
+        plane.data.par_chunks_mut(plane.pitch * band).enumerate().try_for_each(|(number, rows)| -> Result<()> {
+            let mut pixels = level.pixels(format, 0, number * band..number * band + rows.len() / plane.pitch)?;
+            pixels.iter_mut().for_each(|pixel| *pixel = format.straight(*pixel));
+            for (row, pixels) in rows.chunks_exact_mut(plane.pitch).zip(pixels.chunks_exact(level.size.width)) {
+                for (channel, c) in layout.components.iter().enumerate().filter(|(_, c)| c.plane == index) {
+                    let scale = if layout.float { 1.0 } else { f64::from(c.peak()) };
+                    for (x, pixel) in pixels.iter().enumerate() {
+                        layout.write(c, row, x, f64::from(signal(pixel[channel], channel < 3)) * scale);
+                    }
+                }
+            }
+            Ok(())
+        })?;
+    }
+    if clipped.into_inner() {
+        warnings.add("values below black or above white are clipped; write an .exr to keep them");
+    }
+    Ok(Frame::new(canvas))
+}

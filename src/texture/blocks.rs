@@ -1,0 +1,92 @@
+//! Texels that the `dds` crate codes: the BC formats and the packed floats.
+
+use anyhow::{Context, Result};
+use dds::{ColorFormat, Format, ImageView, ImageViewMut};
+
+use super::fields::Number;
+use super::{Pixel, bc6};
+use crate::layout::Texel;
+use crate::units::Size;
+
+/// One such format.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Blocks {
+    format: Format,
+    pub texel: Texel,
+    pub number: Number,
+    pub colors: usize,
+    pub alpha_bits: u32,
+    /// The first bit and the width of each table of 16 indices, where a pixel has no other state.
+    indices: &'static [(u32, u32)],
+}
+
+impl Blocks {
+    pub fn of(format: Format) -> Option<Blocks> {
+        use Number::{Float, Snorm, Unorm};
+        // Samples are moved and filtered as they are stored, so the crate must not divide them by alpha.
+        let format = match format {
+            Format::BC2_UNORM_PREMULTIPLIED_ALPHA => Format::BC2_UNORM,
+            Format::BC3_UNORM_PREMULTIPLIED_ALPHA => Format::BC3_UNORM,
+            other => other,
+        };
+        let (bytes, side, number, colors, alpha_bits, indices): (_, _, _, _, _, &[_]) = match format {
+            Format::BC1_UNORM => (8, 4, Unorm, 3, 1, &[(32, 2)]),
+            Format::BC2_UNORM => (16, 4, Unorm, 3, 4, &[(0, 4), (96, 2)]),
+            Format::BC3_UNORM => (16, 4, Unorm, 3, 8, &[(16, 3), (96, 2)]),
+            Format::BC3_UNORM_RXGB => (16, 4, Unorm, 3, 0, &[(16, 3), (96, 2)]),
+            Format::BC4_UNORM => (8, 4, Unorm, 1, 0, &[(16, 3)]),
+            Format::BC4_SNORM => (8, 4, Snorm, 1, 0, &[(16, 3)]),
+            Format::BC5_UNORM => (16, 4, Unorm, 2, 0, &[(16, 3), (80, 3)]),
+            Format::BC5_SNORM => (16, 4, Snorm, 2, 0, &[(16, 3), (80, 3)]),
+            Format::BC6H_UF16 | Format::BC6H_SF16 => (16, 4, Float, 3, 0, &[]),
+            Format::BC7_UNORM => (16, 4, Unorm, 3, 8, &[]),
+            Format::R11G11B10_FLOAT | Format::R9G9B9E5_SHAREDEXP => (4, 1, Float, 3, 0, &[]),
+            _ => return None,
+        };
+        let texel = Texel { bytes, block: Size::new(side, side) };
+        Some(Blocks { format, texel, number, colors, alpha_bits, indices })
+    }
+
+    pub fn name(&self) -> String {
+        format!("{:?}", self.format).to_lowercase()
+    }
+
+    /// A column of texels, whose pixels therefore come one texel after another.
+    fn column(&self, pixels: usize) -> dds::Size {
+        dds::Size::new(self.texel.block.width as u32, (pixels / self.texel.block.width) as u32)
+    }
+
+    pub fn decode(&self, mut texels: &[u8], pixels: &mut [Pixel]) -> Result<()> {
+        let size = self.column(pixels.len());
+        let image = ImageViewMut::new(bytemuck::cast_slice_mut(pixels), size, ColorFormat::RGBA_F32);
+        let image = image.context("the pixels do not make whole blocks")?;
+        dds::decode(&mut texels, image, self.format, &dds::DecodeOptions::default()).context("cannot decode a block")
+    }
+
+    pub fn encode(&self, pixels: &[Pixel], mut texel: &mut [u8]) -> Result<()> {
+        if matches!(self.format, Format::BC6H_UF16 | Format::BC6H_SF16) {
+            texel.copy_from_slice(&bc6::encode(pixels, self.format == Format::BC6H_SF16));
+            return Ok(());
+        }
+        let image = ImageView::new(bytemuck::cast_slice(pixels), self.column(pixels.len()), ColorFormat::RGBA_F32);
+        let image = image.context("the pixels do not make a whole block")?;
+        dds::encode(&mut texel, image, self.format, None, &dds::EncodeOptions::default())
+            .context("cannot encode a block")
+    }
+
+    pub fn can_rearrange(&self) -> bool {
+        !self.indices.is_empty()
+    }
+
+    pub fn rearrange(&self, from: &[u8], picks: [usize; 16], to: &mut [u8]) {
+        let old = from.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte));
+        let mut new = old;
+        for &(start, width) in self.indices {
+            let (mask, place) = ((1 << width) - 1, |pixel: usize| start + pixel as u32 * width);
+            for (pixel, &pick) in picks.iter().enumerate() {
+                new = new & !(mask << place(pixel)) | (old >> place(pick) & mask) << place(pixel);
+            }
+        }
+        to.copy_from_slice(&new.to_le_bytes()[..to.len()]);
+    }
+}
