@@ -80,7 +80,10 @@ fn say(label: &str, colour: u8, text: &str) {
 }
 
 pub fn error(text: &str) {
-    say("error: ", 31, text);
+    // An indented line goes on with the message, as to point into an expression, and cannot pass for another message.
+    let mut lines = text.split("\n  ");
+    say("error: ", 31, lines.next().unwrap_or_default());
+    lines.for_each(|line| plain(&format!("  {line}")));
 }
 
 pub fn warning(text: &str) {

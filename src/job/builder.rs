@@ -52,7 +52,7 @@ impl Job {
         let flags = command.try_get_matches_from(&self.flags).and_then(|found| Flags::from_arg_matches(&found));
         let flags = flags.map_err(|cause| {
             let text = cause.to_string();
-            usage!("{}", text.lines().next().unwrap_or_default().trim_start_matches("error: "))
+            usage!("{}", text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: "))
         })?;
         let settings = flags.resolve(|| {})?;
         protect_inputs([&self.route].into_iter(), None, &settings)?;

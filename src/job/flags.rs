@@ -123,8 +123,8 @@ struct Encoding {
     /// Encode without loss
     #[arg(long)]
     lossless: bool,
-    /// An option of the encoder; repeatable
-    #[arg(long, value_name = "KEY=VALUE", value_parser = with(values::key_value))]
+    /// An encoder option as KEY=VALUE; repeatable
+    #[arg(long, value_name = "K=V", value_parser = with(values::key_value))]
     encoder_option: Vec<(String, String)>,
     /// Pixel format [default: the input's, or the nearest]
     #[arg(long, value_name = "NAME", value_parser = with(values::pix_fmt))]

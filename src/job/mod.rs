@@ -59,8 +59,13 @@ pub fn protect_inputs<'a>(
     list: Option<&'a Place>,
     settings: &Settings,
 ) -> Result<()> {
-    let outputs: HashMap<_, _> =
-        routes.clone().filter_map(|route| Some((route.output.file()?, &route.output))).collect();
+    let file_at = |output: &Place| match output.path() {
+        // The name may lead through a folder that is yet to be made.
+        Some(name) => Place::Path(place::resolve(name).ok()?).file(),
+        None => output.file(),
+    };
+    let outputs = routes.clone().filter_map(|route| Some((file_at(&route.output)?, &route.output)));
+    let outputs: HashMap<_, _> = outputs.collect();
     if outputs.is_empty() || settings.options.is_null() {
         return Ok(());
     }

@@ -66,11 +66,11 @@ impl fmt::Display for Place {
     }
 }
 
-/// A path for a message, with `\xff` for each byte that is not UTF-8.
+/// A path for a message, on one line, with `\xff` for each byte that is not UTF-8.
 pub fn shown(path: &Path) -> String {
     let mut text = String::new();
     for chunk in path.as_os_str().as_bytes().utf8_chunks() {
-        let _ = write!(text, "{}{}", chunk.valid(), chunk.invalid().escape_ascii());
+        let _ = write!(text, "{}{}", chunk.valid().replace('\n', r"\n"), chunk.invalid().escape_ascii());
     }
     text
 }

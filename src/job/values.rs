@@ -70,7 +70,7 @@ pub fn backend(text: &str) -> Result<Choice> {
 }
 
 /// What to tell someone who writes `-y` as they would for FFmpeg.
-pub const Y_IS_NOT_YES: &str = "-y sets the picture's place from the top; to replace the output, use --overwrite";
+pub const Y_IS_NOT_YES: &str = "it sets the picture's place from the top; to replace the output, use --overwrite";
 
 pub fn y(text: &str) -> Result<Expr> {
     let is_file_name = text.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic));
