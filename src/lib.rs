@@ -38,6 +38,7 @@ mod media;
 mod pipeline;
 mod plan;
 mod request;
+mod simd;
 mod texture;
 #[cfg(feature = "internals")]
 pub mod timing;

@@ -1,6 +1,7 @@
 //! Frames: shared, read-only planes, which live in a pool of ours or in a decoder's memory.
 
 mod pool;
+mod transpose;
 mod turn;
 
 use std::sync::Arc;

@@ -1,9 +1,12 @@
 //! Turns and mirrors a frame by moving whole texels, so nothing is lost.
 
 use anyhow::{Result, bail};
+use rayon::prelude::*;
 
+use super::transpose::transpose;
 use super::{Frame, Plane, PlaneMut, Pool};
 use crate::layout::Layout;
+use crate::simd::vectorized;
 use crate::units::Orientation;
 
 /// `frame` turned upright, in a canvas from `pool`, which has the upright shape.
@@ -28,72 +31,30 @@ pub fn turn(frame: &Frame, layout: &Layout, orientation: Orientation, pool: &Poo
     Ok(Frame::new(canvas))
 }
 
+/// The rows of the target in one task.
+const BAND: usize = 128;
+
 fn turn_plane<const N: usize>(source: Plane<'_>, target: PlaneMut<'_>, orientation: Orientation) {
     let width = target.extent.row_bytes / N;
     let mut rows: Vec<&mut [u8]> = target.rows().collect();
     if orientation.flip_y {
         rows.reverse();
     }
-    if orientation.transpose {
-        let columns: Vec<&[u8]> =
-            (0..width).map(|x| source.row(if orientation.flip_x { width - 1 - x } else { x })).collect();
-        // Strips keep the source rows that are in use within the cache.
-        for (strip, columns) in columns.chunks(STRIP).enumerate() {
-            transpose::<N>(columns, &mut rows, strip * STRIP);
+    rows.par_chunks_mut(BAND).enumerate().for_each(|(band, rows)| {
+        if orientation.transpose {
+            let row = |x| if orientation.flip_x { width - 1 - x } else { x };
+            let column = |x| &source.data[row(x) * source.pitch + band * BAND * N..];
+            return transpose::<N>(&(0..width).map(column).collect::<Vec<_>>(), rows);
         }
-        return;
-    }
-    for (to, from) in rows.into_iter().zip(source.rows()) {
-        if orientation.flip_x {
-            to.as_chunks_mut::<N>()
-                .0
-                .iter_mut()
-                .zip(from.as_chunks::<N>().0.iter().rev())
-                .for_each(|(to, from)| *to = *from);
-        } else {
-            to.copy_from_slice(from);
+        for (y, to) in (band * BAND..).zip(rows) {
+            if orientation.flip_x { mirror::<N>(source.row(y), to) } else { to.copy_from_slice(source.row(y)) }
         }
-    }
+    });
 }
 
-const STRIP: usize = 64;
-
-/// Writes `columns[x]` down column `first + x` of `rows`.
-fn transpose<const N: usize>(columns: &[&[u8]], rows: &mut [&mut [u8]], first: usize) {
-    // Small texels go in square tiles of one 64-bit word a row.
-    let side = if 8 % N == 0 { 8 / N } else { 1 };
-    let (tiled_x, tiled_y) = if side > 1 { (columns.len() / side * side, rows.len() / side * side) } else { (0, 0) };
-    for (down, rows) in rows[..tiled_y].chunks_exact_mut(side).enumerate() {
-        for (across, columns) in columns[..tiled_x].chunks_exact(side).enumerate() {
-            let mut words = [0; 8];
-            for (word, column) in words.iter_mut().zip(columns) {
-                *word = u64::from_le_bytes(column.as_chunks::<8>().0[down]);
-            }
-            transpose_tile::<N>(&mut words);
-            for (word, row) in words.iter().zip(rows.iter_mut()) {
-                row[first * N + across * 8..][..8].copy_from_slice(&word.to_le_bytes());
-            }
-        }
-    }
-    for (y, row) in rows.iter_mut().enumerate() {
-        let row = &mut row.as_chunks_mut::<N>().0[first..];
-        for x in if y < tiled_y { tiled_x } else { 0 }..columns.len() {
-            row[x] = columns[x].as_chunks::<N>().0[y];
-        }
-    }
-}
-
-/// Swaps ever smaller blocks across the diagonal.
-#[inline(always)]
-fn transpose_tile<const N: usize>(words: &mut [u64; 8]) {
-    for (bytes, mask) in [(4, 0x0000_0000_ffff_ffff_u64), (2, 0x0000_ffff_0000_ffff), (1, 0x00ff_00ff_00ff_00ff)] {
-        let distance = bytes / N;
-        for upper in 0..8 / N {
-            if distance > 0 && upper & distance == 0 {
-                let swapped = ((words[upper] >> (8 * bytes)) ^ words[upper + distance]) & mask;
-                words[upper] ^= swapped << (8 * bytes);
-                words[upper + distance] ^= swapped;
-            }
-        }
-    }
+fn mirror<const N: usize>(from: &[u8], to: &mut [u8]) {
+    vectorized(
+        #[inline(always)]
+        || to.as_chunks_mut::<N>().0.iter_mut().zip(from.as_chunks().0.iter().rev()).for_each(|(to, from)| *to = *from),
+    );
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::simd::{self, Rows};
 use crate::frame::Plane;
 use crate::plan::{Blur, Sample, Scale, Taps, Weights};
+use crate::simd::vectorized;
 
 /// Rows of work that one thread reuses. Words keep them aligned for any kind of sample.
 #[derive(Default)]
@@ -101,7 +102,7 @@ fn down(
             simd::sum_rows(rows, &weights[own], sums);
             round(&sums[..samples], out);
         }
-        Weights::Float(weights) => simd::vectorized(
+        Weights::Float(weights) => vectorized(
             #[inline(always)]
             || {
                 let out: &mut [f32] = cast_slice_mut(&mut out[..samples * 4]);
@@ -124,7 +125,7 @@ fn across(taps: &Taps, mid: &[u8], out: &mut [u8], sums: &mut Vec<i32>, round: i
             simd::sum_along(cast_slice(mid), &taps.first, weights, sums);
             round(sums, out);
         }
-        Weights::Float(weights) => simd::vectorized(
+        Weights::Float(weights) => vectorized(
             #[inline(always)]
             || {
                 let mid: &[f32] = cast_slice(mid);
@@ -149,7 +150,7 @@ fn grown(sums: &mut Vec<i32>, length: usize) -> &mut [i32] {
 }
 
 fn to_mid(sums: &[i32], bits: u32, out: &mut [u8]) {
-    simd::vectorized(
+    vectorized(
         #[inline(always)]
         || {
             let half = 1 << (bits - 1);
@@ -161,7 +162,7 @@ fn to_mid(sums: &[i32], bits: u32, out: &mut [u8]) {
 }
 
 fn to_samples(sums: &[i32], sample: Sample, out: &mut [u8]) {
-    simd::vectorized(
+    vectorized(
         #[inline(always)]
         || {
             let bits = 2 * Taps::BITS - sample.depth;

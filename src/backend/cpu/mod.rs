@@ -15,6 +15,8 @@ use filter::{Nodes, Scratch};
 const BAND: usize = 32;
 /// A plain copy of fewer bytes than this is over before other threads would pay off.
 const PARALLEL_COPY: usize = 8 << 20;
+/// A canvas of this many bytes leaves the nearer caches before anything reads it.
+const STREAMED: usize = 2 << 20;
 
 pub struct Session {
     plan: Plan,
@@ -33,6 +35,7 @@ impl Stage for Session {
         let mut canvas = self.pool.take()?;
         let painted = canvas.mark_painted(self.plan.slices.len());
         let large = self.plan.canvas_bytes() >= PARALLEL_COPY;
+        let streamed = self.plan.canvas_bytes() >= STREAMED;
         for (index, plan) in self.plan.planes.iter().enumerate() {
             let PlaneMut { data, pitch, extent } = canvas.plane_mut(index);
             let parallel = large || !plan.has_fixed_backdrop() || matches!(plan.picture, Picture::Scaled(_));
@@ -44,7 +47,7 @@ impl Stage for Session {
                     (Backdrop::Image, _, Some(image)) if !painted => Paint::Image(image.plane(index)),
                     _ => Paint::Nothing,
                 };
-                let painter = Painter { plan, source, backdrop, pitch };
+                let painter = Painter { plan, source, backdrop, pitch, streamed };
                 if parallel {
                     let bands = data.par_chunks_mut(pitch * BAND).enumerate();
                     bands.for_each_init(Scratch::default, |scratch, (band, rows)| {
@@ -74,14 +77,14 @@ struct Painter<'a> {
     source: Option<Plane<'a>>,
     backdrop: Paint<'a>,
     pitch: usize,
+    streamed: bool,
 }
 
 impl Painter<'_> {
     fn band(&self, rows: &mut [u8], first: usize, scratch: &mut Scratch) {
         let (window, chunks) = (&self.plan.window, self.plan.row_chunks());
         for (y, row) in (first..).zip(rows.chunks_exact_mut(self.pitch)) {
-            let source = self.source.filter(|_| window.rows.contains(&y));
-            let hidden = if source.is_some() { window.solid.clone() } else { 0..0 };
+            let hidden = if self.source.is_some() && window.rows.contains(&y) { window.solid.clone() } else { 0..0 };
             for bytes in [0..hidden.start * CHUNK, hidden.end * CHUNK..chunks * CHUNK] {
                 match &self.backdrop {
                     Paint::Nothing => {}
@@ -90,15 +93,15 @@ impl Painter<'_> {
                     Paint::Blur(nodes) => nodes.draw(y, bytes.start, &mut row[bytes], scratch),
                 }
             }
-            let Some(source) = source else { continue };
-            match &self.plan.picture {
-                Picture::Scaled(scale) => filter::scale_row(scale, source, y - window.rows.start, row, scratch),
-                Picture::Copied(copy) => {
-                    let from = &source.data[copy.rows[y - window.rows.start] as usize * source.pitch..];
-                    let straight = &mut row[copy.straight.start * CHUNK..copy.straight.end * CHUNK];
-                    straight.copy_from_slice(&from[copy.straight_start..][..straight.len()]);
-                    simd::draw_pieces(copy, window.chunks.clone(), from, row);
-                }
+        }
+        let Some(source) = self.source else { return };
+        let rows = (first..).zip(rows.chunks_exact_mut(self.pitch)).filter(|(y, _)| window.rows.contains(y));
+        let rows = rows.map(|(y, row)| (y - window.rows.start, row));
+        match &self.plan.picture {
+            Picture::Scaled(scale) => rows.for_each(|(y, row)| filter::scale_row(scale, source, y, row, scratch)),
+            Picture::Copied(copy) => {
+                let rows = rows.map(|(y, row)| (&source.data[copy.rows[y] as usize * source.pitch..], row));
+                simd::copy_rows(copy, window.chunks.clone(), rows, self.streamed);
             }
         }
     }

@@ -1,9 +1,10 @@
-//! SIMD dispatch: each routine has a plain form, and an AVX2 form that is chosen at run time.
+//! SIMD dispatch for the inner loops of copies and filters.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
 
 use crate::plan::{CHUNK, Copy, Piece, Sample};
+use crate::simd::dispatch;
 
 /// Rows of integer samples.
 #[derive(Clone, Copy)]
@@ -13,26 +14,13 @@ pub struct Rows<'a> {
     pub sample: Sample,
 }
 
-macro_rules! dispatch {
-    ($name:ident($($argument:expr),*)) => {{
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has AVX2, which is all that these functions ask of their caller.
-            return unsafe { avx2::$name($($argument),*) };
-        }
-        plain::$name($($argument),*)
-    }};
-}
+/// A row of the source, and the canvas row that shows it.
+pub type RowPair<'a> = (&'a [u8], &'a mut [u8]);
 
-/// Runs `work`, which must be inlined, compiled for the widest vectors at hand.
-#[inline]
-pub fn vectorized(work: impl FnOnce()) {
-    dispatch!(vectorized(work))
-}
-
-/// Draws the pieces of `copy`, whose window has these `chunks`, from a source row into a canvas row.
-pub fn draw_pieces(copy: &Copy, chunks: Range<usize>, from: &[u8], row: &mut [u8]) {
-    dispatch!(draw_pieces(copy, chunks, from, row))
+/// Draws `rows` by `copy`, whose window has these `chunks`.
+/// `streamed` stores pass the caches by, which saves reading each line before it is overwritten.
+pub fn copy_rows<'a>(copy: &Copy, chunks: Range<usize>, rows: impl Iterator<Item = RowPair<'a>>, streamed: bool) {
+    dispatch!(copy_rows(copy, chunks, rows, streamed))
 }
 
 /// `sums[x]` becomes the weighted sum of sample `x` of the first rows. `sums` is a multiple of 16 long.
@@ -43,6 +31,12 @@ pub fn sum_rows(rows: Rows<'_>, weights: &[i16], sums: &mut [i32]) {
 /// `sums[i]` becomes the sum of the values from `first[i]` on, by its own share of `weights`, a multiple of 8.
 pub fn sum_along(values: &[i16], first: &[u32], weights: &[i16], sums: &mut [i32]) {
     dispatch!(sum_along(values, first, weights, sums))
+}
+
+#[inline(always)]
+fn straight<'a>(copy: &Copy, from: &'a [u8], row: &'a mut [u8]) -> RowPair<'a> {
+    let to = &mut row[copy.straight.start * CHUNK..copy.straight.end * CHUNK];
+    (&from[copy.straight_start..][..to.len()], to)
 }
 
 #[inline(always)]
@@ -66,15 +60,15 @@ fn each_piece(
 mod plain {
     use super::*;
 
-    pub fn vectorized(work: impl FnOnce()) {
-        work();
-    }
-
-    pub fn draw_pieces(copy: &Copy, chunks: Range<usize>, from: &[u8], row: &mut [u8]) {
-        each_piece(copy, chunks, from, row, |bytes, piece, chunk| {
-            let picked = chunk.iter_mut().zip(piece.picks).filter(|(_, pick)| *pick != Piece::SKIP);
-            picked.for_each(|(byte, pick)| *byte = bytes[usize::from(pick)]);
-        });
+    pub fn copy_rows<'a>(copy: &Copy, chunks: Range<usize>, rows: impl Iterator<Item = RowPair<'a>>, _streamed: bool) {
+        for (from, row) in rows {
+            let (run, to) = straight(copy, from, row);
+            to.copy_from_slice(run);
+            each_piece(copy, chunks.clone(), from, row, |bytes, piece, chunk| {
+                let picked = chunk.iter_mut().zip(piece.picks).filter(|(_, pick)| *pick != Piece::SKIP);
+                picked.for_each(|(byte, pick)| *byte = bytes[usize::from(pick)]);
+            });
+        }
     }
 
     pub fn sum_rows(rows: Rows<'_>, weights: &[i16], sums: &mut [i32]) {
@@ -109,16 +103,37 @@ mod avx2 {
     use super::*;
 
     #[target_feature(enable = "avx2")]
-    pub fn vectorized(work: impl FnOnce()) {
-        work();
+    pub fn copy_rows<'a>(copy: &Copy, chunks: Range<usize>, rows: impl Iterator<Item = RowPair<'a>>, streamed: bool) {
+        for (from, row) in rows {
+            let (run, to) = straight(copy, from, row);
+            if streamed {
+                stream(run, to)
+            } else {
+                to.copy_from_slice(run)
+            }
+            each_piece(copy, chunks.clone(), from, row, |bytes, piece, chunk| {
+                let picks = cast(piece.picks);
+                *chunk = cast(_mm_blendv_epi8(_mm_shuffle_epi8(load(bytes), picks), cast(*chunk), picks));
+            });
+        }
+        _mm_sfence();
     }
 
+    /// Copies a straight run. A fence must follow before anything else touches `to`.
+    #[inline]
     #[target_feature(enable = "avx2")]
-    pub fn draw_pieces(copy: &Copy, chunks: Range<usize>, from: &[u8], row: &mut [u8]) {
-        each_piece(copy, chunks, from, row, |bytes, piece, chunk| {
-            let picks = cast(piece.picks);
-            *chunk = cast(_mm_blendv_epi8(_mm_shuffle_epi8(load(bytes), picks), cast(*chunk), picks));
-        });
+    fn stream(from: &[u8], to: &mut [u8]) {
+        let (head, body) = to.split_at_mut(to.as_ptr().align_offset(64).min(to.len()));
+        let (lines, tail) = body.as_chunks_mut::<64>();
+        head.copy_from_slice(&from[..head.len()]);
+        for (line, from) in lines.iter_mut().zip(from[head.len()..].as_chunks::<64>().0) {
+            // SAFETY: the line is aligned. No piece lies in the straight run, so it is left alone until the fence.
+            unsafe {
+                _mm256_stream_si256(line.as_mut_ptr().cast(), load(&from[..32]));
+                _mm256_stream_si256(line.as_mut_ptr().add(32).cast(), load(&from[32..]));
+            }
+        }
+        tail.copy_from_slice(&from[from.len() - tail.len()..]);
     }
 
     #[target_feature(enable = "avx2")]
@@ -219,10 +234,11 @@ mod tests {
 
             let picks = std::array::from_fn(|_| if rng.bool() { rng.u8(..16) } else { Piece::SKIP });
             let pieces = vec![Piece { start: rng.u32(..100), picks }];
-            let copy = Copy { rows: Vec::new(), straight: 2..2, straight_start: 0, bounds: vec![0, 1], pieces };
-            let (mut fast, mut slow) = ([7; 48], [7; 48]);
-            draw_pieces(&copy, 1..2, &data, &mut fast);
-            plain::draw_pieces(&copy, 1..2, &data, &mut slow);
+            let straight = 2..rng.usize(2..12);
+            let copy = Copy { rows: Vec::new(), straight, straight_start: 5, bounds: vec![0, 1], pieces };
+            let (mut fast, mut slow) = ([7; 208], [7; 208]);
+            copy_rows(&copy, 1..2, [(&data[..], &mut fast[..])].into_iter(), rng.bool());
+            plain::copy_rows(&copy, 1..2, [(&data[..], &mut slow[..])].into_iter(), false);
             assert_eq!(fast, slow);
         }
     }

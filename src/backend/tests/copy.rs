@@ -129,3 +129,14 @@ fn turning_moves_each_texel_to_its_place() {
         }
     }
 }
+
+#[test]
+fn a_frame_large_enough_for_threads_and_streaming_stores_matches_the_oracle() {
+    let mut rng = Rng::with_seed(14);
+    for size in [Size::new(1500, 200), Size::new(1030, 1100)] {
+        let mut scene = random_scene(&mut rng, "rgba64le", size, size);
+        scene.fill = Fill::Address([Address::Mirror, Address::Color, Address::Color]);
+        let source = noise(&mut rng, &scene.layout, size, 1);
+        check(&scene, &source, &Padder::new(&Backend::Cpu, &scene, None).unwrap().pad(source.clone()).unwrap(), None);
+    }
+}
