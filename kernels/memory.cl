@@ -1,6 +1,7 @@
 // Loads and stores of 16-byte chunks, so that one kernel source serves images and buffers.
 //
-// IMAGES        planes are image arrays of RGBA uint texels; otherwise they are buffers
+// IMAGES        planes are images of RGBA uint texels; otherwise they are buffers
+// ARRAYS        those images are arrays; otherwise they have a single slice
 // ROW_PER_ITEM  a work item walks a whole row, which suits a CPU; otherwise neighbours take neighbouring chunks
 //
 // A plane's shape is (chunks in a row, bytes from row to row, rows in a slice, unused).
@@ -17,15 +18,23 @@
 
 #ifdef IMAGES
 
-#define Source read_only image2d_array_t
-#define Canvas write_only image2d_array_t
+#ifdef ARRAYS
+#define Image image2d_array_t
+#define AT(x, y, z) (int4)(x, y, z, 0)
+#else
+#define Image image2d_t
+#define AT(x, y, z) (int2)(x, y)
+#endif
+
+#define Source read_only Image
+#define Canvas write_only Image
 
 INLINE uchar16 load_chunk(Source source, int4 shape, int x, int y, int z) {
-    return as_uchar16(read_imageui(source, (int4)(x, y, z, 0)));
+    return as_uchar16(read_imageui(source, AT(x, y, z)));
 }
 
 INLINE void store_chunk(Canvas canvas, int4 shape, int x, int y, int z, uchar16 chunk) {
-    write_imageui(canvas, (int4)(x, y, z, 0), as_uint4(chunk));
+    write_imageui(canvas, AT(x, y, z), as_uint4(chunk));
 }
 
 #else

@@ -14,7 +14,7 @@ use ocl::core::{
 };
 use ocl::ffi;
 
-use super::Runtime;
+use super::{Runtime, Storage};
 use crate::frame::{Canvas, Frame, Memory};
 use crate::layout::Extent;
 use crate::plan::CHUNK;
@@ -97,13 +97,22 @@ fn create_buffer(context: &Context, flags: MemFlags, length: usize, host: *const
 /// The shape of one plane of a launch.
 #[derive(Clone, Copy)]
 pub struct Shape {
-    pub image: bool,
+    pub storage: Storage,
     pub extent: Extent,
     pub pitch: usize,
     pub slices: usize,
 }
 
 impl Shape {
+    fn is_image(&self) -> bool {
+        self.storage != Storage::Buffer
+    }
+
+    /// The bytes from slice to slice in host memory, which OpenCL wants as 0 for a plain image.
+    fn slice_pitch(&self) -> usize {
+        if self.storage == Storage::ImageArray { self.pitch * self.extent.rows } else { 0 }
+    }
+
     fn region(&self) -> [usize; 3] {
         [self.extent.row_bytes.div_ceil(CHUNK), self.extent.rows, self.slices]
     }
@@ -137,13 +146,14 @@ impl Surface {
     }
 
     fn create(context: &Context, shape: Shape, flags: MemFlags, host: *const u8) -> Result<Surface> {
-        if !shape.image {
+        if !shape.is_image() {
             let length = if flags.contains(MemFlags::READ_ONLY) { shape.readable_bytes() } else { shape.bytes() };
             return Ok(Surface { memory: create_buffer(context, flags, length, host)?, shape });
         }
-        let ([width, height, slices], pitch) = (shape.region(), if host.is_null() { 0 } else { shape.pitch });
-        let descriptor =
-            ImageDescriptor::new(MemObjectType::Image2dArray, width, height, 1, slices, pitch, pitch * height, None);
+        let [width, height, slices] = shape.region();
+        let (pitch, slice_pitch) = if host.is_null() { (0, 0) } else { (shape.pitch, shape.slice_pitch()) };
+        let kind = if shape.storage == Storage::Image { MemObjectType::Image2d } else { MemObjectType::Image2dArray };
+        let descriptor = ImageDescriptor::new(kind, width, height, 1, slices, pitch, slice_pitch, None);
         let mut status = 0;
         // SAFETY: `host` is null, or a held plane of this shape.
         let memory = unsafe {
@@ -283,7 +293,7 @@ impl Queue {
         // SAFETY: the region is the whole of the memory object.
         let event = self.send("map its memory", None, |queue, waits, wait, event| unsafe {
             let (mut status, mut row, mut slice) = (0, 0, 0);
-            address = match shape.image {
+            address = match shape.is_image() {
                 true => ffi::clEnqueueMapImage(
                     queue,
                     memory,
@@ -336,19 +346,20 @@ impl Held {
         Held { source, canvas: Some(canvas), queues: queues.to_vec(), views: Vec::new() }
     }
 
-    fn source_plane(&self, plane: usize, image: bool, slices: usize) -> (Shape, *const u8) {
+    fn source_plane(&self, plane: usize, storage: Storage, slices: usize) -> (Shape, *const u8) {
         let plane = self.source.plane(plane);
-        let shape = Shape { image, extent: plane.extent, pitch: plane.pitch, slices };
+        let shape = Shape { storage, extent: plane.extent, pitch: plane.pitch, slices };
         assert!(
-            plane.data.len() >= if image { plane.pitch * plane.extent.rows * slices } else { shape.readable_bytes() }
+            plane.data.len()
+                >= if shape.is_image() { plane.pitch * plane.extent.rows * slices } else { shape.readable_bytes() }
         );
         (shape, plane.data.as_ptr())
     }
 
-    fn canvas_plane(&mut self, plane: usize, image: bool, slices: usize) -> (Shape, *mut u8) {
+    fn canvas_plane(&mut self, plane: usize, storage: Storage, slices: usize) -> (Shape, *mut u8) {
         let plane = self.canvas.as_mut().expect("held until released").plane_mut(plane);
         assert!(plane.data.len() >= plane.pitch * plane.extent.rows * slices);
-        (Shape { image, extent: plane.extent, pitch: plane.pitch, slices }, plane.data.as_mut_ptr())
+        (Shape { storage, extent: plane.extent, pitch: plane.pitch, slices }, plane.data.as_mut_ptr())
     }
 
     /// Views of a source plane and a canvas plane, for kernels to use in place.
@@ -356,12 +367,12 @@ impl Held {
         &mut self,
         context: &Context,
         plane: usize,
-        image: bool,
+        storage: Storage,
         slices: (usize, usize),
     ) -> Result<(Surface, Surface)> {
-        let (shape, host) = self.source_plane(plane, image, slices.0);
+        let (shape, host) = self.source_plane(plane, storage, slices.0);
         let source = Surface::create(context, shape, MemFlags::USE_HOST_PTR | MemFlags::READ_ONLY, host)?;
-        let (shape, host) = self.canvas_plane(plane, image, slices.1);
+        let (shape, host) = self.canvas_plane(plane, storage, slices.1);
         let canvas = Surface::create(context, shape, MemFlags::USE_HOST_PTR | MemFlags::WRITE_ONLY, host)?;
         self.views.extend([source.clone(), canvas.clone()]);
         Ok((source, canvas))
@@ -375,11 +386,11 @@ impl Held {
 
     /// Copies `slices` slices of a source plane to `target`, which has its pitch and at least as many.
     pub fn upload(&self, queue: &Queue, plane: usize, slices: usize, target: &Surface) -> Result<Event> {
-        let (shape, host) = self.source_plane(plane, target.shape.image, slices);
-        let (memory, host, slice_pitch) = (target.memory.as_ptr(), host.cast(), shape.pitch * shape.extent.rows);
+        let (shape, host) = self.source_plane(plane, target.shape.storage, slices);
+        let (memory, host, slice_pitch) = (target.memory.as_ptr(), host.cast(), shape.slice_pitch());
         // SAFETY: the plane has this shape, and is held until the queue is done with it.
         queue.send("upload a frame", None, |queue, waits, wait, event| unsafe {
-            match shape.image {
+            match shape.is_image() {
                 true => ffi::clEnqueueWriteImage(
                     queue,
                     memory,
@@ -407,11 +418,11 @@ impl Held {
         from: &Surface,
         after: &Event,
     ) -> Result<Event> {
-        let (shape, host) = self.canvas_plane(plane, from.shape.image, slices);
-        let (memory, host, slice_pitch) = (from.memory.as_ptr(), host.cast(), shape.pitch * shape.extent.rows);
+        let (shape, host) = self.canvas_plane(plane, from.shape.storage, slices);
+        let (memory, host, slice_pitch) = (from.memory.as_ptr(), host.cast(), shape.slice_pitch());
         // SAFETY: the plane has this shape, and nothing else touches it until the queue is done with it.
         queue.send("download a frame", Some(after), |queue, waits, wait, event| unsafe {
-            match shape.image {
+            match shape.is_image() {
                 true => ffi::clEnqueueReadImage(
                     queue,
                     memory,
@@ -465,7 +476,8 @@ unsafe impl Sync for Pinned {}
 
 /// `length` zeroed bytes of pinned memory.
 pub fn pinned(context: &Context, queue: &Queue, length: usize) -> Result<Box<dyn Memory>> {
-    let shape = Shape { image: false, extent: Extent { row_bytes: length, rows: 1 }, pitch: length, slices: 1 };
+    let shape =
+        Shape { storage: Storage::Buffer, extent: Extent { row_bytes: length, rows: 1 }, pitch: length, slices: 1 };
     let surface = Surface::on_device(context, shape, MemFlags::ALLOC_HOST_PTR)?;
     let (address, event) = queue.map(&surface, ffi::CL_MAP_READ | ffi::CL_MAP_WRITE)?;
     wait(&event)?;

@@ -1,4 +1,4 @@
-//! The OpenCL back ends: planes as image arrays, or as buffers.
+//! The OpenCL back ends: planes as images, or as buffers.
 
 mod cache;
 mod device;
@@ -15,6 +15,15 @@ pub use runtime::Runtime;
 pub use session::Session;
 
 use crate::units::Size;
+
+/// What holds the planes of a launch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Storage {
+    Buffer,
+    /// For a single slice. PoCL writes to it faster than to an array.
+    Image,
+    ImageArray,
+}
 
 /// How work is laid out for a device.
 #[derive(Debug, Clone, Copy)]

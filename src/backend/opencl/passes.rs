@@ -4,16 +4,16 @@ use anyhow::Result;
 use bytemuck::cast_slice;
 use ocl::core::Event;
 
-use super::Runtime;
 use super::ffi::{Argument, Launcher, Queue, Surface, buffer_of};
 use super::runtime::{FILTER_ACROSS, FILTER_DOWN, PAD, Source};
+use super::{Runtime, Storage};
 use crate::frame::Plane;
 use crate::plan::{Backdrop, CHUNK, Picture, PlanePlan, Sample, Taps};
 
 /// What all the planes of a session have in common.
 pub struct Builder<'a> {
     pub runtime: &'a Runtime,
-    pub images: bool,
+    pub storage: Storage,
     pub row_per_item: bool,
     /// The most source slices in a launch.
     pub slices: usize,
@@ -141,10 +141,14 @@ impl Builder<'_> {
     }
 
     fn launcher(&self, source: Source, sample: Option<Sample>, defines: &str) -> Result<Launcher> {
-        let flag = |set: bool, define: &'static str| if set { define } else { "" };
+        let storage = match self.storage {
+            Storage::Buffer => "",
+            Storage::Image => " -D IMAGES",
+            Storage::ImageArray => " -D IMAGES -D ARRAYS",
+        };
+        let items = if self.row_per_item { " -D ROW_PER_ITEM" } else { "" };
         let sample = sample.map(|sample| format!(" -D SAMPLE_BYTES={}", sample.bytes)).unwrap_or_default();
-        let defines =
-            [flag(self.images, " -D IMAGES"), flag(self.row_per_item, " -D ROW_PER_ITEM"), &sample, defines].concat();
+        let defines = [storage, items, &sample, defines].concat();
         Launcher::new(self.runtime, &self.runtime.program(source, &defines)?, source.0, self.row_per_item)
     }
 }

@@ -8,7 +8,7 @@ use ocl::core::{Event, MemFlags};
 
 use super::ffi::{self, Argument, Held, Queue, Shape, Surface};
 use super::passes::{Builder, Passes, Work};
-use super::{Runtime, Tuning};
+use super::{Runtime, Storage, Tuning};
 use crate::backend::{Kind, Stage};
 use crate::frame::{Canvas, Frame, Pool};
 use crate::layout::Extent;
@@ -44,7 +44,7 @@ pub struct Session {
     flights: VecDeque<Flight>,
     runtime: Arc<Runtime>,
     plan: Plan,
-    images: bool,
+    storage: Storage,
     tuning: Tuning,
     frames_per_launch: usize,
     passes: Vec<Passes>,
@@ -74,9 +74,14 @@ impl Session {
         let fits = |limit: Size| {
             from.iter().chain(&to).all(|plane| Size::new(plane.row_bytes.div_ceil(CHUNK), plane.rows).fits_in(limit))
         };
-        let images = tuning.image_limit.is_some_and(fits) && slices.1 <= runtime.array_limit;
+        let storage = match slices {
+            _ if !tuning.image_limit.is_some_and(fits) => Storage::Buffer,
+            (1, 1) => Storage::Image,
+            (_, slices) if slices <= runtime.array_limit => Storage::ImageArray,
+            _ => Storage::Buffer,
+        };
 
-        let builder = Builder { runtime, images, row_per_item: tuning.row_per_item, slices: slices.0 };
+        let builder = Builder { runtime, storage, row_per_item: tuning.row_per_item, slices: slices.0 };
         let passes = plan
             .planes
             .iter()
@@ -106,7 +111,7 @@ impl Session {
             queues: [Queue::new(runtime)?, Queue::new(runtime)?, Queue::new(runtime)?],
             runtime: runtime.clone(),
             plan,
-            images,
+            storage,
             tuning,
             frames_per_launch,
             slice_table,
@@ -118,7 +123,7 @@ impl Session {
     }
 
     pub fn kind(&self) -> Kind {
-        if self.images { Kind::OpenClImage } else { Kind::OpenClBuffer }
+        if self.storage == Storage::Buffer { Kind::OpenClBuffer } else { Kind::OpenClImage }
     }
 
     /// Keeps all later launches from starting until `gate` is complete.
@@ -129,7 +134,7 @@ impl Session {
 
     /// Whether kernels can read `frame` where it lies.
     fn can_share(&self, frame: &Frame) -> bool {
-        let any_alignment = self.tuning.row_per_item && !self.images;
+        let any_alignment = self.tuning.row_per_item && self.storage == Storage::Buffer;
         let aligned = |plane: crate::frame::Plane<'_>| {
             plane.pitch.is_multiple_of(CHUNK)
                 && plane.data.as_ptr().addr().is_multiple_of(CHUNK)
@@ -156,7 +161,7 @@ impl Session {
         for (index, passes) in self.passes.iter().enumerate() {
             let (source, canvas) = &match &slot {
                 Some(slot) => slot.planes[index].clone(),
-                None => held.share(&self.runtime.context, index, self.images, slices)?,
+                None => held.share(&self.runtime.context, index, self.storage, slices)?,
             };
             let work = Work { source, canvas, slices, slice_table: &self.slice_table, painted };
             if slot.is_some() {
@@ -185,7 +190,7 @@ impl Session {
             let pitch = extent.row_bytes.next_multiple_of(DEVICE_PITCH);
             Surface::on_device(
                 &self.runtime.context,
-                Shape { image: self.images, extent, pitch, slices: slices * self.frames_per_launch },
+                Shape { storage: self.storage, extent, pitch, slices: slices * self.frames_per_launch },
                 flags,
             )
         };
