@@ -2,6 +2,8 @@
 
 mod cpu;
 mod engine;
+mod floats;
+mod opacity;
 pub mod opencl;
 mod padder;
 #[cfg(test)]
@@ -9,12 +11,12 @@ mod tests;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 pub use engine::{Choice, Engine, Workload};
 pub use padder::Padder;
 
 use crate::frame::Frame;
-use crate::plan::Plan;
+use crate::plan::{Plan, Scene};
 
 /// The back end that really ran.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,7 +70,9 @@ impl Backend {
         }
     }
 
-    fn start(&self, plan: Plan, background: Option<Frame>) -> Result<(Box<dyn Stage>, Kind)> {
+    fn start(&self, scene: &Scene, background: Option<Frame>) -> Result<(Box<dyn Stage>, Kind)> {
+        let plan = Plan::new(scene, background.is_some())
+            .context("this pixel format cannot be filtered; choose another --pix-fmt")?;
         Ok(match self {
             Backend::Cpu => (Box::new(cpu::Session::new(plan, background)), Kind::Cpu),
             Backend::OpenCl { runtime, tuning } => {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::rows;
 use crate::color::{ColorSpace, Siting};
 use crate::frame::{Frame, Pool};
 use crate::layout::{Layout, Model};
@@ -26,37 +27,30 @@ pub struct Signals {
 
 impl Signals {
     pub fn read(&self, frame: &Frame, size: Size) -> Vec<Channel> {
-        let channel = |(index, c): (usize, &crate::layout::Component)| {
-            let (scale, offset) = self.space.quantizer(&self.layout, index);
-            let (scale, offset) = ((1.0 / scale) as f32, offset as f32);
-            let (plane, size) = (frame.plane(c.plane), size.in_blocks(c.block));
-            let mut values = vec![0.0; size.width * size.height];
-            values.par_chunks_mut(size.width).enumerate().for_each(|(y, values)| {
-                let row = plane.row(y);
-                values
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(x, value)| *value = (self.layout.read(c, row, x) - offset) * scale);
-            });
-            Channel { size, values }
-        };
-        self.layout.components.iter().enumerate().map(channel).collect()
+        (0..self.layout.components.len()).map(|index| self.channel(frame, size, index)).collect()
+    }
+
+    pub(super) fn channel(&self, frame: &Frame, size: Size, index: usize) -> Channel {
+        let size = size.in_blocks(self.layout.components[index].block);
+        let mut values = vec![0.0; size.width * size.height];
+        values.par_chunks_mut(size.width).enumerate().for_each(self.reader(frame, index));
+        Channel { size, values }
+    }
+
+    /// Reads rows of component `index`, each given by its number and a place for its signals.
+    pub(super) fn reader<'a>(&'a self, frame: &'a Frame, index: usize) -> impl Fn((usize, &mut [f32])) + Sync + 'a {
+        let c = &self.layout.components[index];
+        let (plane, quantizer) = (frame.plane(c.plane), self.space.quantizer(&self.layout, index));
+        move |(y, values)| rows::read(&self.layout, c, plane.row(y), quantizer, values)
     }
 
     /// Rounds `channels` into a canvas from `pool`.
     pub fn write(&self, channels: &[Channel], pool: &Pool) -> Result<crate::frame::Canvas> {
         let mut canvas = pool.take()?;
         for (index, (c, channel)) in self.layout.components.iter().zip(channels).enumerate() {
-            let (scale, offset) = self.space.quantizer(&self.layout, index);
-            let plane = canvas.plane_mut(c.plane);
-            plane.data.par_chunks_mut(plane.pitch).zip(channel.values.par_chunks(channel.size.width)).for_each(
-                |(row, values)| {
-                    values
-                        .iter()
-                        .enumerate()
-                        .for_each(|(x, &value)| self.layout.write(c, row, x, f64::from(value) * scale + offset));
-                },
-            );
+            let (plane, quantizer) = (canvas.plane_mut(c.plane), self.space.quantizer(&self.layout, index));
+            let pairs = plane.data.par_chunks_mut(plane.pitch).zip(channel.values.par_chunks(channel.size.width));
+            pairs.for_each(|(row, values)| rows::write(&self.layout, c, row, quantizer, values));
         }
         Ok(canvas)
     }
@@ -101,13 +95,17 @@ impl Signals {
         };
         let columns: Vec<_> =
             (0..size.width).map(|x| weights(x, to.width, from.width, across, channel.size.width, false)).collect();
+        let columns: Vec<Vec<_>> =
+            columns.iter().map(|column| column.iter().map(|&(x, weight)| (x, weight as f32)).collect()).collect();
         let mut values = vec![0.0; size.width * size.height];
         values.par_chunks_mut(size.width).enumerate().for_each(|(y, values)| {
+            let mut sums = vec![0.0; channel.size.width];
             for (row, share) in weights(y, to.height, from.height, down, channel.size.height, self.interlaced) {
                 let row = &channel.values[row * channel.size.width..];
-                for (value, column) in values.iter_mut().zip(&columns) {
-                    *value += share as f32 * column.iter().map(|&(x, weight)| row[x] * weight as f32).sum::<f32>();
-                }
+                sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += share as f32 * value);
+            }
+            for (value, column) in values.iter_mut().zip(&columns) {
+                *value = column.iter().map(|&(x, weight)| sums[x] * weight).sum();
             }
         });
         Channel { size, values }

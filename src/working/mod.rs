@@ -4,13 +4,14 @@
 //! so a new format needs no new kernel.
 
 mod channels;
+mod rows;
 
 use anyhow::Result;
 pub use channels::{Channel, Signals};
 use rayon::prelude::*;
 
 use crate::color::Curve;
-use crate::frame::{Canvas, Frame, Pool};
+use crate::frame::{Canvas, Frame, PlaneMut, Pool};
 use crate::layout::{Layout, Model};
 use crate::units::Size;
 
@@ -48,8 +49,7 @@ impl Working {
     pub fn unpack(&self, frame: &Frame, size: Size) -> Vec<Channel> {
         let mut channels = self.signals.read(frame, size);
         if self.signals.layout.float {
-            let finite = |value: &mut f32| *value = if value.is_nan() { 0.0 } else { value.clamp(-LARGEST, LARGEST) };
-            channels.iter_mut().for_each(|channel| channel.values.iter_mut().for_each(finite));
+            channels.iter_mut().for_each(|channel| make_finite(&mut channel.values));
         }
         if let Some(curve) = &self.curve {
             self.signals.expand_to_rgb(&mut channels);
@@ -60,6 +60,44 @@ impl Working {
         }
         self.with_alpha(&mut channels, |value, alpha| value * alpha);
         channels
+    }
+
+    /// `frame` in the working form, in a canvas from `pool`.
+    pub fn unpack_to_frame(&self, frame: &Frame, size: Size, pool: &Pool) -> Result<Frame> {
+        let native = &self.signals.layout;
+        if self.curve.is_some() {
+            return Working::to_frame(&self.unpack(frame, size), pool);
+        }
+        // No row of colour needs another, so each goes straight to its place.
+        let coarse_alpha = (native.components.len() < self.layout.planes.len())
+            .then(|| self.signals.subsample(&self.signals.channel(frame, size, self.colors()), self.layout.grid()));
+        let read = |index: usize, y: usize, values: &mut [f32]| match &coarse_alpha {
+            Some(alpha) if index > self.colors() => {
+                values.copy_from_slice(&alpha.values[y * values.len()..][..values.len()])
+            }
+            _ => {
+                self.signals.reader(frame, index)((y, values));
+                if native.float {
+                    make_finite(values);
+                }
+            }
+        };
+        let mut canvas = pool.take()?;
+        for (index, texel) in self.layout.planes.iter().enumerate() {
+            let alpha =
+                (native.alpha && index < self.colors()).then(|| self.colors() + usize::from(texel.block != Size::ONE));
+            let PlaneMut { data, pitch, extent } = canvas.plane_mut(index);
+            let scratch = || vec![0.0; extent.row_bytes / 4];
+            data.par_chunks_mut(pitch).enumerate().for_each_init(scratch, |alphas, (y, row)| {
+                let values = bytemuck::cast_slice_mut(&mut row[..extent.row_bytes]);
+                read(index, y, values);
+                if let Some(alpha) = alpha {
+                    read(alpha, y, alphas);
+                    values.iter_mut().zip(alphas).for_each(|(value, alpha)| *value *= *alpha);
+                }
+            });
+        }
+        Ok(Frame::new(canvas))
     }
 
     /// Working channels back in the frame's own format.
@@ -120,10 +158,15 @@ impl Working {
         let (colors, alphas) = channels.split_at_mut(self.colors());
         for color in colors {
             if let Some(alpha) = alphas.iter().find(|alpha| alpha.size == color.size) {
-                (&mut color.values, &alpha.values)
-                    .into_par_iter()
-                    .for_each(|(value, alpha)| *value = change(*value, *alpha));
+                let rows = color.values.par_chunks_mut(color.size.width).zip(alpha.values.par_chunks(color.size.width));
+                rows.for_each(|(values, alphas)| {
+                    values.iter_mut().zip(alphas).for_each(|(value, alpha)| *value = change(*value, *alpha));
+                });
             }
         }
     }
+}
+
+fn make_finite(values: &mut [f32]) {
+    values.iter_mut().for_each(|value| *value = if value.is_nan() { 0.0 } else { value.clamp(-LARGEST, LARGEST) });
 }

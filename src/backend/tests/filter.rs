@@ -95,7 +95,7 @@ fn random_scales_match_the_oracle() {
                 let (Some(row), Some(column)) = (row, column) else {
                     assert_eq!(
                         found,
-                        scene.layout.read(c, &scene.texels[c.plane], 0).into(),
+                        f64::from(scene.layout.read(c, &scene.texels[c.plane], 0)),
                         "the border of {scene:?}"
                     );
                     continue;
@@ -234,4 +234,33 @@ fn a_background_shows_through_alpha() {
     let blue = picture(&scene, canvas, |index, _, _| [0.0, 0.0, 1.0, 1.0][index]);
     let padded = pad_everywhere(&mut Rng::with_seed(12), &scene, &[source], Some(&blue));
     assert_eq!(bytes(&padded[0], 1), [0, 0, 255, 255, 255, 0, 0, 255, 51, 0, 204, 255, 0, 0, 255, 255]);
+}
+
+#[test]
+fn opaque_and_translucent_frames_keep_their_order_and_their_look() {
+    let mut rng = Rng::with_seed(13);
+    for (format, fill) in
+        [("rgba", Fill::COLOR), ("argb", Fill::Blur), ("ya8", Fill::COLOR), ("yuva420p10le", Fill::Blur)]
+    {
+        let source = Size::new(30, 20);
+        let mut scene = random_scene(&mut rng, format, source, Size::new(18, 12));
+        scene.fill = fill;
+        let alpha = scene.layout.components.len() - 1;
+        // The last pixel alone is what makes a frame translucent.
+        let frames = [1.0, 0.0, 1.0, 1.0, 0.5].map(|corner| {
+            let alphas = |x, y| if (x, y) == (29, 19) { corner } else { 1.0 };
+            picture(&scene, source, |index, x, y| if index == alpha { alphas(x, y) } else { rng.f64() })
+        });
+        let mut floats = Padder::for_any_frame(&Backend::Cpu, &scene, None).unwrap();
+        for (frame, found) in frames.iter().zip(pad_everywhere(&mut rng, &scene, &frames, None)) {
+            let expected = floats.pad(frame.clone()).unwrap();
+            for c in &scene.layout.components {
+                let samples = scene.geometry.canvas.in_blocks(c.block);
+                for (x, y) in (0..samples.height).flat_map(|y| (0..samples.width).map(move |x| (x, y))) {
+                    let error = sample(&scene, &found, c, x, y) - sample(&scene, &expected, c, x, y);
+                    assert!(error.abs() <= 1.0, "{format} is {error} out at {x},{y} of {c:?}");
+                }
+            }
+        }
+    }
 }
