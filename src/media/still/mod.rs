@@ -4,6 +4,8 @@ mod gif;
 mod jpeg;
 mod metadata;
 mod palette;
+#[cfg(test)]
+mod tests;
 
 pub use gif::Gif;
 pub use jpeg::{encode_jpeg, jpeg_formats};

@@ -206,7 +206,8 @@ impl Metadata {
             if let Some(directory) = had_thumbnail {
                 let thumbnail = if codec == "mjpeg" { super::jpeg::thumbnail(canvas)? } else { None };
                 let room = |jpeg: &Vec<u8>| exif.len() + jpeg.len() + exif::THUMBNAIL_OVERHEAD <= jpeg::EXIF_BYTES;
-                if thumbnail.filter(room).and_then(|jpeg| exif::add_thumbnail(exif, directory, &jpeg)).is_none() {
+                let added = thumbnail.filter(room).and_then(|jpeg| exif::add_thumbnail(exif, directory, &jpeg));
+                if added.is_none() && matches!(codec, "mjpeg" | "png" | "apng" | "webp" | "tiff") {
                     new.lost.push("EXIF thumbnail");
                 }
             }

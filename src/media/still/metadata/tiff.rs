@@ -11,6 +11,7 @@ const PHOTOMETRIC: u16 = 262;
 const DESCRIPTION: u16 = 270;
 const STRIP_OFFSETS: u16 = 273;
 const SAMPLES: u16 = 277;
+const STRIP_LENGTHS: u16 = 279;
 const SOFTWARE: u16 = 305;
 const SUB_DIRECTORIES: u16 = 330;
 const EXTRA_SAMPLES: u16 = 338;
@@ -77,7 +78,13 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
         let mut exif = b"II*\0\0\0\0\0".to_vec();
         found.exif = ifd::append(&mut exif, 4, &tags).map(|()| exif);
     }
-    span(file, number(STRIP_OFFSETS).unwrap_or(0), 1).map(drop)
+    let last = |tag: u16| {
+        let entry = entries.iter().find(|entry| entry.tag == tag)?;
+        let size = if entry.kind == ifd::SHORT { 2 } else { 4 };
+        order.number(file, entry.value.end.checked_sub(size)?, size)
+    };
+    span(file, link, 4)?;
+    span(file, last(STRIP_OFFSETS).unwrap_or(0), last(STRIP_LENGTHS).unwrap_or(0)).map(drop)
 }
 
 /// Gives `file` a new directory at its end. The pixels stay where they are.
