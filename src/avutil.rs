@@ -170,10 +170,10 @@ pub fn leading_number(text: &str) -> Option<(f64, usize)> {
     (length > 0).then_some((value, length))
 }
 
-/// The nearest fraction with terms of at most 2^24, if `value` is positive and in that range.
-pub fn nearest_ratio(value: f64) -> Option<Ratio> {
+/// The nearest fraction with terms of at most `largest`, if `value` is positive and in that range.
+pub fn nearest_ratio(value: f64, largest: i32) -> Option<Ratio> {
     // SAFETY: plain arithmetic.
-    let found = unsafe { ffi::av_d2q(value, 1 << 24) };
+    let found = unsafe { ffi::av_d2q(value, largest) };
     Ratio::new(found.num, found.den)
 }
 

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::containers::Container;
+use super::output::encoders_named;
 use crate::avutil::PixFmt;
+use crate::error::usage;
 
 /// The container, the codec and its settings. `None` keeps what the input has.
 #[derive(Debug, Clone, Default)]
@@ -24,7 +27,35 @@ pub struct OutputOptions {
 impl OutputOptions {
     /// Refuses unknown names and contradictions, which needs no input.
     pub fn check(&self) -> Result<()> {
+        let rates =
+            [("--crf", self.crf.is_some()), ("--bitrate", self.bitrate.is_some()), ("--lossless", self.lossless)];
+        if let [first, second, ..] =
+            rates.iter().filter(|(_, given)| *given).map(|(flag, _)| flag).collect::<Vec<_>>()[..]
+        {
+            return Err(usage!("{first} cannot be used with {second}: both set the quality; leave one out"));
+        }
+        self.format.as_deref().filter(|name| !name.eq_ignore_ascii_case("dds")).map(Container::require).transpose()?;
+        self.codec.as_deref().map(encoders_named).transpose()?;
         Ok(())
+    }
+
+    /// Whether an encoder option sets the quality or the bit rate.
+    pub(super) fn sets_rate_by_option(&self) -> bool {
+        let is_rate = |key: &str| ["crf", "qp", "b", "global_quality", "quality", "lossless"].contains(&key);
+        let within = |params: &str| {
+            params.split(':').any(|param| param.split('=').next().is_some_and(|key| is_rate(key) || key == "bitrate"))
+        };
+        self.encoder_options.iter().any(|(key, value)| is_rate(key) || (key.ends_with("-params") && within(value)))
+    }
+
+    /// Whether the user chose a quality, so that lossless input need not stay so.
+    pub(super) fn is_lossy(&self) -> bool {
+        !self.lossless && (self.crf.is_some() || self.bitrate.is_some() || self.sets_rate_by_option())
+    }
+
+    /// Whether any option is for an encoder, so that copying packets would ignore it.
+    pub fn asks_to_encode(&self) -> bool {
+        self.codec.is_some() || self.preset.is_some() || self.is_lossy() || !self.encoder_options.is_empty()
     }
 
     /// Whether the frames are padded and then thrown away.
@@ -34,7 +65,9 @@ impl OutputOptions {
 
     /// The extension that files in `--format` usually have.
     pub fn extension(&self) -> Option<String> {
-        None
+        self.format
+            .as_deref()
+            .map(|name| Container::named(name).map_or(name.to_ascii_lowercase(), |container| container.name))
     }
 }
 

@@ -1,11 +1,15 @@
 //! One input to one output: decoding, padding and encoding on threads of their own.
 
 mod background;
+mod flow;
+mod lane;
 mod texture;
+mod track;
+mod video;
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use crate::backend::Engine;
 use crate::error::Warnings;
@@ -61,8 +65,5 @@ pub struct Outcome {
 
 /// Runs `task`. Errors do not name the input or the output, which the caller knows better.
 pub fn run(task: &Task<'_>, warnings: &mut Warnings) -> Result<Outcome> {
-    if texture::is_involved(task) {
-        return texture::run(task, warnings);
-    }
-    bail!("not written yet")
+    if texture::is_involved(task) { texture::run(task, warnings) } else { video::run(task, warnings) }
 }

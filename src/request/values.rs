@@ -37,7 +37,8 @@ impl FromStr for Aspect {
         let term =
             |text: &str| text.parse::<Expr>().and_then(|term| term.eval(&Variables::UNKNOWN)).ok().filter(|v| *v > 0.0);
         let (width, height) = text.split_once(':').unwrap_or((text, "1"));
-        let ratio = term(width).zip(term(height)).and_then(|(width, height)| avutil::nearest_ratio(width / height));
+        let ratio =
+            term(width).zip(term(height)).and_then(|(width, height)| avutil::nearest_ratio(width / height, 1 << 24));
         ratio
             .map(Aspect)
             .ok_or_else(|| usage!("'{}' is no aspect ratio; write 16:9, 16/9 or 1.85", text.escape_debug()))

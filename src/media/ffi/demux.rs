@@ -80,6 +80,8 @@ pub struct Demuxer {
     io: *mut ffi::AVIOContext,
     /// The demuxer's first name: `mov`, `matroska`, `png_pipe`.
     pub format: String,
+    /// Whether the input is a still or an animation.
+    pub is_image: bool,
     /// Whether the input is one image file, which comes as one packet.
     pub is_still: bool,
 }
@@ -89,9 +91,11 @@ unsafe impl Send for Demuxer {}
 
 impl Demuxer {
     /// Reads the header of `path`, or of standard input. The content decides the format; the extension only breaks ties.
-    pub fn open(path: Option<&Path>) -> Result<Demuxer> {
+    /// Unless `probe`, a header that describes its streams is taken at its word.
+    pub fn open(path: Option<&Path>, probe: bool) -> Result<Demuxer> {
         take_complaints();
-        let mut this = Demuxer { context: null_mut(), io: null_mut(), format: String::new(), is_still: false };
+        let mut this =
+            Demuxer { context: null_mut(), io: null_mut(), format: String::new(), is_image: false, is_still: false };
         let url = url(path, 0)?;
         let extension = path
             .and_then(Path::extension)
@@ -107,8 +111,9 @@ impl Demuxer {
                 bail!("it is text");
             }
             let picture_stream = extension.is_some_and(|text| text.to_ascii_lowercase().starts_with("mjp"));
-            let image = this.format == "image2" || this.format.ends_with("_pipe");
-            this.is_still = image && (*this.io).seekable != 0 && !picture_stream;
+            this.is_image = (this.format == "image2" || this.format.ends_with("_pipe")) && !picture_stream;
+            this.is_still = this.is_image && (*this.io).seekable != 0;
+            this.is_image |= ["gif", "apng", "webp_anim"].contains(&&*this.format);
             this.context = allocated(ffi::avformat_alloc_context())?;
             (*this.context).pb = this.io;
             // Unparsed, a photo is one frame even when it has a preview or a gain map after it.
@@ -126,7 +131,8 @@ impl Demuxer {
             bail!("its size of {excess}");
         }
         // Probing decodes a frame, which for these would only be done twice.
-        if !this.is_still && this.format != "yuv4mpegpipe" {
+        let described = !probe && ["mov", "matroska", "nut"].contains(&&*this.format);
+        if !this.is_still && this.format != "yuv4mpegpipe" && !described {
             // SAFETY: an open input.
             check(unsafe { ffi::avformat_find_stream_info(this.context, null_mut()) })?;
         }

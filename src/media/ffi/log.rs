@@ -12,7 +12,7 @@ thread_local! {
     static COMPLAINTS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
-const MOST_COMPLAINTS: usize = 3;
+const MOST_COMPLAINTS: usize = 64;
 
 #[cfg(target_arch = "x86_64")]
 type Arguments = *mut ffi::__va_list_tag;

@@ -68,7 +68,9 @@ fn fault(error: ffmpeg_next::Error) -> anyhow::Error {
     match (error, complaints.first()) {
         (ffmpeg_next::Error::Other { errno: libc::EPIPE }, _) => PipeClosed.into(),
         (_, None) => anyhow!("{}", describe(error.into())),
-        (_, Some(_)) => anyhow!("{} ({})", describe(error.into()), complaints.join("; ")),
+        (_, Some(_)) => {
+            anyhow!("{} ({})", describe(error.into()), complaints[complaints.len().saturating_sub(3)..].join("; "))
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 
 use anyhow::{Context, Result};
 use ffmpeg_next::format::stream::Disposition;
-use ffmpeg_next::packet::Mut;
+use ffmpeg_next::packet::{Mut, Ref};
 use ffmpeg_next::{Packet, Rational, ffi};
 
 use super::side_data::SideData;
@@ -72,6 +72,10 @@ impl Format {
 
     pub fn has_timestamps(self) -> bool {
         self.0.flags & ffi::AVFMT_NOTIMESTAMPS == 0
+    }
+
+    pub fn allows_equal_times(self) -> bool {
+        self.0.flags & ffi::AVFMT_TS_NONSTRICT != 0
     }
 
     /// Whether it opens files or connections by itself, as playlists and streaming protocols do.
@@ -167,7 +171,7 @@ impl Muxer {
                     self.set_side_data(index, &stream.side_data)?;
                 }
                 Track::Encoded(encoder) => {
-                    drop(check(ffi::avcodec_parameters_from_context(codec, encoder.0.as_ptr()))?)
+                    check(ffi::avcodec_parameters_from_context(codec, encoder.0.as_ptr()))?;
                 }
                 Track::Described(info, size) => {
                     ((*codec).codec_type, (*codec).codec_id) = (ffi::AVMediaType::AVMEDIA_TYPE_VIDEO, info.id());
@@ -277,6 +281,13 @@ impl Muxer {
     pub fn time_base(&self, index: usize) -> Rational {
         // SAFETY: a live stream.
         unsafe { (*self.stream(index)).time_base.into() }
+    }
+
+    /// Another reference to a packet's data, for a second muxer. The crate's `clone` copies it.
+    pub fn share(packet: &Packet) -> Result<Packet> {
+        let mut shared = Packet::empty();
+        // SAFETY: two live packets, the first empty.
+        check(unsafe { ffi::av_packet_ref(shared.as_mut_ptr(), packet.as_ptr()) }).map(|_| shared)
     }
 
     /// Queues a packet. FFmpeg waits at most ten seconds of media for a stream that has gone quiet.

@@ -87,6 +87,11 @@ pub fn light_level(bytes: &[u8]) -> Option<[i32; 2]> {
     ints(bytes)
 }
 
+/// Whether an `AVStereo3D` packs two views into each frame, as opposed to one.
+pub fn packs_two_views(bytes: &[u8]) -> bool {
+    ints(bytes).is_some_and(|[kind]| matches!(kind, 1 | 2 | 4..=7))
+}
+
 /// The profile in an `AVDOVIDecoderConfigurationRecord`.
 pub fn dolby_profile(bytes: &[u8]) -> Option<u8> {
     bytes.get(2).copied()

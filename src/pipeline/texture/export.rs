@@ -39,7 +39,7 @@ pub fn run(task: &Task<'_>, header: &Header, file: &File, warnings: &mut Warning
     if !task.dry_run {
         let frame = decode(&header.format, &texture::read_levels(header, file)?[0], &layout, warnings)?;
         let scene = Scene::new(request, layout.clone(), tags.resolve(&layout, header.size), header.size, geometry);
-        let backdrop = request.background.as_deref().map(|path| background::render(path, &scene, format, warnings));
+        let backdrop = request.background.as_deref().map(|path| background::render(path, &scene, warnings));
         let mut padder = Padder::new(&backend, &scene, backdrop.transpose()?)?;
         let picture = Picture { frame: padder.pad(frame)?, format, size: geometry.canvas, tags, palette: None };
         kind = padder.kind();

@@ -98,7 +98,7 @@ fn backdrop_pixels(
 ) -> Result<Frame> {
     let (format, layout) = super::export::known("rgba64le")?;
     let scene = chain.scene(layout.clone(), geometry.picture.size, level, geometry);
-    let rendered = background::render(path, &scene, format, warnings)?;
+    let rendered = background::render(path, &scene, warnings)?;
     Frame::build(&floats(false).extents(geometry.canvas), 1, |_, y, row| {
         let from = rendered.plane(0).row(y);
         for (x, to) in row.chunks_exact_mut(size_of::<Pixel>()).enumerate() {

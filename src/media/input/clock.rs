@@ -1,0 +1,76 @@
+//! Timestamps are kept as they are wherever they make sense, and mended where they do not.
+
+use ffmpeg_next::{Packet, Rational, Rescale};
+
+use crate::error::Warnings;
+use crate::media::ffi::{AvFrame, Kind, Stream};
+
+pub const MICROSECONDS: Rational = Rational(1, 1_000_000);
+/// A broadcast clock that moves further than this between packets, in microseconds, has been reset.
+const LEAP: std::ops::Range<i64> = -100_000..10_000_000;
+
+/// Gives the frames of one stream rising times.
+pub struct FrameClock {
+    /// The nominal duration of a frame.
+    step: i64,
+    first: Option<i64>,
+    /// The time and duration of the frame before.
+    last: Option<(i64, i64)>,
+}
+
+impl FrameClock {
+    pub fn new(stream: &Stream) -> FrameClock {
+        let rate = super::video::nominal_rate(stream);
+        FrameClock {
+            step: 1.rescale(Rational(rate.den as i32, rate.num as i32), stream.time_base).max(1),
+            first: None,
+            last: None,
+        }
+    }
+
+    pub fn stamp(&mut self, frame: &mut AvFrame, warnings: &mut Warnings) {
+        let stated = frame.decoded_time();
+        let time = match (stated, self.last) {
+            (_, None) => stated.unwrap_or(0),
+            (Some(time), Some((last, _))) if time > last => time,
+            (None, Some((last, duration))) => last.saturating_add(duration),
+            (Some(_), Some((last, duration))) => {
+                warnings.add("some frames are not stamped later than the frame before; each is moved to follow it");
+                // A clock that never started gets the nominal rate. A stray frame moves as little as it can.
+                last.saturating_add(if stated == self.first { duration } else { 1 })
+            }
+        };
+        let duration = Some(frame.duration()).filter(|duration| *duration > 0).unwrap_or(self.step);
+        self.first = self.first.or(stated);
+        self.last = Some((time, duration));
+        frame.set_time(time, duration);
+    }
+}
+
+/// Joins the pieces of a broadcast whose clock is reset midway. All streams move together.
+#[derive(Default)]
+pub struct Splicer {
+    /// In microseconds.
+    offset: i64,
+    /// When each stream's next packet is due.
+    due: std::collections::HashMap<usize, i64>,
+}
+
+impl Splicer {
+    pub fn adjust(&mut self, packet: &mut Packet, stream: &Stream, warnings: &mut Warnings) {
+        let micro = |time: i64| time.rescale(stream.time_base, MICROSECONDS);
+        if let (Some(time), Kind::Video | Kind::Audio) = (packet.dts().map(micro), stream.kind) {
+            let leap = self.due.get(&stream.index).map_or(0, |due| time + self.offset - due);
+            if !LEAP.contains(&leap) {
+                warnings.add(
+                    "the input's clock jumps; the timestamps after each jump are moved to run on from those before",
+                );
+                self.offset -= leap;
+            }
+            self.due.insert(stream.index, time + self.offset + micro(packet.duration()));
+        }
+        let offset = self.offset.rescale(MICROSECONDS, stream.time_base);
+        packet.set_pts(packet.pts().map(|time| time + offset));
+        packet.set_dts(packet.dts().map(|time| time + offset));
+    }
+}

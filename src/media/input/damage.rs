@@ -1,0 +1,102 @@
+//! Notices that an input is cut short or damaged, which FFmpeg often passes over in silence.
+
+use ffmpeg_next::{Packet, Rescale};
+
+use super::clock::MICROSECONDS;
+use crate::media::ffi::{Demuxer, Stream, take_complaints};
+
+/// What demuxers log when they skip over bad data or meet an early end, and then carry on as if all were well.
+const SIGNS: &[&str] = &[
+    "File ended prematurely",
+    "partial file",
+    "first byte of an EBML number",
+    "exceeds containing master element",
+    "exceeds max length",
+    "Read error",
+];
+
+/// The first damage that was seen, and how far reading has come.
+#[derive(Default)]
+pub struct Damage {
+    pub first: Option<String>,
+    /// While set, faults are those of a capture that starts between key frames.
+    pub excused: bool,
+    /// The earliest start and the latest end of any packet, in microseconds.
+    span: Option<(i64, i64)>,
+    /// The byte at which the first packet starts, and the one after the last.
+    first_position: Option<i64>,
+    position: i64,
+    /// A sign that was logged while FFmpeg read ahead, so that its place is not known.
+    early_sign: Option<String>,
+}
+
+impl Damage {
+    /// To be made straight after the demuxer.
+    pub fn new() -> Damage {
+        Damage { early_sign: logged_sign(), ..Damage::default() }
+    }
+
+    /// Notes a fault at `time` in microseconds, or else where reading is.
+    pub fn note(&mut self, cause: impl std::fmt::Display, time: Option<i64>) {
+        if self.first.is_none() && !self.excused {
+            let (start, end) = self.span.unwrap_or_default();
+            let seconds = time.unwrap_or(end).saturating_sub(start).max(0) as f64 / 1e6;
+            self.first = Some(format!(
+                "the input is cut short or damaged at {seconds:.2} s, near byte {}: {cause}; the output has all that could be read",
+                self.position
+            ));
+        }
+    }
+
+    /// Looks at a packet that has just been read.
+    pub fn see(&mut self, packet: &Packet, stream: &Stream) {
+        if let Some(sign) = logged_sign() {
+            self.note(sign, None);
+        }
+        self.first_position = self.first_position.or(Some(packet.position() as i64).filter(|byte| *byte >= 0));
+        self.position = self.position.max(packet.position() as i64 + packet.size() as i64);
+        if packet.is_corrupt() {
+            self.note(format_args!("a packet of stream {} is incomplete", stream.index), None);
+        }
+        if let Some(time) = packet.pts().or(packet.dts()) {
+            let [start, end] =
+                [time, time.saturating_add(packet.duration())].map(|time| time.rescale(stream.time_base, MICROSECONDS));
+            self.span = Some(self.span.map_or((start, end), |span| (span.0.min(start), span.1.max(end))));
+        }
+    }
+
+    /// Compares the end that was reached with the one that the file promises.
+    pub fn see_end(&mut self, demuxer: &Demuxer) {
+        self.excused = false;
+        let (format, size) = (demuxer.format.as_str(), demuxer.size());
+        let reached = self.span.map_or(0.0, |(start, end)| end.saturating_sub(start.min(0)) as f64 / 1e6);
+        let stated = demuxer.duration().filter(|(_, stated)| *stated).map_or(0.0, |(seconds, _)| seconds);
+        let cause = match format {
+            "yuv4mpegpipe" if demuxer.position() > self.position => Some("the last frame is incomplete".to_owned()),
+            "mpegts" if ![188, 192, 204].iter().any(|packet| self.ends_on_packet(demuxer, *packet)) => {
+                Some("the last transport packet is incomplete".to_owned())
+            }
+            "mov" | "avi" if size.is_some_and(|size| demuxer.indexed_end() > size) => {
+                Some("its index runs past the end of the file".to_owned())
+            }
+            // Matroska logs an early end, and tools that trim it often leave the old duration.
+            "mov" | "avi" | "flv" | "mxf" | "asf" if reached < stated * 0.95 - 1.0 => {
+                Some(format!("it should last {stated:.2} s"))
+            }
+            _ => None,
+        };
+        if let Some(cause) = logged_sign().or(self.early_sign.take()).or(cause) {
+            self.note(cause, None);
+        }
+    }
+
+    /// A capture may begin inside a transport packet, so this counts from the first that was found.
+    fn ends_on_packet(&self, demuxer: &Demuxer, packet: i64) -> bool {
+        let end = demuxer.size().unwrap_or_else(|| demuxer.position());
+        [0, self.first_position.unwrap_or(0)].iter().any(|start| (end - start) % packet == 0)
+    }
+}
+
+fn logged_sign() -> Option<String> {
+    take_complaints().into_iter().find(|line| SIGNS.iter().any(|sign| line.contains(sign)))
+}

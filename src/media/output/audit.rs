@@ -1,0 +1,151 @@
+//! Reads a finished file back, and names whatever it lacks that the input had.
+//!
+//! Muxers and encoders drop what they do not know without a word, and what they know changes with each version.
+
+use std::path::Path;
+
+use ffmpeg_next::format::stream::Disposition;
+
+use super::encode::Spec;
+use super::header::{is_stale, is_stale_for_video};
+use super::routes::label;
+use crate::color::{ColorTags, UNSPECIFIED};
+use crate::error::Warnings;
+use crate::layout::Model;
+use crate::media::ffi::side_data::{self, SideKind};
+use crate::media::ffi::{Kind, Stream, Tags};
+use crate::media::input::{Input, Video};
+use crate::media::pixels::Traits;
+use crate::units::Ratio;
+
+const WATCHED: [SideKind; 8] = [
+    side_data::MASTERING,
+    side_data::LIGHT_LEVEL,
+    side_data::HDR10_PLUS,
+    side_data::HDR_VIVID,
+    side_data::AMBIENT,
+    side_data::ICC,
+    side_data::STEREO,
+    side_data::SPHERICAL,
+];
+
+/// Tags that containers make up for themselves.
+const INCIDENTAL: [&str; 7] =
+    ["handler_name", "vendor_id", "filename", "mimetype", "comment-cover", "track_name", "stereo_mode"];
+
+/// What a video stream should say of itself.
+pub struct Promise {
+    tags: ColorTags,
+    is_yuv: bool,
+    sar: Ratio,
+    interlaced: bool,
+    side_data: Vec<SideKind>,
+    /// Dolby Vision's profile.
+    dolby: Option<u8>,
+}
+
+impl Promise {
+    pub fn new(spec: &Spec<'_>, video: &Video) -> Promise {
+        Promise {
+            tags: spec.tags,
+            is_yuv: Traits::of(spec.target.stored).model == Model::Yuv,
+            sar: spec.sar.unwrap_or(Ratio::ONE),
+            interlaced: spec.top_field_first.is_some(),
+            side_data: WATCHED.into_iter().filter(|&kind| video.side_data(kind).is_some()).collect(),
+            dolby: dolby_profile(video),
+        }
+    }
+
+    fn losses(&self, found: &Video) -> Vec<&'static str> {
+        let (old, new) = (self.tags, found.look.tags);
+        let differs = |old: u32, new: u32| old != UNSPECIFIED && old != new;
+        let sar = found.look.sar.unwrap_or(Ratio::ONE).value() / self.sar.value();
+        let checks = [
+            (self.is_yuv && !old.matrix.equals(new.matrix), "the colour matrix tag"),
+            (self.is_yuv && old.full_range == Some(true) && new.full_range != Some(true), "the full range tag"),
+            (differs(old.primaries, new.primaries), "the colour primaries tag"),
+            (differs(old.transfer, new.transfer), "the transfer curve tag"),
+            ((sar - 1.0).abs() > 0.002, "the pixel shape (SAR)"),
+            (self.interlaced && found.look.top_field_first.is_none(), "the interlacing flag"),
+            (self.dolby.is_some() && dolby_profile(found).is_none(), "Dolby Vision"),
+        ];
+        let side_data = self.side_data.iter().filter(|&&kind| found.side_data(kind).is_none()).map(|kind| kind.name);
+        checks.into_iter().filter(|(lost, _)| *lost).map(|(_, name)| name).chain(side_data).collect()
+    }
+}
+
+fn dolby_profile(video: &Video) -> Option<u8> {
+    let stated = video.stream.side_data.get(side_data::DOLBY_RECORD).and_then(side_data::dolby_profile);
+    stated.or(video.first.side_data(side_data::DOLBY_RPU).map(|_| 0))
+}
+
+/// What the input had that the output should have too.
+pub struct Audit {
+    pub container: String,
+    pub tags: Tags,
+    pub chapters: bool,
+    pub streams: Vec<(Stream, Option<Promise>)>,
+}
+
+impl Audit {
+    pub fn run(&self, path: &Path, warnings: &mut Warnings) {
+        let name = &self.container;
+        let found = match Input::read_back(path) {
+            Ok(found) => found,
+            Err(cause) => return warnings.add(format!("the output could not be read back to check it: {cause:#}")),
+        };
+        let mut lose = |what: String, lost: Vec<String>| {
+            if !lost.is_empty() {
+                warnings.add(format!(
+                    "{what} loses {}: this FFmpeg does not write that to {name} in this codec",
+                    lost.join(", ")
+                ));
+            }
+        };
+        let everywhere: Vec<&Tags> = found.streams.iter().map(|stream| &stream.tags).chain([&found.tags]).collect();
+        let mut lost = lost_tags(&self.tags.clone().without(is_stale), &everywhere);
+        lost.extend((self.chapters && found.chapters.is_empty()).then(|| "its chapters".to_owned()));
+        lose("the file".to_owned(), lost);
+
+        for (number, (stream, promise)) in self.streams.iter().enumerate() {
+            let earlier = self.streams[..number].iter().filter(|(other, _)| other.kind == stream.kind).count();
+            let Some(twin) = found.streams.iter().filter(|other| other.kind == stream.kind).nth(earlier) else {
+                continue;
+            };
+            let incidental = |key: &str| {
+                is_stale_for_video(key)
+                    || INCIDENTAL.contains(&key)
+                    || key == "creation_time"
+                    || (stream.kind == Kind::Cover && key == "comment")
+            };
+            let mut lost = lost_tags(&stream.tags.clone().without(incidental), &[&twin.tags, &found.tags]);
+            // Only a choice among several makes the default mean anything.
+            let flags = stream.disposition.difference(twin.disposition).difference(Disposition::DEFAULT);
+            lost.extend(flags.iter_names().map(|(flag, _)| format!("the {} flag", flag.to_lowercase())));
+            if let Some((promise, video)) =
+                promise.as_ref().zip(found.videos.iter().find(|video| video.stream.index == twin.index))
+            {
+                lost.extend(promise.losses(video).into_iter().map(str::to_owned));
+                if promise.dolby == Some(5) && dolby_profile(video).is_none() {
+                    lost.push("its true colours, which profile 5 has only with Dolby Vision".to_owned());
+                }
+            }
+            lose(label(stream), lost);
+        }
+    }
+}
+
+/// The tags of `old` that none of `new` has, under their own key or another.
+fn lost_tags(old: &Tags, new: &[&Tags]) -> Vec<String> {
+    let is_lost = |key: &String| {
+        let value = old.get(key).unwrap_or_default();
+        let unset =
+            ["", "und"].contains(&&*value) || ["1970-01-01", "1904-01-01"].iter().any(|date| value.starts_with(date));
+        let has = |tags: &&Tags| {
+            tags.get(key).is_some_and(|new| new != "und")
+                || tags.keys().any(|other| tags.get(&other).as_ref() == Some(&value))
+        };
+        !unset && !new.iter().any(has)
+    };
+    old.keys().filter(is_lost).map(|key| format!("the tag {}", key.escape_debug())).collect()
+}

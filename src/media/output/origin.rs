@@ -1,0 +1,97 @@
+//! The facts about a picture that decide how it is stored.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Border;
+use crate::avutil::PixFmt;
+use crate::color::Transfer;
+use crate::media::ffi::{Palette, Picture};
+use crate::media::input::{Input, Video};
+use crate::media::pixels::{Converter, Traits, is_opaque, readable, upright_format};
+use crate::units::Size;
+
+/// Where a picture comes from.
+#[derive(Clone)]
+pub struct Origin {
+    pub codec: String,
+    pub codec_tag: [u8; 4],
+    pub profile: i32,
+    /// Its format once it is upright and readable.
+    pub format: PixFmt,
+    /// The chroma subsampling before it was turned.
+    pub stored_chroma: Size,
+    pub lossless: bool,
+    /// Whether any pixel of its first frame has alpha.
+    pub see_through: bool,
+    pub is_hdr: bool,
+    pub is_mosaic: bool,
+    /// Whether it is a still or an animation, and whether the first.
+    pub is_image: bool,
+    pub is_still: bool,
+    /// Its palette, and an entry that it can do without.
+    pub palette: Option<(Arc<Palette>, Option<usize>)>,
+}
+
+impl Origin {
+    pub fn of_video(video: &Video, input: &Input) -> Result<Origin> {
+        let look = &video.look;
+        let picture =
+            Traits::of(look.format).alpha.then(|| video.first.share()?.into_picture(look.tags)).transpose()?;
+        let opaque = |picture: &Picture| {
+            Converter::like(picture, readable(picture.format)).run(picture.clone()).map(|picture| is_opaque(&picture))
+        };
+        Ok(Origin {
+            codec: video.stream.codec.clone(),
+            codec_tag: video.stream.codec_tag,
+            profile: video.stream.profile,
+            format: upright_format(look),
+            stored_chroma: Traits::of(look.format).chroma,
+            lossless: video.lossless,
+            see_through: picture.as_ref().map(opaque).transpose()? == Some(false),
+            is_hdr: Transfer::from_code(look.tags.transfer).is_some_and(Transfer::is_hdr),
+            is_mosaic: look.format.descriptor().bayer,
+            is_image: input.image.is_some(),
+            is_still: input.is_still,
+            palette: picture
+                .and_then(|picture| Some((picture.palette.clone()?, spare_entry(&picture, input.is_still)))),
+        })
+    }
+
+    /// A picture that was never compressed.
+    pub fn of_picture(picture: &Picture) -> Origin {
+        Origin {
+            codec: String::new(),
+            codec_tag: [0; 4],
+            profile: -1,
+            format: picture.format,
+            stored_chroma: Traits::of(picture.format).chroma,
+            lossless: true,
+            see_through: !is_opaque(picture),
+            is_hdr: false,
+            is_mosaic: false,
+            is_image: true,
+            is_still: true,
+            palette: None,
+        }
+    }
+
+    /// The palette that serves for the picture and its border together, if there is one.
+    pub(super) fn palette_with(&self, border: Border) -> Option<Arc<Palette>> {
+        let (palette, spare) = self.palette.clone().filter(|_| !border.new_colors)?;
+        let Some([red, green, blue, alpha]) = border.color.map(|color| color.to_bytes()) else { return Some(palette) };
+        let (mut palette, entry) = (*palette, u32::from_be_bytes([alpha, red, green, blue]));
+        if !palette.contains(&entry) {
+            palette[spare?] = entry;
+        }
+        Some(Arc::new(palette))
+    }
+}
+
+/// An entry that repeats an earlier one, or in a still, one that no pixel uses.
+fn spare_entry(picture: &Picture, is_still: bool) -> Option<usize> {
+    let (palette, mut used) = (picture.palette.as_ref()?, [!is_still; 256]);
+    picture.frame.plane(0).rows().flatten().for_each(|&index| used[usize::from(index)] = true);
+    (0..256).find(|&index| palette[..index].contains(&palette[index])).or_else(|| used.iter().position(|used| !used))
+}
