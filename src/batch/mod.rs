@@ -48,6 +48,7 @@ impl Batch {
             (true, _) => return Err(usage!("standard input has no name to give its output; name a file with -o")),
         };
         let batch = Batch { entries, is_single };
+        job::protect_inputs(batch.routes(), list, settings)?;
         if batch.len() > 1 && !is_null {
             if let Naming::One(output) = naming {
                 return Err(usage!(
@@ -58,7 +59,6 @@ impl Batch {
             }
             batch.refuse_shared_outputs()?;
         }
-        job::protect_inputs(batch.routes(), list, settings)?;
         Ok(batch)
     }
 

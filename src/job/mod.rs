@@ -117,7 +117,7 @@ impl Route {
         warnings: &mut Warnings,
     ) -> Result<Pending> {
         let Settings { request, options, engine, .. } = settings;
-        let rereadable = self.check_input()?;
+        let rereadable = self.check_input()? && request.background.as_deref().is_none_or(Path::is_file);
         let name = self.output.path().filter(|_| !options.is_null());
         let target = name.map_or(Ok(Target::Stream), |name| Target::of(name, self.makes_folders));
         let draft = match (target.with_context(|| self.cannot_write())?, settings.existing) {
