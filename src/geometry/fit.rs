@@ -28,7 +28,12 @@ pub fn largest(size: Size, shape: f64, room: Size, upscale: bool, grid: Size) ->
     }
     let side = |exact: f64, room: usize, grid: usize| match exact.round() as usize {
         rounded if rounded >= room => room,
-        _ => ((exact / grid as f64).round().max(1.0) as usize * grid).min(room),
+        _ => {
+            let steps = exact / grid as f64;
+            // Halfway between two sizes, the one that leaves equal bars wins.
+            let down = steps.fract() == 0.5 && (room - steps as usize * grid).is_multiple_of(2 * grid);
+            (if down { steps.floor() } else { steps.round() }.max(1.0) as usize * grid).min(room)
+        }
     };
     Size::new(side(width, room.width, grid.width), side(height, room.height, grid.height))
 }

@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use super::codecs::Options;
-use super::ffi::{CodecInfo, Format, Kind, Stream, Track};
+use super::ffi::{CodecInfo, EncoderInfo, Format, Kind, Stream, Track};
 use super::input::{Input, Video};
 use super::{Destination, OutputOptions};
+use crate::avutil::PixFmt;
 use crate::error::usage;
 use crate::units::Size;
 
@@ -47,8 +48,8 @@ pub struct Entry {
     only: Option<&'static str>,
     /// The codecs or tags of the data streams that it holds.
     data: &'static [&'static str],
-    /// The only pixel formats of its raw video, or their beginnings.
-    pub raw_formats: Option<&'static str>,
+    /// The pixel formats of its raw video, unless they are those that have a FourCC.
+    raw_formats: Option<&'static str>,
     pub covers: Covers,
     pub timing: Timing,
     /// Whether it has one stream of each kind at most.
@@ -93,7 +94,13 @@ const fn animation(muxer: &'static str, demuxer: &'static str, name: &'static [&
     Entry { timing: Timing::Animation, single: true, ..entry(muxer, demuxer, name, name) }
 }
 
+/// Stands for every pixel format.
+const ANY: &str = "*";
+/// FFmpeg wants this for deep Y4M, FLAC in MP4 and Dolby Vision's record, all of which players read.
+const UNOFFICIAL: Options = &[("strict", "experimental")];
+
 const MP4: Entry = Entry {
+    options: UNOFFICIAL,
     audio: &["aac"],
     text: &["mov_text"],
     data: &["gpmd"],
@@ -130,9 +137,12 @@ const ENTRIES: &[Entry] = &[
     Entry {
         muxer: "mov",
         extensions: &["mov", "qt"],
+        options: &[],
         video: &["h264", "prores", "png"],
         covers: Covers::None,
-        raw_formats: Some("uyvy422 yuyv422 rgb24 bgr24 argb bgra rgba abgr rgb555 rgb565 rgb48be gray16be pal8"),
+        raw_formats: Some(
+            "uyvy422 yuyv422 rgb24 bgr24 argb bgra rgba abgr rgb555le rgb555be rgb565le rgb565be rgb48be gray16be pal8",
+        ),
         ..MP4
     },
     Entry { muxer: "3gp", extensions: &["3gp"], covers: Covers::None, data: &[], ..MP4 },
@@ -140,6 +150,7 @@ const ENTRIES: &[Entry] = &[
         audio: &["libopus", "aac"],
         text: &["srt"],
         covers: Covers::Attachment,
+        options: UNOFFICIAL,
         raw_formats: Some("yuv420p yuv422p yuv444p yuv411p yuv410p uyvy422 yuyv422 nv12 nv21 gray"),
         ..entry("matroska", "matroska", &["mkv"], &["h264", "ffv1", "vp9"])
     },
@@ -189,9 +200,17 @@ const ENTRIES: &[Entry] = &[
         ),
         timing: Timing::FixedRate,
         single: true,
+        options: UNOFFICIAL,
         ..entry("yuv4mpegpipe", "yuv4mpegpipe", &["y4m"], &["rawvideo"])
     },
-    Entry { only: Some("rawvideo"), ..entry("null", "", &[], &["rawvideo"]) },
+    Entry { only: Some("rawvideo"), raw_formats: Some(ANY), ..entry("null", "", &[], &["rawvideo"]) },
+    Entry {
+        only: Some("rawvideo"),
+        raw_formats: Some(ANY),
+        timing: Timing::FixedRate,
+        single: true,
+        ..entry("rawvideo", "", &["yuv", "rgb"], &["rawvideo"])
+    },
     // We write GIF's bytes ourselves.
     animation("image2pipe", "gif", &["gif"]),
     APNG,
@@ -210,7 +229,7 @@ const OTHER_EXTENSIONS: &str =
 
 /// Whether files with this extension, in lower case, hold pictures.
 pub fn is_media_extension(extension: &str) -> bool {
-    ENTRIES.iter().any(|entry| entry.extensions.contains(&extension))
+    ENTRIES.iter().any(|entry| !entry.demuxer.is_empty() && entry.extensions.contains(&extension))
         || OTHER_EXTENSIONS.split(' ').any(|known| known == extension)
 }
 
@@ -380,6 +399,11 @@ impl Container {
         }
     }
 
+    pub fn holds_raw(&self, format: PixFmt) -> bool {
+        let listed = |names: &str| names == ANY || names.split(' ').any(|known| known == format.name());
+        self.entry.raw_formats.map_or_else(|| EncoderInfo::has_raw_tag(format), listed)
+    }
+
     fn holds(&self, codec: &str, track: Track<'_>) -> bool {
         let usual = || {
             [Kind::Video, Kind::Audio]
@@ -398,6 +422,6 @@ impl Container {
         listed
             && (self.entry.only.is_some() && !matches!(track, Track::Copied(_))
                 || self.entry.timing == Timing::FixedRate
-                || self.format.starts_with(track))
+                || self.format.starts_with(track, self.entry.options))
     }
 }

@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 use anyhow::{Context, Result};
 use ffmpeg_next::format::stream::Disposition;
 use ffmpeg_next::packet::{Mut, Ref};
-use ffmpeg_next::{Packet, Rational, ffi};
+use ffmpeg_next::{Packet, Rational, Rescale, ffi};
 
 use super::side_data::SideData;
 use super::{
@@ -84,9 +84,10 @@ impl Format {
     }
 
     /// Whether the muxer starts up with this as its only stream. Some refuse a codec that they list.
-    pub fn starts_with(self, track: Track<'_>) -> bool {
+    pub fn starts_with(self, track: Track<'_>, options: &[(&str, &str)]) -> bool {
         let trial = || -> Result<c_int> {
             let mut muxer = Muxer::new(self, None)?;
+            options.iter().try_for_each(|(key, value)| muxer.set_option(key, value))?;
             muxer.add(track, Rational(1, 25), &Tags::default(), Disposition::empty())?;
             // SAFETY: the memory buffer is closed again before the muxer is dropped.
             unsafe {
@@ -132,8 +133,6 @@ impl Muxer {
         // SAFETY: the context is checked before use.
         unsafe {
             check(ffi::avformat_alloc_output_context2(&mut muxer.context, format.0, null(), url.as_ptr()))?;
-            // FFmpeg wants this for deep Y4M, FLAC in MP4 and Dolby Vision's record, all of which players read.
-            (*muxer.context).strict_std_compliance = ffi::FF_COMPLIANCE_EXPERIMENTAL;
         }
         Ok(muxer)
     }
@@ -281,6 +280,20 @@ impl Muxer {
     pub fn time_base(&self, index: usize) -> Rational {
         // SAFETY: a live stream.
         unsafe { (*self.stream(index)).time_base.into() }
+    }
+
+    /// What to add to the timestamps of a stream, in its time base, for them to read back unchanged.
+    ///
+    /// Matroska's readers take Opus's delay off, and FFmpeg 5.1's writer does not put it on.
+    pub fn missing_delay(&self, index: usize) -> i64 {
+        // SAFETY: a live context and stream.
+        let (format, codec) = unsafe { (string((*(*self.context).oformat).name), (*self.stream(index)).codecpar) };
+        // SAFETY: the stream's live parameters.
+        let (id, samples) = unsafe { (int(&raw const (*codec).codec_id), (*codec).initial_padding) };
+        let affected = cfg!(not(ffmpeg_6_0))
+            && ["matroska", "webm"].contains(&&*format)
+            && id == ffi::AVCodecID::AV_CODEC_ID_OPUS as c_int;
+        if affected { samples.rescale(Rational(1, 48_000), self.time_base(index)) } else { 0 }
     }
 
     /// Another reference to a packet's data, for a second muxer. The crate's `clone` copies it.

@@ -69,8 +69,27 @@ impl Splicer {
             }
             self.due.insert(stream.index, time + self.offset + micro(packet.duration()));
         }
-        let offset = self.offset.rescale(MICROSECONDS, stream.time_base);
-        packet.set_pts(packet.pts().map(|time| time + offset));
-        packet.set_dts(packet.dts().map(|time| time + offset));
+        delay(packet, self.offset.rescale(MICROSECONDS, stream.time_base));
     }
+}
+
+/// Moves a packet later by `ticks` of its time base.
+pub fn delay(packet: &mut Packet, ticks: i64) {
+    packet.set_pts(packet.pts().map(|time| time.saturating_add(ticks)));
+    packet.set_dts(packet.dts().map(|time| time.saturating_add(ticks)));
+}
+
+/// Ends an audio packet where its stream ends. FFmpeg gives QuickTime's last one a whole frame's duration if the stream starts late.
+pub fn trim(packet: &mut Packet, stream: &Stream) {
+    let left = stream.end.zip(packet.pts()).map(|(end, time)| end.saturating_sub(time));
+    if let Some(left) = left.filter(|left| stream.kind == Kind::Audio && (1..packet.duration()).contains(left)) {
+        packet.set_duration(left);
+    }
+}
+
+/// The end of a Matroska stream, in its time base. A last frame that is held has its duration nowhere else.
+pub fn tagged_end(stream: &Stream) -> Option<i64> {
+    let text = stream.tags.get("duration")?;
+    let seconds = text.split(':').try_fold(0.0, |total, part| Some(total * 60.0 + part.parse::<f64>().ok()?))?;
+    Some(((seconds * 1e6).round() as i64).rescale(MICROSECONDS, stream.time_base))
 }

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-pub use clock::MICROSECONDS;
+pub use clock::{MICROSECONDS, delay};
 use damage::Damage;
 use decode::Decoding;
 pub use look::Look;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use anyhow::{Context, Result};
 use ffmpeg_next::Packet;
 
-use super::clock::Splicer;
+use super::clock::{self, Splicer};
 use super::damage::Damage;
 use super::decode::Decoding;
 use super::preview::Preview;
@@ -121,7 +121,7 @@ impl Reader {
     /// The next frame or packet, or `None` at the end.
     pub fn next_item(&mut self) -> Result<Option<Item>> {
         while self.passed.is_empty() && !self.done {
-            self.pass_frames()?;
+            self.pass_frames(false)?;
             if self.preview.as_ref().is_some_and(Preview::is_over) {
                 self.done = true;
             } else if self.passed.is_empty() {
@@ -147,7 +147,8 @@ impl Reader {
                 };
                 decoding.feed(None, damage, warnings);
             }
-            self.pass_frames()?;
+            self.hold_last_frames();
+            self.pass_frames(true)?;
             if let Some(preview) = &mut self.preview {
                 preview.finish(&mut self.passed);
             }
@@ -170,11 +171,30 @@ impl Reader {
         Ok(())
     }
 
-    fn pass_frames(&mut self) -> Result<()> {
-        let frames = self
-            .decoders
-            .iter_mut()
-            .flat_map(|(&index, decoding)| decoding.ready.drain(..).map(move |frame| (index, frame)));
+    /// Makes each stream's last frame last until the end that the file states for it, if the file is whole.
+    fn hold_last_frames(&mut self) {
+        let seconds = self
+            .demuxer
+            .duration()
+            .filter(|_| self.damage.first.is_none() && !self.is_cut_off)
+            .map(|(seconds, _)| seconds);
+        for (&index, decoding) in &mut self.decoders {
+            let stream = &self.streams[index];
+            let end = clock::tagged_end(stream).filter(|&end| {
+                seconds.is_some_and(|seconds| end as f64 * f64::from(stream.time_base) < seconds + 0.001)
+            });
+            if let Some((frame, end)) = decoding.ready.back_mut().zip(end) {
+                frame.set_time(frame.time(), frame.duration().max(end.saturating_sub(frame.time())));
+            }
+        }
+    }
+
+    /// A frame that may turn out to be the last of a stream with a stated end waits for the next, unless `all`.
+    fn pass_frames(&mut self, all: bool) -> Result<()> {
+        let frames = self.decoders.iter_mut().flat_map(|(&index, decoding)| {
+            let waiting = usize::from(!all && self.streams[index].tags.get("duration").is_some());
+            decoding.ready.drain(..decoding.ready.len().saturating_sub(waiting)).map(move |frame| (index, frame))
+        });
         for (index, frame) in frames.collect::<Vec<_>>() {
             match self.copied.get(&index) {
                 Some(size) if *size != frame.size() => return Err(Resized.into()),
@@ -206,6 +226,9 @@ impl Reader {
                     };
                     if let Some(splicer) = &mut self.splicer {
                         splicer.adjust(&mut packet, stream, &mut self.warnings);
+                    }
+                    if self.demuxer.format == "mov" {
+                        clock::trim(&mut packet, stream);
                     }
                     self.damage.see(&packet, stream);
                     return Ok(Some(packet));

@@ -65,7 +65,8 @@ impl Promise {
             (self.is_yuv && old.full_range == Some(true) && new.full_range != Some(true), "the full range tag"),
             (differs(old.primaries, new.primaries), "the colour primaries tag"),
             (differs(old.transfer, new.transfer), "the transfer curve tag"),
-            ((sar - 1.0).abs() > 0.002, "the pixel shape (SAR)"),
+            // Some containers store a display size in whole pixels.
+            ((sar - 1.0).abs() * found.look.size.width as f64 > 1.0, "the pixel shape (SAR)"),
             (self.interlaced && found.look.top_field_first.is_none(), "the interlacing flag"),
             (self.dolby.is_some() && dolby_profile(found).is_none(), "Dolby Vision"),
         ];

@@ -16,6 +16,7 @@ use crate::media::ffi::{CodecInfo, Format, Muxer, Picture, Tags, Track, side_dat
 use crate::media::still::{self, Gif, Metadata};
 use crate::units::Size;
 
+const MILLISECONDS: Rational = Rational(1, 1000);
 const CENTISECONDS: Rational = Rational(1, 100);
 
 enum Coder {
@@ -36,6 +37,8 @@ pub struct ImageFile {
     path: Option<PathBuf>,
     /// The first canvas, which metadata is brought up to date with.
     first: Option<Picture>,
+    /// When the first frame starts and the last ends.
+    span: Option<(i64, i64)>,
 }
 
 /// A muxer of one stream.
@@ -130,6 +133,7 @@ impl ImageFile {
             time_base: spec.time_base,
             path: to.path.filter(|_| to.is_file).map(PathBuf::from),
             first: None,
+            span: None,
         })
     }
 
@@ -143,6 +147,10 @@ impl ImageFile {
             ));
         }
         self.first = self.first.take().or_else(|| next.as_ref().map(|next| next.picture.clone()));
+        if let Some(Padded { properties, .. }) = &next {
+            let start = self.span.map_or(properties.time(), |(start, _)| start);
+            self.span = Some((start, properties.time().saturating_add(properties.duration())));
+        }
         let files = match &mut self.coder {
             Coder::Jpeg(store, quantizer) => {
                 let encode = |next: Padded| {
@@ -156,7 +164,7 @@ impl ImageFile {
                 let times = [properties.time(), properties.time().saturating_add(properties.duration())];
                 let [start, end] = times.map(|time| time.rescale(self.time_base, CENTISECONDS));
                 let delay = end.saturating_sub(start).clamp(1, 0xffff);
-                if (properties.duration().rescale(self.time_base, Rational(1, 1000)) - delay * 10).abs() > 1 {
+                if (properties.duration().rescale(self.time_base, MILLISECONDS) - delay * 10).abs() > 1 {
                     warnings.add("frame times are rounded: GIF counts in hundredths of a second");
                 }
                 return self.file.write(&gif.push(&store.run(picture, warnings)?, delay as u16, warnings)?);
@@ -172,6 +180,12 @@ impl ImageFile {
                         delay
                             .map(|delay| self.file.muxer.set_option(option, &format!("{}/{}", delay.num, delay.den)))
                             .transpose()?;
+                    }
+                    if let (Some(file), Some((start, end)), "webp") = (packet.data_mut(), self.span, &*self.codec) {
+                        super::webp::set_length(
+                            file,
+                            end.saturating_sub(start).rescale(self.time_base, MILLISECONDS) as u64,
+                        );
                     }
                     packet.rescale_ts(self.time_base, self.file.muxer.time_base(0));
                     self.file.muxer.write(packet).context("cannot write the output")?;

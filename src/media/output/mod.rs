@@ -11,6 +11,7 @@ mod settings;
 mod sink;
 mod target;
 mod timeline;
+mod webp;
 
 use std::collections::BTreeMap;
 

@@ -10,7 +10,6 @@ use crate::color::Transfer;
 use crate::media::ffi::{Palette, Picture};
 use crate::media::input::{Input, Video};
 use crate::media::pixels::{Converter, Traits, is_opaque, readable, upright_format};
-use crate::units::Size;
 
 /// Where a picture comes from.
 #[derive(Clone)]
@@ -18,15 +17,13 @@ pub struct Origin {
     pub codec: String,
     pub codec_tag: [u8; 4],
     pub profile: i32,
-    /// Its format once it is upright and readable.
+    /// Its format once it is upright and readable, and before.
     pub format: PixFmt,
-    /// The chroma subsampling before it was turned.
-    pub stored_chroma: Size,
+    pub decoded: PixFmt,
     pub lossless: bool,
     /// Whether any pixel of its first frame has alpha.
     pub see_through: bool,
     pub is_hdr: bool,
-    pub is_mosaic: bool,
     /// Whether it is a still or an animation, and whether the first.
     pub is_image: bool,
     pub is_still: bool,
@@ -47,11 +44,10 @@ impl Origin {
             codec_tag: video.stream.codec_tag,
             profile: video.stream.profile,
             format: upright_format(look),
-            stored_chroma: Traits::of(look.format).chroma,
+            decoded: look.format,
             lossless: video.lossless,
             see_through: picture.as_ref().map(opaque).transpose()? == Some(false),
             is_hdr: Transfer::from_code(look.tags.transfer).is_some_and(Transfer::is_hdr),
-            is_mosaic: look.format.descriptor().bayer,
             is_image: input.image.is_some(),
             is_still: input.is_still,
             palette: picture
@@ -66,11 +62,10 @@ impl Origin {
             codec_tag: [0; 4],
             profile: -1,
             format: picture.format,
-            stored_chroma: Traits::of(picture.format).chroma,
+            decoded: picture.format,
             lossless: true,
             see_through: !is_opaque(picture),
             is_hdr: false,
-            is_mosaic: false,
             is_image: true,
             is_still: true,
             palette: None,

@@ -59,6 +59,9 @@ pub fn choose(stream: &Stream, container: &Container, warnings: &mut Warnings) -
             ));
             return Some(route);
         }
+        Ok(None) if stream.kind == Kind::Data => {
+            warn_dropped(stream, container, "cannot hold it, as FFmpeg writes it", warnings)
+        }
         Ok(None) => warn_dropped(stream, container, "cannot hold it", warnings),
         Err(cause) => warn_dropped(
             stream,

@@ -7,14 +7,16 @@ use tempfile::TempPath;
 use super::header::Header;
 use crate::error::Warnings;
 use crate::media::Destination;
-use crate::media::ffi::{Kind, Muxer};
-use crate::media::input::MICROSECONDS;
+use crate::media::ffi::{Kind, Muxer, Stream};
+use crate::media::input::{MICROSECONDS, delay};
 
 /// An echo stops growing at this size, even if a stream has not begun.
 const ECHO_BYTES: usize = 64 << 20;
 
 struct Lane {
     kind: Kind,
+    /// Added to its timestamps, in the muxer's time base.
+    delay: i64,
     last: Option<i64>,
 }
 
@@ -42,9 +44,15 @@ impl Sink {
             let path = tempfile::NamedTempFile::with_prefix("gpupad-")?.into_temp_path();
             Ok(Echo { muxer: header.write(Destination { path: Some(&path), ..to })?, path, bytes: 0 })
         };
+        let muxer = header.write(to)?;
+        let lane = |(index, (stream, _)): (usize, &(&Stream, _))| Lane {
+            kind: stream.kind,
+            delay: muxer.missing_delay(index),
+            last: None,
+        };
         Ok(Sink {
-            muxer: header.write(to)?,
-            lanes: header.streams.iter().map(|(stream, _)| Lane { kind: stream.kind, last: None }).collect(),
+            lanes: header.streams.iter().enumerate().map(lane).collect(),
+            muxer,
             shift: header.shift,
             lenient: header.container.format.allows_equal_times(),
             echo: (!to.is_file).then(echo).transpose().context("cannot write to the temporary folder; set TMPDIR")?,
@@ -60,9 +68,9 @@ impl Sink {
         warnings: &mut Warnings,
     ) -> Result<()> {
         let (shift, to) = (self.shift.rescale(MICROSECONDS, time_base), self.muxer.time_base(index));
-        packet.set_pts(packet.pts().map(|time| time.saturating_sub(shift)));
-        packet.set_dts(packet.dts().map(|time| time.saturating_sub(shift)));
+        delay(&mut packet, -shift);
         packet.rescale_ts(time_base, to);
+        delay(&mut packet, self.lanes[index].delay);
         packet.set_stream(index);
         packet.set_position(-1);
         let starting = self.lanes.iter().any(|lane| lane.kind == Kind::Video && lane.last.is_none());

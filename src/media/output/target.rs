@@ -80,11 +80,7 @@ impl Offer {
     fn new(mut encoders: Vec<EncoderInfo>, container: &Container, options: &OutputOptions) -> Option<Offer> {
         let name = encoders.first()?.codec();
         let codec = Codec::find(&name);
-        let raw_fits = |format: &PixFmt| match container.entry.raw_formats {
-            _ if container.is_null() => true,
-            Some(names) => names.split(' ').any(|known| known == format.name()),
-            None => EncoderInfo::has_raw_tag(*format),
-        };
+        let raw_fits = |format: &PixFmt| container.holds_raw(*format);
         let own = match (container.entry.timing, &*name) {
             (Timing::Still, "mjpeg") if options.encoder_options.is_empty() => Some(still::jpeg_formats()),
             (Timing::Animation, "gif") => Some(vec![PixFmt::known("bgra")]),
@@ -202,7 +198,14 @@ impl Target {
         let lossless = options.lossless || stays_lossless;
 
         let palette = origin.palette_with(border).filter(|_| !need.alpha || offer.codec.palette_alpha);
-        let stored = match options.pix_fmt {
+        let black_or_white = |color: Rgba| matches!(color.to_bytes(), [0, 0, 0, 255] | [255, 255, 255, 255]);
+        let one_bit = Some(origin.decoded).filter(|format| {
+            Traits::of(*format).depths.1 == 1
+                && offer.formats.contains(format)
+                && !border.new_colors
+                && border.color.is_none_or(black_or_white)
+        });
+        let stored = match options.pix_fmt.or(one_bit) {
             Some(format) => asked_format(format, &offer, container)?,
             None if palette.is_some() && offer.formats.contains(&PixFmt::known("pal8")) => PixFmt::known("pal8"),
             None => {
@@ -217,7 +220,7 @@ impl Target {
         if holds.model == Model::Grey && (border.background || border.color.is_some_and(|color| !color.is_grey())) {
             warnings.add("the picture is grey, so the border has only its colour's luma; --pix-fmt rgb24 or yuv420p gives it colour");
         }
-        if origin.is_mosaic {
+        if origin.decoded.descriptor().bayer {
             warnings.add(format!("the Bayer mosaic is interpolated to {}, which cannot be undone", origin.format));
         }
         // A background shows through the picture's alpha before that is dropped.
@@ -308,7 +311,7 @@ fn default_format(
         true => (Traits { alpha: need.alpha, ..Traits::of(common) }, common),
         // A profile allows one chroma format, even for a picture that is turned.
         false if offer.codec.has_profiles && offer.name == origin.codec => {
-            (Traits { chroma: origin.stored_chroma, ..need }, origin.format)
+            (Traits { chroma: Traits::of(origin.decoded).chroma, ..need }, origin.format)
         }
         false => (need, origin.format),
     };
