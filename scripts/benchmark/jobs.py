@@ -7,7 +7,7 @@ from pathlib import Path
 from .inputs import GRAIN, Inputs, Media, probe
 from .measure import Command
 from .report import Measure, Row
-from .tools import Encoding, Tools
+from .tools import JPEG_QSCALE, Encoding, Tools
 
 HD = "1920x1080"
 WIDER = "-w iw+100"
@@ -43,8 +43,10 @@ Trials = Iterator[Trial]
 
 
 def faster(title: str, ours: Command, peers: list[Command], target: float | None) -> list[Row]:
-    """A row for each peer. The first goes into the chart."""
-    return [Row(title, ours, [peer], Measure.SPEED, target, headline=peer is peers[0]) for peer in peers]
+    """A row for each peer. The first goes into the chart, if there is a target."""
+    return [
+        Row(title, ours, [peer], Measure.SPEED, target, headline=bool(target) and peer is peers[0]) for peer in peers
+    ]
 
 
 def with_auto(
@@ -121,9 +123,9 @@ def ultrafast(tools: Tools, inputs: Inputs) -> Trials:
 
 
 def letterbox(tools: Tools, folder: Media, title: str, rounds: int, target: float | None) -> Trial:
-    auto, auto_row = with_auto(tools, title, folder, "--fit 640x640", "photos/")
+    auto, auto_row = with_auto(tools, title, folder, f"--fit 640x640 --crf {JPEG_QSCALE}", "photos/")
     peer = tools.ffmpeg_a_file(folder, "scale=640:640:force_original_aspect_ratio=decrease,pad=640:640:-1:-1")
-    return Trial(rounds, [Row(title, auto, [peer], Measure.SPEED, target, headline=target is not None), auto_row])
+    return Trial(rounds, [*faster(title, auto, [peer], target), auto_row])
 
 
 def jpegs(tools: Tools, inputs: Inputs) -> Trials:
@@ -139,9 +141,11 @@ def still(tools: Tools, inputs: Inputs) -> Trials:
 
 def encoders(tools: Tools, inputs: Inputs) -> Trials:
     """A 720p clip through each encoder, against pad with the same settings."""
+    # Frames, so that no encoder takes much less than a second, or much more than two.
+    lengths = {"libvpx-vp9": 20, "mpeg2video": 150, "mpeg4": 150}
     for to in ENCODINGS.values():
         options = f"{GRAIN} -pix_fmt {to.pix_fmt} {' '.join(to.for_ffmpeg())}"
-        clip = inputs.clip("1280x720", 30 if to.encoder == "libvpx-vp9" else 60, to.suffix, options)
+        clip = inputs.clip("1280x720", lengths.get(to.encoder, 60), to.suffix, options)
         title = f"{clip.frames} 720p frames, {to.encoder}"
         auto, auto_row = with_auto(tools, title, clip, WIDER, to)
         yield Trial(3, [Row(title, auto, [tools.ffmpeg("pad", clip, PAD, to)], Measure.SPEED, TIE), auto_row])

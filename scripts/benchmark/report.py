@@ -54,11 +54,13 @@ class Row:
     def markdown(self) -> str:
         sides = [self.ours, self.peer] if self.peers else [self.ours]
         bound = "≥" if self.measure is Measure.SPEED else "≤"
+        close = self.target is not None and figure(self.value) == figure(self.target)
+        value = f"{self.value:.4g}" if close else figure(self.value)
         cells = [
             self.title,
             timed(self.ours),
             timed(self.peer) if self.peers else "",
-            f"{figure(self.value)}{self.measure.value}",
+            value + self.measure.value,
             "" if self.target is None else f"{bound} {self.target:.3g}: {'met' if self.met else '**missed**'}",
             " / ".join(f"{side.peak_bytes / 1e6:.0f}" for side in sides),
             " / ".join(figure(side.output_bytes / 1e6) for side in sides if side.output),

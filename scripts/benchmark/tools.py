@@ -12,6 +12,7 @@ from .measure import BenchError, Command, run
 
 CORES = len(os.sched_getaffinity(0))
 WARM_UP_FRAMES = "12"
+JPEG_QSCALE = "3"
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,9 @@ class Tools:
     def ffmpeg_a_file(self, folder: Media, graph: str) -> Command:
         script = (
             'cd "$0" && printf "%s\\n" * | xargs -P "$1" -I {} '
-            'ffmpeg -v error -nostdin -i {} -vf "$2" -q:v 3 -update 1 "$3/{}"'
+            'ffmpeg -v error -nostdin -i {} -vf "$2" -q:v "$3" -update 1 "$4/{}"'
         )
-        argv = ["sh", "-c", script, str(folder.path), str(CORES), graph, str(self.out)]
+        argv = ["sh", "-c", script, str(folder.path), str(CORES), graph, JPEG_QSCALE, str(self.out)]
 
         def check(_: str) -> str:
             if (done := len(list(self.out.iterdir()))) != folder.frames:
