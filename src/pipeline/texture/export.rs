@@ -3,17 +3,16 @@
 use std::fs::File;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result};
-use rayon::prelude::*;
+use anyhow::Result;
 
+use super::raster::Raster;
 use super::{backend, output_kind, subject};
 use crate::avutil::PixFmt;
 use crate::backend::Padder;
 use crate::color::{ColorTags, Curve, Transfer};
 use crate::error::{Warnings, usage};
-use crate::frame::{Frame, Pool};
+use crate::frame::Frame;
 use crate::geometry::Geometry;
-use crate::layout::Layout;
 use crate::media::{self, Picture};
 use crate::pipeline::{Outcome, Shape, Task, background};
 use crate::plan::Scene;
@@ -33,12 +32,13 @@ pub fn run(task: &Task<'_>, header: &Header, file: &File, warnings: &mut Warning
     for (count, which, what) in counts.into_iter().filter(|(count, ..)| *count > 1) {
         warnings.add(format!("an image holds only the {which} {count} {what}; write a .dds to keep them all"));
     }
-    let (mut format, layout) = known(pixel_format(task, &header.format))?;
+    let mut format = PixFmt::known(pixel_format(task, &header.format));
     let (backend, tags) = (backend(task)?, ColorTags { full_range: Some(true), ..ColorTags::NONE });
     let (mut codec, mut kind) = (task.options.codec.as_deref().unwrap_or(output_kind(task)).to_owned(), backend.kind());
     if !task.dry_run {
-        let frame = decode(&header.format, &texture::read_levels(header, file)?[0], &layout, warnings)?;
-        let scene = Scene::new(request, layout.clone(), tags.resolve(&layout, header.size), header.size, geometry);
+        let raster = Raster::of(format)?;
+        let frame = decode(&header.format, &texture::read_levels(header, file)?[0], &raster, warnings)?;
+        let scene = Scene::new(request, raster.0.clone(), tags.resolve(&raster.0, header.size), header.size, geometry);
         let backdrop = request.background.as_deref().map(|path| background::render(path, &scene, warnings));
         let mut padder = Padder::new(&backend, &scene, backdrop.transpose()?)?;
         let picture = Picture { frame: padder.pad(frame)?, format, size: geometry.canvas, tags, palette: None };
@@ -60,12 +60,6 @@ pub fn run(task: &Task<'_>, header: &Header, file: &File, warnings: &mut Warning
     })
 }
 
-/// A pixel format that every FFmpeg has, with its layout.
-pub fn known(name: &'static str) -> Result<(PixFmt, Layout)> {
-    let format = PixFmt::known(name);
-    Ok((format, Layout::of(format).with_context(|| format!("{name} has no layout"))?))
-}
-
 /// The smallest pixel format that holds both the texture and its border.
 fn pixel_format(task: &Task<'_>, format: &Format) -> &'static str {
     let color = task.request.color();
@@ -83,39 +77,24 @@ fn pixel_format(task: &Task<'_>, format: &Format) -> &'static str {
     }
 }
 
-/// The first slice of `level` in `layout`: linear light if that is float, and otherwise sRGB.
-fn decode(format: &Format, level: &Level, layout: &Layout, warnings: &mut Warnings) -> Result<Frame> {
-    let (curve, clipped) = (Curve::new(Transfer::Srgb), AtomicBool::new(false));
-    let signal = |value: f32, is_color: bool| {
-        if !layout.float && (value < 0.0 || value > 1.0 && format.is_float()) {
+/// The first slice of `level`: linear light if `raster` is float, and otherwise sRGB.
+fn decode(format: &Format, level: &Level, raster: &Raster, warnings: &mut Warnings) -> Result<Frame> {
+    let (curve, clipped, to_floats) = (Curve::new(Transfer::Srgb), AtomicBool::new(false), raster.0.float);
+    let frame = raster.decode(format, level, 0, |pixel| {
+        let [r, g, b, alpha] = format.straight(pixel);
+        let outside = |value: &f32| *value < 0.0 || (*value > 1.0 && format.is_float());
+        if !to_floats && [r, g, b, alpha].iter().any(outside) {
             clipped.store(true, Ordering::Relaxed);
         }
-        match (format.is_float(), layout.float) {
-            (true, false) if is_color => curve.encode(value.clamp(0.0, 1.0)),
-            (false, true) if is_color && !format.is_integer() => curve.decode(value),
+        let [r, g, b] = [r, g, b].map(|value| match (format.is_float(), to_floats) {
+            (true, false) => curve.encode(value.clamp(0.0, 1.0)),
+            (false, true) if !format.is_integer() => curve.decode(value),
             _ => value,
-        }
-    };
-    let mut canvas = Pool::new(&layout.extents(level.size), 1).take()?;
-    let band = format.texel.block.height;
-    for index in 0..layout.planes.len() {
-        let plane = canvas.plane_mut(index);
-        plane.data.par_chunks_mut(plane.pitch * band).enumerate().try_for_each(|(number, rows)| -> Result<()> {
-            let mut pixels = level.pixels(format, 0, number * band..number * band + rows.len() / plane.pitch)?;
-            pixels.iter_mut().for_each(|pixel| *pixel = format.straight(*pixel));
-            for (row, pixels) in rows.chunks_exact_mut(plane.pitch).zip(pixels.chunks_exact(level.size.width)) {
-                for (channel, c) in layout.components.iter().enumerate().filter(|(_, c)| c.plane == index) {
-                    let scale = if layout.float { 1.0 } else { f64::from(c.peak()) };
-                    for (x, pixel) in pixels.iter().enumerate() {
-                        layout.write(c, row, x, f64::from(signal(pixel[channel], channel < 3)) * scale);
-                    }
-                }
-            }
-            Ok(())
-        })?;
-    }
+        });
+        [r, g, b, alpha]
+    })?;
     if clipped.into_inner() {
         warnings.add("values below black or above white are clipped; write an .exr to keep them");
     }
-    Ok(Frame::new(canvas))
+    Ok(frame)
 }

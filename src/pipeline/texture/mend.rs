@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::plan::Scene;
 use crate::request::Address;
-use crate::texture::{Format, Level, Pixel};
+use crate::texture::{Alpha, Format, Level, Pixel};
 
 /// The pixels of the picture that one block shows along one axis. `None` is the colour.
 type Pattern = [Option<usize>; 4];
@@ -125,6 +125,11 @@ impl Maker<'_> {
         sources.dedup();
         let decoded = self.format.decode(&sources.iter().map(|&from| source(from)).collect::<Vec<_>>().concat())?;
         let pixel = |(from, place)| decoded[sources.partition_point(|other| *other < from) * 16 + place];
-        self.format.encode(&origins.map(|origin| origin.map_or(self.color, pixel)), block)
+        // A colour that cannot be seen need not take its share of the block's few colours from the picture.
+        let color = match origins[0].map(pixel) {
+            Some([r, g, b, _]) if self.format.alpha == Alpha::Straight && self.color[3] == 0.0 => [r, g, b, 0.0],
+            _ => self.color,
+        };
+        self.format.encode(&origins.map(|origin| origin.map_or(color, pixel)), block)
     }
 }

@@ -6,6 +6,7 @@ mod export;
 mod import;
 mod mend;
 mod mipmap;
+mod raster;
 mod redraw;
 mod stream;
 #[cfg(test)]
@@ -85,9 +86,11 @@ fn pad(
     Ok(outcome(source, &chain.canvas, geometry, kind.name(), backend.device_name()))
 }
 
-/// `--format`, or else the extension.
+/// `--format`, or else the extension. A stream whose name has none is given video's default, which a texture ignores.
 fn output_kind<'a>(task: &Task<'a>) -> &'a str {
-    task.options.format.as_deref().unwrap_or(task.output.extension)
+    let named = task.output.is_file || task.output.path.is_some_and(|path| path.extension().is_some());
+    let kind = task.options.format.as_deref().unwrap_or(if named { task.output.extension } else { "" });
+    if kind.eq_ignore_ascii_case(DDS) { DDS } else { kind }
 }
 
 fn backend(task: &Task<'_>) -> Result<Backend> {

@@ -1,4 +1,4 @@
-//! Levels that are scaled, blurred or laid over a background: decoded, padded as floats, and encoded.
+//! Levels that are scaled, blurred or laid over a background: decoded, padded as pixels, and encoded.
 
 use std::path::Path;
 
@@ -6,14 +6,16 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::chain::Chain;
+use super::raster::Raster;
+use crate::avutil::PixFmt;
 use crate::backend::{Kind, Padder};
 use crate::color::{Rgba, Transfer};
 use crate::error::Warnings;
 use crate::frame::{Frame, Pool};
 use crate::geometry::Geometry;
-use crate::layout::{Component, Layout, Model, Texel};
 use crate::pipeline::background;
-use crate::texture::{Alpha, Format, Level, Pixel};
+use crate::plan::Scene;
+use crate::texture::Level;
 use crate::units::Size;
 
 /// Every slice of `source` on a flat canvas. Texels that the padding leaves as they were are copied.
@@ -24,29 +26,29 @@ pub fn level(
     geometry: Geometry,
     warnings: &mut Warnings,
 ) -> Result<(Level, Kind)> {
-    let format = &chain.source.format;
-    let mut scene = chain.scene(floats(format.alpha == Alpha::Straight), source.size, level, geometry);
-    scene.texels = scene.layout.texels(&format.stored(chain.request.color()));
+    let (format, raster) = (&chain.source.format, Raster::holding(&chain.source.format)?);
+    let mut scene = chain.scene(raster.0.clone(), source.size, level, geometry);
+    scene.texels = raster.texels(format.stored(chain.request.color()));
     scene.space.transfer = if format.is_float() { Transfer::Linear } else { Transfer::Srgb };
-    let backdrop = chain.request.background.as_deref();
-    let backdrop = backdrop.map(|path| backdrop_pixels(chain, path, level, geometry, warnings)).transpose()?;
+    let backdrop = chain.request.background.as_deref().map(|path| backdrop(chain, path, &scene, &raster, warnings));
     let see_through = backdrop.is_some() && scene.layout.alpha;
-    let mut padder = Padder::new(chain.backend, &scene, backdrop)?;
+    let mut padder = Padder::new(chain.backend, &scene, backdrop.transpose()?)?;
 
     let (Geometry { canvas: size, picture, .. }, block) = (geometry, format.texel.block);
     let mut canvas = Pool::new(&format.layout().extents(size), source.slices).take()?;
     for slice in 0..source.slices {
-        let pixels = decode(format, source, slice)?;
-        let padded = padder.pad(pixels.clone())?;
+        let decoded = raster.decode(format, source, slice, |pixel| pixel)?;
+        let padded = padder.pad(decoded.clone())?;
+        let (before, after) = (raster.reader(&decoded), raster.reader(&padded));
         let original = |column: usize, row: usize| {
-            let (left, top) =
-                ((column * block.width).checked_sub(picture.x)?, (row * block.height).checked_sub(picture.y)?);
+            let left = (column * block.width).checked_sub(picture.x)?;
+            let top = (row * block.height).checked_sub(picture.y)?;
             let right = size.width.min((column + 1) * block.width) - picture.x;
             let bottom = size.height.min((row + 1) * block.height) - picture.y;
-            let opaque = || (top..bottom).all(|y| (left..right).all(|x| pixel(&pixels, x, y)[3] >= 1.0));
-            let kept =
-                !scene.is_scaled() && Size::new(right, bottom).fits_in(source.size) && (!see_through || opaque());
-            kept.then(|| source.texel(format, slice, left / block.width, top / block.height))
+            let inside = !scene.is_scaled() && Size::new(right, bottom).fits_in(source.size);
+            let opaque = || (top..bottom).all(|y| (left..right).all(|x| before(x, y)[3] >= 1.0));
+            (inside && (!see_through || opaque()))
+                .then(|| source.texel(format, slice, left / block.width, top / block.height))
         };
         let plane = canvas.plane_mut(0);
         let rows = plane.data.par_chunks_mut(plane.pitch).skip(slice * plane.extent.rows).take(plane.extent.rows);
@@ -54,7 +56,7 @@ pub fn level(
             for (column, texel) in texels[..plane.extent.row_bytes].chunks_exact_mut(format.texel.bytes).enumerate() {
                 match original(column, row) {
                     Some(original) => texel.copy_from_slice(original),
-                    None => Level::draw_texel(format, size, (column, row), texel, |x, y| pixel(&padded, x, y))?,
+                    None => Level::draw_texel(format, size, (column, row), texel, &after)?,
                 }
             }
             Ok(())
@@ -63,48 +65,11 @@ pub fn level(
     Ok((Level { size, slices: source.slices, frame: Frame::new(canvas) }, padder.kind()))
 }
 
-/// One plane of [`Pixel`]s. With `alpha` the colours are weighted by the last component when they are filtered.
-fn floats(alpha: bool) -> Layout {
-    let planar = Layout::planar_float(Model::Rgb, alpha, &[Size::ONE; 4]);
-    let packed = |c: &Component| Component { plane: 0, step: size_of::<Pixel>(), offset: c.plane * c.bytes, ..*c };
-    let planes = vec![Texel { bytes: size_of::<Pixel>(), block: Size::ONE }];
-    Layout { components: planar.components.iter().map(packed).collect(), planes, ..planar }
-}
-
-fn pixel(frame: &Frame, x: usize, y: usize) -> Pixel {
-    bytemuck::pod_read_unaligned(&frame.plane(0).row(y)[x * size_of::<Pixel>()..][..size_of::<Pixel>()])
-}
-
-fn decode(format: &Format, source: &Level, slice: usize) -> Result<Frame> {
-    let mut canvas = Pool::new(&floats(false).extents(source.size), 1).take()?;
-    let (plane, band) = (canvas.plane_mut(0), format.texel.block.height);
-    plane.data.par_chunks_mut(plane.pitch * band).enumerate().try_for_each(|(index, rows)| -> Result<()> {
-        let pixels = source.pixels(format, slice, index * band..index * band + rows.len() / plane.pitch)?;
-        for (row, pixels) in rows.chunks_exact_mut(plane.pitch).zip(pixels.chunks_exact(source.size.width)) {
-            row[..plane.extent.row_bytes].copy_from_slice(bytemuck::cast_slice(pixels));
-        }
-        Ok(())
-    })?;
-    Ok(Frame::new(canvas))
-}
-
-/// The background, in the values that the texture stores.
-fn backdrop_pixels(
-    chain: &Chain<'_>,
-    path: &Path,
-    level: usize,
-    geometry: Geometry,
-    warnings: &mut Warnings,
-) -> Result<Frame> {
-    let (format, layout) = super::export::known("rgba64le")?;
-    let scene = chain.scene(layout.clone(), geometry.picture.size, level, geometry);
-    let rendered = background::render(path, &scene, warnings)?;
-    Frame::build(&floats(false).extents(geometry.canvas), 1, |_, y, row| {
-        let from = rendered.plane(0).row(y);
-        for (x, to) in row.chunks_exact_mut(size_of::<Pixel>()).enumerate() {
-            let signal = |index: usize| f64::from(layout.read(&layout.components[index], from, x)) / 65535.0;
-            let pixel: Pixel = chain.source.format.stored(Rgba(std::array::from_fn(signal))).map(|value| value as f32);
-            to.copy_from_slice(bytemuck::bytes_of(&pixel));
-        }
-    })
+/// The background for `scene`, in the values that the texture stores.
+fn backdrop(chain: &Chain<'_>, path: &Path, scene: &Scene, raster: &Raster, warnings: &mut Warnings) -> Result<Frame> {
+    let (srgb, size) = (Raster::of(PixFmt::known("rgba64le"))?, scene.geometry.canvas);
+    let rendered = background::render(path, &chain.scene(srgb.0.clone(), scene.source, 0, scene.geometry), warnings)?;
+    let color = srgb.reader(&rendered);
+    let stored = |x, y| chain.source.format.stored(Rgba(color(x, y).map(f64::from))).map(|value| value as f32);
+    raster.draw(size, 1, |y, _| Ok((0..size.width).map(|x| stored(x, y)).collect()))
 }
