@@ -35,7 +35,8 @@ fn address_modes_fill_a_border_many_times_the_picture() {
             let source = address(across, x as isize - 34, 10).zip(address(down, y as isize - 20, 6));
             source.map_or(&[235, 128, 128][..], |(x, y)| input.at(x, y))
         });
-        let output = on_every_back_end(&dir, &format!("-i in.y4m -w 90 -h 50 -x 34 -y 20 -c white --fill {fill}"));
+        let color = if fill.contains("color") { "-c white" } else { "" };
+        let output = on_every_back_end(&dir, &format!("-i in.y4m -w 90 -h 50 -x 34 -y 20 {color} --fill {fill}"));
         assert_eq!(output[0], expected, "{fill}");
     }
 }

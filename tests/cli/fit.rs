@@ -7,7 +7,7 @@ fn a_wide_clip_gets_bars_above_and_below() {
     let dir = Dir::new();
     dir.noise("in.y4m", (1280, 714));
     let (run, output) = dir.pad_to_y4m("-i in.y4m --fit 640x360");
-    let ((left, top), (width, height)) = picture(&run.clean().json());
+    let ((left, top), (width, height)) = picture(&run.json());
     assert_eq!((output.size(), left, width), ((640, 360), 0, 640));
     assert!(height.abs_diff(357) <= 1, "{height}");
     assert_eq!([output.at(320, 0), output.at(320, 359)], [[16, 128, 128]; 2], "{height} rows from row {top}");

@@ -39,7 +39,7 @@ fn colour_tags_chroma_location_and_pixel_shape_stay() {
         dir.clip(name, (64, 48), 2, &format!("{tags} -c:v {codec}"));
         let input = dir.video(name);
         assert_eq!((&input["color_primaries"], &input["color_range"]), (&"smpte432".into(), &"pc".into()));
-        dir.gpupad(&format!("-i {name} -w 80 -o out-{name}")).clean();
+        dir.gpupad(&format!("-i {name} -w 96 -o out-{name}")).clean();
         let output = dir.video(&format!("out-{name}"));
         for key in ["color_range", "color_space", "color_primaries", "color_transfer", "chroma_location"] {
             assert_eq!(output[key], input[key], "{key} of {name}");

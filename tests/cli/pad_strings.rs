@@ -32,9 +32,14 @@ fn random_strings_give_the_bytes_of_ffmpegs_pad() {
     let specs: Vec<String> = (0..40).map(|_| spec(&mut random)).collect();
     let outputs: Vec<_> = specs.iter().enumerate().map(|(n, spec)| format!("-vf pad={spec} {n}.y4m")).collect();
     dir.ffmpeg(&format!("-i in.y4m {}", outputs.join(" ")));
+    // H.264 stores only even sizes, so the canvas goes to the chroma grid as FFmpeg's does.
     for (n, spec) in specs.iter().enumerate() {
         let prefix = ["", "pad=", "pad_opencl="][n % 3];
-        dir.pad_to_y4m(&format!("-i in.y4m --pad={prefix}{spec}"));
-        assert_eq!(dir.read_y4m("out.y4m"), dir.read_y4m(&format!("{n}.y4m")), "{spec}");
+        dir.gpupad(&format!("-i in.y4m --pad={prefix}{spec} --lossless --backend cpu -o {n}.mp4")).ok();
+    }
+    let decodes: Vec<_> = (0..specs.len()).map(|n| format!("-i {n}.mp4 -map {n} ours{n}.y4m")).collect();
+    dir.ffmpeg(&decodes.join(" "));
+    for (n, spec) in specs.iter().enumerate() {
+        assert_eq!(dir.read_y4m(&format!("ours{n}.y4m")), dir.read_y4m(&format!("{n}.y4m")), "{spec}");
     }
 }

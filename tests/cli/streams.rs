@@ -56,7 +56,9 @@ fn assert_only_padded(dir: &Dir, names: [&str; 2], padded: usize) {
             let about = json!([stream["codec_type"], stream["codec_name"], stream["disposition"], tags(stream)]);
             let packets = file["packets"].as_array().unwrap().iter().filter(|packet| packet["stream_index"] == index);
             let packets: Vec<_> = packets.map(|packet| json!([packet["pts_time"], packet["data_hash"]])).collect();
-            (about, (index != padded).then(|| json!([stream["extradata_hash"], stream["width"], packets])))
+            // The muxer adds a bit rate to the header of each mov_text stream that it writes.
+            let header = (stream["codec_name"] != "mov_text").then_some(&stream["extradata_hash"]);
+            (about, (index != padded).then(|| json!([header, stream["width"], packets])))
         };
         assert_eq!(describe(&after), describe(&before), "stream {index}");
     }
@@ -153,7 +155,7 @@ fn what_another_container_cannot_hold_is_converted_or_dropped_with_a_warning() {
             .warns(&["attachment", "drop"]);
         assert_eq!(codecs(&dir, name), expected);
         assert_eq!(dir.probe(name)["streams"][1]["tags"]["language"], "fra");
-        let sound = dir.ffmpeg(&format!("-i {name} -map 0:a -ar 48000 -f s16le - -map 0:s out.srt")).stdout;
+        let sound = dir.ffmpeg(&format!("-copyts -i {name} -map 0:a -ar 48000 -f s16le - -map 0:s out.srt")).stdout;
         assert!((sound.len() / 2).abs_diff(19200) <= 1024, "{} samples in {name}", sound.len() / 2);
         let subtitles = String::from_utf8(dir.read("out.srt")).unwrap();
         assert!(subtitles.contains("Hello there") && subtitles.contains("00:00:00,100"), "{subtitles}");

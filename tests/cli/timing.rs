@@ -92,7 +92,7 @@ fn the_last_frame_keeps_its_duration() {
 #[test]
 fn audio_that_starts_late_stays_in_sync() {
     let dir = Dir::new();
-    dir.ffmpeg(&format!("{VIDEO} -itsoffset 0.3 {AUDIO} -c:v libx264 -c:a wavpack in.mkv -c:a aac in.mp4"));
+    dir.ffmpeg(&format!("{VIDEO} -itsoffset 0.3 -t 0.4 {AUDIO} -c:v libx264 -c:a wavpack in.mkv -c:a aac in.mp4"));
     assert!(assert_times_stay(&dir, "in.mp4").audio[0] > 250);
     assert_eq!(assert_times_stay(&dir, "in.mkv").audio[0], 300);
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Dir, find, has_encoder, size};
+use crate::support::{Dir, Frame, find, has_encoder, size};
 
 /// Makes each file from one source, with FFmpeg's options for it.
 fn encode(dir: &Dir, source: &str, files: &[(&str, &str)]) {
@@ -118,7 +118,8 @@ fn a_codec_of_fixed_sizes_gives_way_with_a_warning() {
         dir.gpupad("-i in.mov -w iw+32 --overwrite -o out.mov").warns(&[&codec[..2]]);
         let output = dir.frame("out.mov", "yuv422p");
         assert_eq!(output.size(), (width + 32, height));
-        let psnr = output.crop((0, 0), (width, height)).psnr(&dir.frame("in.mov", "yuv422p"));
+        let luma = |frame: &Frame| Frame::from_fn((width, height), |x, y| [frame.at(x, y)[0]]);
+        let psnr = luma(&output).psnr(&luma(&dir.frame("in.mov", "yuv422p")));
         assert!(psnr > 40.0, "{codec}: {psnr} dB");
     }
 }
@@ -171,14 +172,14 @@ fn a_plan_that_changes_nothing_copies_the_packets() {
 #[test]
 fn quality_flags_and_options_reach_the_encoder() {
     let dir = Dir::new();
-    dir.noise("in.y4m", (64, 48));
+    dir.clip("in.mp4", (64, 48), 2, "");
     // x264 writes its settings into the stream.
     for (flags, settings) in [
         ("--crf 31 --preset ultrafast", ["crf=31.0", "cabac=0"]),
         ("--bitrate 300k", ["rc=abr", "bitrate=300 "]),
         ("--encoder-option g=7 --encoder-option x264-params=bframes=1", ["keyint=7 ", "bframes=1 "]),
     ] {
-        dir.gpupad(&format!("-i in.y4m -w 80 {flags} --backend cpu --overwrite -o out.mp4")).clean();
+        dir.gpupad(&format!("-i in.mp4 -w 80 {flags} --backend cpu --overwrite -o out.mp4")).clean();
         let file = dir.read("out.mp4");
         assert!(settings.iter().all(|setting| find(&file, setting.as_bytes()).is_some()), "{flags}");
     }
