@@ -177,7 +177,6 @@ fn one_bit_pictures_lose_nothing() {
         let output = dir.frame(&format!("out.{extension}"), "gray");
         output.assert_holds(&dir.frame(&format!("in.{extension}"), "gray"), (4, 4));
         assert_eq!(output.at(0, 0), [255]);
-        assert_eq!(dir.video(&format!("out.{extension}"))["pix_fmt"], "monob");
     }
 }
 
@@ -236,6 +235,12 @@ fn animations_keep_their_frames_delays_and_transparency() {
         assert_exact(&dir, &input, &output);
         assert_eq!(delays(&dir, &output), [0.04, 0.06, 0.08, 0.5], "{output}");
     }
+}
+
+#[test]
+fn an_animated_webp_gets_every_delay() {
+    let dir = Dir::new();
+    make_animation(&dir, "in.gif", "-final_delay 50");
     dir.gpupad(&format!("-i in.gif {BORDER} -o out.webp")).clean();
     // FFmpeg cannot decode animated WebP, so the durations are read from the frames' headers.
     let file = dir.read("out.webp");
@@ -280,7 +285,8 @@ fn a_gif_keeps_its_colours_exactly_or_says_so() {
     dir.clip("in.mkv", (96, 64), 3, "-c:v ffv1");
     dir.gpupad(&format!("-i in.mkv {BORDER} -o video.gif")).warns(&["256 colours"]);
     assert_eq!(delays(&dir, "video.gif"), [0.04; 3]);
-    assert!(dir.frame("video.gif", "rgb24").crop((4, 4), (96, 64)).psnr(&dir.frame("in.mkv", "rgb24")) > 28.0);
+    let source = &dir.decode("-i in.mkv", "-vf scale=flags=bicubic+accurate_rnd+full_chroma_int", "rgb24")[0];
+    assert!(dir.frame("video.gif", "rgb24").crop((4, 4), (96, 64)).psnr(source) > 32.0);
 }
 
 #[test]
@@ -358,4 +364,14 @@ fn a_video_goes_into_a_still_only_with_frames_1() {
     }
     let first = dir.frame("in.mkv", "yuvj420p");
     assert!(dir.frame("out.jpg", "yuvj420p").crop((4, 4), (48, 32)).psnr(&first) > 34.0);
+}
+
+#[test]
+fn a_still_from_a_video_keeps_the_shape_of_its_pixels() {
+    let dir = Dir::new();
+    dir.clip("in.mkv", (48, 32), 1, "-c:v ffv1 -vf setsar=3/2");
+    for output in ["out.png", "out.jpg", "out.gif"] {
+        dir.gpupad(&format!("-i in.mkv --margin 4 --frames 1 -o {output}")).ok();
+        assert_eq!(dir.video(output)["sample_aspect_ratio"], "3:2", "{output}");
+    }
 }

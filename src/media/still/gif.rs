@@ -59,6 +59,9 @@ impl Gif {
         }
         wanted.iter_mut().for_each(|color| *color = if *color >> 31 == 0 { CLEAR } else { *color | OPAQUE });
         let first = self.held.is_none();
+        if self.held.as_ref().is_some_and(|held| held.delay < 2) {
+            warnings.add("GIF viewers show a frame that is shorter than 0.02 s for 0.1 s, so this will play slowly");
+        }
         let (under, area) = match self.held.take() {
             None => (vec![CLEAR; wanted.len()], Rect::whole(self.size)),
             Some(held) => {
@@ -68,6 +71,8 @@ impl Gif {
                 (under, area.unwrap_or(Rect::whole(Size::ONE)))
             }
         };
+        // Once the colours are said to be reduced, merging a few more is no news.
+        let warnings = if self.original.is_some() { &mut Warnings::default() } else { warnings };
         let patch = Patch::new(&under, &wanted, self.size.width, area, false, warnings);
         if patch.pixels.fit == Fit::Quantized {
             self.original.get_or_insert_with(|| wanted.clone());

@@ -116,6 +116,15 @@ fn video_is_reduced_but_keeps_its_border_and_does_not_flicker() {
 }
 
 #[test]
+fn a_delay_that_viewers_stretch_warns() {
+    let (mut gif, mut warnings) = (Gif::new(SIZE, None).unwrap(), Warnings::default());
+    for number in 0..2 {
+        gif.push(&bgra(SIZE, &[color(number); PIXELS]), 1, &mut warnings).unwrap();
+    }
+    assert!(warnings.list().concat().contains("play slowly"));
+}
+
+#[test]
 fn partial_alpha_is_rounded_with_a_warning() {
     let (file, warnings) = encode(&[[0x7f10_2030, 0x8010_2030].repeat(PIXELS / 2)], None);
     assert!(frames(&file) == [[0, 0xff10_2030].repeat(PIXELS / 2)] && warnings.contains("partial transparency"));
