@@ -130,10 +130,9 @@ impl Route {
             (Target::File { path, .. }, _) => Some(Draft::new(&path).with_context(|| self.cannot_write())?),
             (Target::Stream, _) => None,
         };
-        let mut extension = self.output.extension();
-        if draft.is_none() && extension.is_empty() && options.format.is_none() {
-            extension.push_str("y4m");
-        }
+        // A trial run should meet the warnings of a real one, and not those of a pipe's format.
+        let is_trial = name.is_some_and(|name| name == "/dev/null") && options.format.is_none();
+        let extension = if is_trial { &self.input } else { &self.output }.extension();
         let path = draft.as_ref().map(Draft::path).or(name);
         let task = Task {
             input: self.input.path(),

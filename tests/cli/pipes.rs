@@ -86,8 +86,10 @@ fn null_outputs_do_the_work_and_write_nothing() {
     for output in ["-o /dev/null", "-o /dev/null --format mp4", "--format null -o -", "--format null -o out.mp4"] {
         assert_eq!(dir.gpupad(&format!("-i in.y4m -w 80 --backend cpu --json {output}")).clean().json()["frames"], 5);
     }
+    dir.ffmpeg("-i in.y4m -f lavfi -i sine=d=0.2 sound.mkv");
+    dir.gpupad("-i sound.mkv -w 80 --backend cpu -o /dev/null").clean();
     assert!(fs::metadata("/dev/null").unwrap().file_type().is_char_device());
-    assert_eq!(dir.files(), ["in.y4m"]);
+    assert_eq!(dir.files(), ["in.y4m", "sound.mkv"]);
 }
 
 #[test]
