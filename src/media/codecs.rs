@@ -41,6 +41,9 @@ pub struct Recipe {
     pub least_even_side: Option<usize>,
     /// Whether it writes a whole animation, times and all.
     pub animates: bool,
+    pub writes_hdr10_plus: bool,
+    /// Whether it writes Dolby Vision only under a ceiling on the bit rate.
+    pub dolby_needs_ceiling: bool,
 }
 
 /// x264's presets, which serve for other encoders too. `medium` is the default.
@@ -72,6 +75,8 @@ pub struct Codec {
     pub palette_alpha: bool,
     /// Whether its profile, which is kept, fixes the chroma format.
     pub has_profiles: bool,
+    /// Whether an image in it says that its pixels are not square.
+    pub stores_shape: bool,
 }
 
 const fn recipe(name: &'static str, quality: Quality) -> Recipe {
@@ -85,6 +90,8 @@ const fn recipe(name: &'static str, quality: Quality) -> Recipe {
         params: None,
         least_even_side: None,
         animates: false,
+        writes_hdr10_plus: false,
+        dolby_needs_ceiling: false,
     }
 }
 
@@ -110,6 +117,7 @@ const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe]) -> 
         codes_fields: false,
         palette_alpha: false,
         has_profiles: false,
+        stores_shape: false,
     }
 }
 
@@ -130,6 +138,7 @@ const X265: Recipe = Recipe {
     lossless: Some(&[("x265-params", "lossless=1")]),
     speed: Some(("preset", None)),
     params: Some(("x265-params", ["pools", "master-display", "max-cll"])),
+    dolby_needs_ceiling: true,
     ..recipe("libx265", Quality::Crf(19.0))
 };
 
@@ -145,6 +154,7 @@ const AOM: Recipe = Recipe {
     constant_quality: &[("b", "0")],
     lossless: Some(&[("crf", "0"), ("b", "0"), ("aom-params", "lossless=1")]),
     speed: Some(("cpu-used", Some([8, 8, 8, 7, 7, 6, 4, 3, 2, 0]))),
+    writes_hdr10_plus: cfg!(ffmpeg_8_0),
     ..recipe("libaom-av1", Quality::Crf(20.0))
 };
 
@@ -244,11 +254,13 @@ const CODECS: &[Codec] = &[
     Codec {
         loads_in_passes: true,
         palette_alpha: true,
+        stores_shape: true,
         ..codec("png", Sizes::Any, &[fixed("png", &[("pred", "paeth")])])
     },
     Codec {
         loads_in_passes: true,
         palette_alpha: true,
+        stores_shape: true,
         ..codec("apng", Sizes::Any, &[fixed("apng", &[("pred", "paeth")])])
     },
     Codec { loads_in_passes: true, ..codec("gif", Sizes::Any, &[]) },
@@ -265,6 +277,7 @@ const ALIASES: &[(&str, &str)] = &[
     ("mpeg2", "mpeg2video"),
     ("raw", "rawvideo"),
     ("dnxhr", "dnxhd"),
+    ("webp_anim", "webp"),
 ];
 
 impl Codec {

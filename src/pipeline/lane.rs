@@ -66,7 +66,7 @@ impl<'a> Lane<'a> {
 
     /// Starts on `frame`, and gives the earlier frames that have become ready.
     pub fn push(&mut self, frame: AvFrame, warnings: &mut Warnings) -> Result<Vec<Padded>> {
-        let (look, mut done) = (self.track.video.look_of(&frame)?, Vec::new());
+        let (look, mut done) = (self.track.video.look_of(&frame, warnings)?, Vec::new());
         if look != self.look {
             done = self.drain()?;
             self.follow(look, warnings)?;

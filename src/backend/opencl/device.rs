@@ -74,7 +74,9 @@ pub fn devices() -> Result<Vec<Device>> {
     };
     let devices: Vec<Device> = platforms.into_iter().flat_map(of_platform).collect();
     if devices.is_empty() {
-        bail!("the OpenCL platforms here have no usable device; {HOW_TO_INSTALL}");
+        bail!(
+            "the OpenCL platforms here have no usable device (PoCL has none if it cannot write its cache: set POCL_CACHE_DIR); {HOW_TO_INSTALL}"
+        );
     }
     Ok(devices)
 }

@@ -37,6 +37,8 @@ pub enum Kind {
 #[derive(Clone)]
 pub struct Stream {
     pub index: usize,
+    /// The container's own number for it, such as a broadcast's PID.
+    pub id: i32,
     pub kind: Kind,
     pub codec: String,
     pub codec_tag: [u8; 4],
@@ -154,6 +156,17 @@ impl Demuxer {
         unsafe { Tags::read((*self.context).metadata) }
     }
 
+    /// The tags of a broadcast's first programme, such as the name of its service.
+    pub fn program_tags(&self) -> Tags {
+        // SAFETY: an open input owns this many programmes.
+        unsafe {
+            array((*self.context).programs, (*self.context).nb_programs)
+                .first()
+                .map(|&raw| Tags::read((*raw).metadata))
+                .unwrap_or_default()
+        }
+    }
+
     pub fn chapters(&self) -> Vec<Chapter> {
         // SAFETY: an open input owns this many chapters.
         unsafe {
@@ -263,6 +276,7 @@ unsafe fn describe(context: *mut ffi::AVFormatContext, raw: *mut ffi::AVStream) 
         ffi::avcodec_parameters_copy(parameters.as_mut_ptr(), codec);
         Stream {
             index: (*raw).index as usize,
+            id: (*raw).id,
             kind: match int(&raw const (*codec).codec_type) {
                 0 if disposition.contains(Disposition::ATTACHED_PIC) => Kind::Cover,
                 0 => Kind::Video,

@@ -238,6 +238,11 @@ impl Muxer {
         unsafe { (*self.stream(index)).avg_frame_rate = rational(rate) };
     }
 
+    pub fn set_id(&mut self, index: usize, id: i32) {
+        // SAFETY: a live stream.
+        unsafe { (*self.stream(index)).id = id };
+    }
+
     pub fn set_codec_tag(&mut self, index: usize, tag: [u8; 4]) {
         // SAFETY: a live stream.
         unsafe { (*(*self.stream(index)).codecpar).codec_tag = u32::from_le_bytes(tag) };

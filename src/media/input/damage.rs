@@ -79,8 +79,8 @@ impl Damage {
             "mov" | "avi" if size.is_some_and(|size| demuxer.indexed_end() > size) => {
                 Some("its index runs past the end of the file".to_owned())
             }
-            // Matroska logs an early end, and tools that trim it often leave the old duration.
-            "mov" | "avi" | "flv" | "mxf" | "asf" if reached < stated * 0.95 - 1.0 => {
+            // Matroska and QuickTime show a cut in surer ways, and whole files of theirs state wrong durations.
+            "avi" | "flv" | "mxf" | "asf" if reached < stated * 0.95 - 1.0 => {
                 Some(format!("it should last {stated:.2} s"))
             }
             _ => None,

@@ -32,6 +32,7 @@ pub struct Input {
     /// The video streams that can be decoded. There is at least one.
     pub videos: Vec<Video>,
     pub tags: Tags,
+    pub program_tags: Tags,
     pub chapters: Vec<Chapter>,
     /// The metadata of a still or an animation.
     pub image: Option<Metadata>,
@@ -108,6 +109,7 @@ impl Input {
             format: demuxer.format.clone(),
             extension: path.and_then(Path::extension).unwrap_or_default().to_string_lossy().to_lowercase(),
             tags: demuxer.tags(),
+            program_tags: demuxer.program_tags(),
             chapters: demuxer.chapters(),
             is_still: demuxer.is_still,
             start: demuxer.start(),

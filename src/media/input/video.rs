@@ -62,8 +62,18 @@ impl Video {
     }
 
     /// The look of a later frame, which is turned as the first was.
-    pub fn look_of(&self, frame: &AvFrame) -> Result<Look> {
-        Look::of(frame, &self.stream, self.look.orientation, self.fields)
+    pub fn look_of(&self, frame: &AvFrame, warnings: &mut Warnings) -> Result<Look> {
+        if self.fields.is_none() && frame.top_field_first().is_some() && self.first.top_field_first().is_none() {
+            warnings.add(
+                "interlacing begins midway, and is not flagged: the output is coded as its first frame is, progressive",
+            );
+        }
+        let mut look = Look::of(frame, &self.stream, self.look.orientation, self.fields)?;
+        // A stream has one matrix, whatever its later sizes would suggest.
+        if look.guessed_matrix && self.look.guessed_matrix {
+            look.tags.matrix = self.look.tags.matrix;
+        }
+        Ok(look)
     }
 
     /// Side data from the first frame, or else from the container.

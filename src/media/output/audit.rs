@@ -40,7 +40,7 @@ pub struct Promise {
     sar: Ratio,
     interlaced: bool,
     side_data: Vec<SideKind>,
-    /// Dolby Vision's profile.
+    /// Dolby Vision's profile, or 0 if only the frames tell of it.
     dolby: Option<u8>,
 }
 
@@ -69,6 +69,10 @@ impl Promise {
             ((sar - 1.0).abs() * found.look.size.width as f64 > 1.0, "the pixel shape (SAR)"),
             (self.interlaced && found.look.top_field_first.is_none(), "the interlacing flag"),
             (self.dolby.is_some() && dolby_profile(found).is_none(), "Dolby Vision"),
+            (
+                self.dolby > Some(0) && dolby_profile(found) == Some(0),
+                "the record that tells players of its Dolby Vision",
+            ),
         ];
         let side_data = self.side_data.iter().filter(|&&kind| found.side_data(kind).is_none()).map(|kind| kind.name);
         checks.into_iter().filter(|(lost, _)| *lost).map(|(_, name)| name).chain(side_data).collect()

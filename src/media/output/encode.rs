@@ -66,7 +66,7 @@ impl Spec<'_> {
     }
 
     pub(super) fn encoder(&self) -> Option<EncoderInfo> {
-        self.target.encoder(self.size, self.container.entry.timing)
+        self.target.encoder(self.size, self.container.entry.timing, self.origin.has_hdr10_plus)
     }
 }
 
@@ -124,7 +124,7 @@ pub struct VideoEncoder {
 impl VideoEncoder {
     pub fn open(spec: &Spec<'_>, info: EncoderInfo, warnings: &mut Warnings) -> Result<VideoEncoder> {
         let real_times = spec.target.codec().1.recipe(&info.name()).animates;
-        let settings = VideoSettings {
+        let mut settings = VideoSettings {
             size: spec.size,
             format: spec.target.stored,
             color: spec.written_tags,
@@ -137,7 +137,17 @@ impl VideoEncoder {
         };
         let info =
             if spec.container.takes_frames() { EncoderInfo::find("wrapped_avframe").unwrap_or(info) } else { info };
-        let encoder = Encoder::open_video(info, &settings).map_err(|cause| match cause.is::<Usage>() {
+        let mut opened = Encoder::open_video(info, &settings);
+        let mut unwanted =
+            vec![side_data::DISPLAY_MATRIX, side_data::EXIF, side_data::PAN_SCAN, side_data::ACTIVE_FORMAT];
+        unwanted.extend(spec.container.is_image().then_some(side_data::ICC));
+        if opened.is_err() && spec.side_data(side_data::DOLBY).is_some() {
+            // An encoder takes only some profiles. The base layer goes on alone, and the audit tells of it.
+            settings.side_data.retain(|(kind, _)| *kind != side_data::DOLBY);
+            unwanted.push(side_data::DOLBY);
+            opened = Encoder::open_video(info, &settings);
+        }
+        let encoder = opened.map_err(|cause| match cause.is::<Usage>() {
             true => cause,
             false => anyhow::anyhow!(
                 "{} cannot encode {} {}: {cause:#}; try another size, --codec or --pix-fmt",
@@ -146,9 +156,6 @@ impl VideoEncoder {
                 spec.target.stored
             ),
         })?;
-        let mut unwanted =
-            vec![side_data::DISPLAY_MATRIX, side_data::EXIF, side_data::PAN_SCAN, side_data::ACTIVE_FORMAT];
-        unwanted.extend(spec.container.is_image().then_some(side_data::ICC));
         Ok(VideoEncoder {
             encoder,
             name: info.name(),

@@ -15,6 +15,9 @@ use crate::media::pixels::Traits;
 const QUICKTIME_TAGS: &str =
     "title artist album date comment genre copyright creation_time location location-eng timecode";
 
+/// The PID from which the transport stream muxer numbers its own tables.
+const FIRST_TABLE_ID: i32 = 0x1000;
+
 /// How a stream of the output is made.
 pub enum Source<'a> {
     Encoded(&'a Spec<'a>, &'a VideoEncoder),
@@ -63,6 +66,9 @@ impl Header<'_> {
                 Source::Routed(route) => self.add_routed(&mut muxer, stream, route)?,
             };
             let codec = if let Source::Encoded(spec, _) = source { spec.target.codec().0 } else { &stream.codec };
+            if container.entry.keeps_ids && container.like_input && stream.id < FIRST_TABLE_ID {
+                muxer.set_id(index, stream.id);
+            }
             // Apple's players take HEVC only under this tag. A copy keeps its own, as its packets may need that.
             if container.is_quicktime()
                 && codec == "hevc"
@@ -73,6 +79,9 @@ impl Header<'_> {
         }
         let tags = input.tags.clone().without(is_stale);
         muxer.set_tags(&tags)?;
+        if container.like_input {
+            muxer.set_tags(&input.program_tags)?;
+        }
         for chapter in &input.chapters {
             let ticks = |time: i64| time.rescale(MICROSECONDS, chapter.time_base);
             let mut chapter = chapter.clone();

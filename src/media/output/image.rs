@@ -13,8 +13,9 @@ use crate::error::{Warnings, usage};
 use crate::media::Destination;
 use crate::media::containers::{Container, Timing};
 use crate::media::ffi::{CodecInfo, Format, Muxer, Picture, Tags, Track, side_data};
+use crate::media::pixels::Traits;
 use crate::media::still::{self, Gif, Metadata};
-use crate::units::Size;
+use crate::units::{Ratio, Size};
 
 const MILLISECONDS: Rational = Rational(1, 1000);
 const CENTISECONDS: Rational = Rational(1, 100);
@@ -97,6 +98,16 @@ impl ImageFile {
         let (container, options, mut metadata) =
             (spec.container, spec.options, spec.image.cloned().unwrap_or_default());
         spec.side_data(side_data::ICC).into_iter().for_each(|profile| metadata.suggest_icc(profile));
+        if spec.sar.is_some_and(|sar| sar != Ratio::ONE) && !spec.origin.is_image && !spec.target.codec().1.stores_shape
+        {
+            warnings.add(format!(
+                "the pixel shape (SAR) is lost: {} is shown with square pixels; --fit makes them square",
+                container.name
+            ));
+        }
+        if spec.origin.is_hdr && !spec.origin.is_image && !Traits::of(spec.target.stored).float {
+            warnings.add("the HDR picture is stored with no tone mapping, so most viewers will show it pale; exr holds its light");
+        }
         let plays = metadata.plays().unwrap_or(0);
         let coder = match (spec.encoder(), container.entry.timing) {
             (Some(info), _) => Coder::Ffmpeg(Box::new(VideoEncoder::open(spec, info, warnings)?)),

@@ -5,6 +5,7 @@ mod encode;
 mod header;
 mod image;
 mod movie;
+mod offer;
 mod origin;
 mod routes;
 mod settings;
@@ -20,8 +21,9 @@ pub use encode::{LASTING, Spec};
 use ffmpeg_next::Packet;
 pub use image::ImageFile;
 use movie::Movie;
+pub use offer::encoders_named;
 pub use origin::Origin;
-pub use target::{Border, Target, encoders_named};
+pub use target::{Border, Target};
 pub use timeline::Padded;
 
 use super::containers::Container;

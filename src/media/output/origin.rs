@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::Border;
 use crate::avutil::PixFmt;
 use crate::color::Transfer;
-use crate::media::ffi::{Palette, Picture};
+use crate::media::codecs::Codec;
+use crate::media::ffi::{Palette, Picture, side_data};
 use crate::media::input::{Input, Video};
 use crate::media::pixels::{Converter, Traits, is_opaque, readable, upright_format};
 
@@ -24,6 +25,7 @@ pub struct Origin {
     /// Whether any pixel of its first frame has alpha.
     pub see_through: bool,
     pub is_hdr: bool,
+    pub has_hdr10_plus: bool,
     /// Whether it is a still or an animation, and whether the first.
     pub is_image: bool,
     pub is_still: bool,
@@ -40,7 +42,7 @@ impl Origin {
             Converter::like(picture, readable(picture.format)).run(picture.clone()).map(|picture| is_opaque(&picture))
         };
         Ok(Origin {
-            codec: video.stream.codec.clone(),
+            codec: Codec::proper_name(&video.stream.codec),
             codec_tag: video.stream.codec_tag,
             profile: video.stream.profile,
             format: upright_format(look),
@@ -48,6 +50,7 @@ impl Origin {
             lossless: video.lossless,
             see_through: picture.as_ref().map(opaque).transpose()? == Some(false),
             is_hdr: Transfer::from_code(look.tags.transfer).is_some_and(Transfer::is_hdr),
+            has_hdr10_plus: video.side_data(side_data::HDR10_PLUS).is_some(),
             is_image: input.image.is_some(),
             is_still: input.is_still,
             palette: picture
@@ -66,6 +69,7 @@ impl Origin {
             lossless: true,
             see_through: !is_opaque(picture),
             is_hdr: false,
+            has_hdr10_plus: false,
             is_image: true,
             is_still: true,
             palette: None,

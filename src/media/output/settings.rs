@@ -62,6 +62,13 @@ pub fn options(spec: &Spec<'_>, encoder: EncoderInfo, warnings: &mut Warnings) -
     if cfg!(not(ffmpeg_7_0)) {
         hdr(&mut settings, spec);
     }
+    if recipe.dolby_needs_ceiling && encoder.has_option("dolbyvision") && spec.side_data(side_data::DOLBY).is_some() {
+        // Far above what the default quality takes, and within HEVC's level 5.1.
+        let ceiling =
+            ((spec.size.width * spec.size.height) as f64 * spec.rate.value() * 0.6).clamp(10e6, 160e6).round();
+        settings.set("maxrate", ceiling);
+        settings.set("bufsize", ceiling);
+    }
     spec.options.encoder_options.iter().for_each(|(key, value)| settings.set(key, value));
     Ok(settings.list)
 }

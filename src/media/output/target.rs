@@ -1,19 +1,20 @@
-//! Chooses the codec and the pixel format: the input's, or else those that lose least.
+//! How a video stream is stored: in which pixel format, with which tags, and on which grids.
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use super::offer::Offer;
 use super::origin::Origin;
 use crate::avutil::PixFmt;
 use crate::color::{ColorTags, Matrix, Rgba, UNSPECIFIED};
 use crate::error::{Warnings, usage};
 use crate::layout::{Layout, Model};
+use crate::media::OutputOptions;
 use crate::media::codecs::{Codec, Sizes};
 use crate::media::containers::{Container, Timing};
-use crate::media::ffi::{CodecInfo, EncoderInfo, Kind, Palette};
+use crate::media::ffi::{EncoderInfo, Palette};
 use crate::media::pixels::{Traits, readable, stored_tags};
-use crate::media::{OutputOptions, still};
 use crate::units::Size;
 
 /// What padding brings to the picture.
@@ -26,16 +27,6 @@ pub struct Border {
     pub background: bool,
 }
 
-/// A codec as this FFmpeg can write it to this container.
-#[derive(Clone)]
-struct Offer {
-    name: String,
-    codec: Codec,
-    /// Empty where we encode it ourselves.
-    encoders: Vec<EncoderInfo>,
-    formats: Vec<PixFmt>,
-}
-
 /// How one video stream is stored.
 #[derive(Clone)]
 pub struct Target {
@@ -46,127 +37,10 @@ pub struct Target {
     pub lossless: bool,
     /// The input's palette, with the border's colour in it if it had a spare entry.
     pub palette: Option<Arc<Palette>>,
-    /// Whether the codec dictates the matrix and range.
+    /// The range, if the codec dictates that and BT.601.
     fixed_range: Option<bool>,
-}
-
-/// The encoders behind a name that the user gave, which may be a codec's or an encoder's.
-pub fn encoders_named(name: &str) -> Result<Vec<EncoderInfo>> {
-    let name = Codec::proper_name(name);
-    let named = || EncoderInfo::find(&name).filter(|encoder| encoder.kind() == Kind::Video).into_iter().collect();
-    let encoders: Vec<_> = Some(encoders_of(&name)).filter(|found| !found.is_empty()).unwrap_or_else(named);
-    if encoders.is_empty() {
-        let known: Vec<_> = Codec::names().filter(|name| !encoders_of(name).is_empty()).collect();
-        return Err(usage!(
-            "this FFmpeg has no video encoder called '{}'; give --codec one of {}, or a name from `ffmpeg -encoders`",
-            name.escape_debug(),
-            known.join(", ")
-        ));
-    }
-    Ok(encoders)
-}
-
-fn encoders_of(codec: &str) -> Vec<EncoderInfo> {
-    let practical: Vec<_> =
-        Codec::find(codec).recipes.iter().filter_map(|recipe| EncoderInfo::find(recipe.name)).collect();
-    if practical.is_empty() {
-        EncoderInfo::all(Kind::Video).filter(|encoder| encoder.codec() == codec).take(1).collect()
-    } else {
-        practical
-    }
-}
-
-impl Offer {
-    fn new(mut encoders: Vec<EncoderInfo>, container: &Container, options: &OutputOptions) -> Option<Offer> {
-        let name = encoders.first()?.codec();
-        let codec = Codec::find(&name);
-        let raw_fits = |format: &PixFmt| container.holds_raw(*format);
-        let own = match (container.entry.timing, &*name) {
-            (Timing::Still, "mjpeg") if options.encoder_options.is_empty() => Some(still::jpeg_formats()),
-            (Timing::Animation, "gif") => Some(vec![PixFmt::known("bgra")]),
-            _ => None,
-        };
-        encoders.retain(|_| own.is_none());
-        let listed =
-            |encoder: &EncoderInfo| encoder.formats().unwrap_or_else(|| PixFmt::all().filter(raw_fits).collect());
-        let mut formats = Vec::new();
-        for format in own.unwrap_or_else(|| encoders.iter().flat_map(listed).collect()) {
-            let alpha_works = codec.side_alpha.is_none_or(|only| only == format.name() && container.is_matroska());
-            let hardware = format.descriptor().hardware;
-            if !hardware && !formats.contains(&format) && (alpha_works || !Traits::of(format).alpha) {
-                formats.push(format);
-            }
-        }
-        (!formats.is_empty()).then_some(Offer { name, codec, encoders, formats })
-    }
-
-    fn can_be_lossless(&self) -> bool {
-        CodecInfo::find(&self.name).is_some_and(CodecInfo::is_always_lossless)
-            || self.encoders.iter().any(|encoder| self.codec.recipe(&encoder.name()).lossless.is_some())
-    }
-
-    /// The codec that the user named.
-    fn named(name: &str, container: &Container, options: &OutputOptions) -> Result<Offer> {
-        let offer = Offer::new(encoders_named(name)?, container, options);
-        offer.filter(|offer| container.holds_video(&offer.name)).ok_or_else(|| {
-            let held = Codec::names().filter(|name| !encoders_of(name).is_empty() && container.holds_video(name));
-            usage!(
-                "{} cannot hold {name}; give --codec one of {}, or use another container",
-                container.name,
-                held.collect::<Vec<_>>().join(", ")
-            )
-        })
-    }
-
-    /// The input's codec if that will do, or else the first of the container's that keeps what the picture has.
-    fn by_default(
-        origin: &Origin,
-        need: Traits,
-        container: &Container,
-        options: &OutputOptions,
-        warnings: &mut Warnings,
-    ) -> Result<Offer> {
-        let offer =
-            |name: &str| Offer::new(encoders_of(name), container, options).filter(|_| container.holds_video(name));
-        let kin = match Codec::find(&origin.codec).sizes {
-            Sizes::Fixed(kin) => Some(kin),
-            _ => None,
-        };
-        let as_asked = |offer: &Offer| !options.lossless || offer.can_be_lossless();
-        // Containers have a name for PNG and raw video, but players expect their usual codecs.
-        let belongs = match &*origin.codec {
-            "rawvideo" => container.like_input || container.is_universal(),
-            _ => !origin.is_image || container.is_image() || (container.is_universal() && origin.is_still),
-        };
-        if let Some(own) = offer(&origin.codec).filter(|own| belongs && kin.is_none() && as_asked(own)) {
-            return Ok(own);
-        }
-        let names = kin.unwrap_or_default().iter().map(|&name| name.to_owned()).chain(container.video_codecs());
-        let exact = options.lossless || (origin.lossless && !origin.is_image && !options.is_lossy());
-        let shortfall = |offer: &Offer| {
-            let stored = need.nearest(origin.format, offer.formats.iter().copied()).map(Traits::of);
-            let loss = stored.map(|stored| need.loss(stored)).filter(|_| exact);
-            (origin.see_through && !stored.is_some_and(|stored| stored.alpha), exact && !offer.can_be_lossless(), loss)
-        };
-        let chosen = names.filter_map(|name| offer(&name)).min_by_key(shortfall);
-        let chosen = chosen.with_context(|| {
-            format!("this FFmpeg has no encoder for {}; give --codec or use another container", container.name)
-        })?;
-        let expected =
-            origin.is_image || container.is_image() || [&origin.codec, &chosen.name].contains(&&"rawvideo".to_owned());
-        if !expected && chosen.name != origin.codec {
-            let reason = match encoders_of(&origin.codec).is_empty() {
-                true => "this FFmpeg has no encoder for it".to_owned(),
-                false if kin.is_some() => "it stores only a few fixed sizes".to_owned(),
-                false if options.lossless && container.holds_video(&origin.codec) => {
-                    "it has no lossless mode".to_owned()
-                }
-                false => format!("{} cannot hold it", container.name),
-            };
-            warnings.add(format!("the video's codec changes from {} to {}: {reason}", origin.codec, chosen.name));
-        }
-        Ok(chosen)
-    }
+    /// Whether full-range input becomes limited-range YUV.
+    narrows: bool,
 }
 
 impl Target {
@@ -227,7 +101,10 @@ impl Target {
         let work =
             if border.background && origin.see_through && !holds.alpha { origin.format } else { readable(stored) };
         let fixed_range = offer.codec.fixed_range.filter(|_| container.is_image() || offer.name != origin.codec);
-        Ok(Target { offer, work, stored, lossless, palette, fixed_range })
+        // Asking for `yuv420p` in place of `yuvj420p` is asking for its range.
+        let asks_limited = options.pix_fmt.is_some() && origin.decoded.implies_full_range() && holds.depths.1 == 8;
+        let narrows = asks_limited || (need.model == Model::Grey && !lossless);
+        Ok(Target { offer, work, stored, lossless, palette, fixed_range, narrows })
     }
 
     pub fn codec(&self) -> (&str, Codec) {
@@ -263,6 +140,7 @@ impl Target {
         let mut tags = stored_tags(tags, from, readable(format), size);
         match (Traits::of(format).model, self.fixed_range) {
             (Model::Yuv, Some(full)) => (tags.matrix, tags.full_range) = (Matrix::BT470, Some(full)),
+            (Model::Yuv, None) if self.narrows && !format.implies_full_range() => tags.full_range = Some(false),
             (Model::Grey, Some(_)) => (tags.matrix, tags.full_range) = (Matrix(UNSPECIFIED), Some(true)),
             _ => {}
         }
@@ -270,7 +148,7 @@ impl Target {
     }
 
     /// The best encoder for this canvas, or `None` if we encode it ourselves.
-    pub fn encoder(&self, size: Size, timing: Timing) -> Option<EncoderInfo> {
+    pub fn encoder(&self, size: Size, timing: Timing, hdr10_plus: bool) -> Option<EncoderInfo> {
         let shortfall = |encoder: &EncoderInfo| {
             let recipe = self.offer.codec.recipe(&encoder.name());
             (
@@ -279,6 +157,7 @@ impl Target {
                 recipe
                     .least_even_side
                     .is_some_and(|side| size.width.min(size.height) < side || !size.is_multiple_of(Size::new(2, 2))),
+                hdr10_plus && !recipe.writes_hdr10_plus,
                 recipe.animates != (timing == Timing::Animation),
             )
         };

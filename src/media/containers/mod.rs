@@ -1,0 +1,209 @@
+//! Finds the container that an output asks for, and answers what it holds.
+
+mod table;
+
+use anyhow::Result;
+use table::{ANY, APNG, ENTRIES, Entry, MP4, entry, still};
+pub use table::{Covers, Timing, is_media_extension};
+
+use super::ffi::{CodecInfo, EncoderInfo, Format, Kind, Stream, Track};
+use super::input::{Input, Video};
+use super::{Destination, OutputOptions};
+use crate::avutil::PixFmt;
+use crate::error::usage;
+use crate::units::Size;
+
+/// A container that can be written.
+#[derive(Clone)]
+pub struct Container {
+    pub entry: Entry,
+    pub format: Format,
+    /// Its usual extension.
+    pub name: String,
+    /// Whether the input is of the same family, and so has the same clock and packet framing.
+    pub like_input: bool,
+}
+
+impl Container {
+    /// By a muxer's name or an extension.
+    pub fn named(name: &str) -> Option<Container> {
+        let name = name.to_ascii_lowercase();
+        let by_extension = ENTRIES.iter().find(|entry| entry.extensions.contains(&&*name));
+        let known = by_extension.or_else(|| ENTRIES.iter().find(|entry| entry.muxer == name && name != "image2pipe"));
+        if let Some(entry) = known {
+            return Container::of(*entry, entry.extensions.first().unwrap_or(&entry.muxer));
+        }
+        let format = Format::for_extension(&name).or_else(|| Format::named(&name))?;
+        format.usual_codec(Kind::Video, &name)?;
+        if format.name() == "image2" {
+            return Container::of(still("", &[], &[]), &name);
+        }
+        let timing = if format.has_timestamps() { Timing::Stamped } else { Timing::FixedRate };
+        let entry = Entry { timing, single: !format.has_timestamps(), ..entry("", "", &[], &[]) };
+        (!format.does_own_io()).then_some(Container { entry, format, name, like_input: false })
+    }
+
+    fn of(entry: Entry, name: &str) -> Option<Container> {
+        Some(Container { format: Format::named(entry.muxer)?, name: name.to_owned(), entry, like_input: false })
+    }
+
+    /// As [`Container::named`], with an error that lists the choices.
+    pub fn require(name: &str) -> Result<Container> {
+        Container::named(name).ok_or_else(|| {
+            let mut names: Vec<_> =
+                ENTRIES.iter().map(|entry| *entry.extensions.first().unwrap_or(&entry.muxer)).collect();
+            names.sort_unstable();
+            names.dedup();
+            usage!(
+                "'{}' is no output format; use an extension or a --format from {}, dds",
+                name.escape_debug(),
+                names.join(", ")
+            )
+        })
+    }
+
+    /// The container that the options or the output's name ask for.
+    pub fn choose(options: &OutputOptions, to: Destination<'_>, input: &Input) -> Result<Container> {
+        let inputs_own = || {
+            ENTRIES
+                .iter()
+                .find(|entry| {
+                    if input.is_still {
+                        entry.timing == Timing::Still && entry.video == [&input.videos[0].stream.codec]
+                    } else {
+                        entry.demuxer == input.format
+                    }
+                })
+                .and_then(|entry| Container::of(*entry, entry.extensions[0]))
+        };
+        let container = match (&options.format, Container::named(to.extension)) {
+            (Some(name), _) => Container::require(name)?,
+            (None, Some(container)) => container,
+            (None, None) if !to.is_file => Container::require("y4m")?,
+            (None, None) if to.extension.is_empty() || to.extension == input.extension => {
+                inputs_own().map_or_else(|| Container::require(to.extension), Ok)?
+            }
+            (None, None) => Container::require(to.extension)?,
+        };
+        let mut container =
+            container.for_frames(input.is_still || options.frames == Some(1), input.format == APNG.demuxer);
+        container.like_input = container.entry.demuxer == input.format;
+        Ok(container)
+    }
+
+    /// WebP and PNG each name a still format and an animation.
+    pub fn for_frames(self, one: bool, apng: bool) -> Container {
+        let entry = match &*self.name {
+            "webp" if one => ENTRIES.iter().copied().find(|entry| entry.demuxer == "webp_pipe"),
+            "png" if apng && !one => Some(APNG),
+            _ => None,
+        };
+        entry.and_then(|entry| Container::of(entry, entry.extensions[0])).unwrap_or(self)
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.entry.muxer == "null"
+    }
+
+    pub fn is_image(&self) -> bool {
+        matches!(self.entry.timing, Timing::Still | Timing::Animation)
+    }
+
+    pub fn is_quicktime(&self) -> bool {
+        self.entry.demuxer == MP4.demuxer
+    }
+
+    pub fn is_matroska(&self) -> bool {
+        self.entry.demuxer == "matroska"
+    }
+
+    /// Whether its muxer takes frames in place of packets.
+    pub fn takes_frames(&self) -> bool {
+        self.entry.muxer == "yuv4mpegpipe"
+    }
+
+    /// Whether what is written can be checked by reading it back.
+    pub fn is_readable(&self) -> bool {
+        !self.entry.demuxer.is_empty()
+    }
+
+    pub fn holds_one_video(&self) -> bool {
+        self.entry.single
+    }
+
+    /// Whether `video` can go in as it is, with no decoding.
+    pub fn takes_copy(&self, video: &Video, input: &Input) -> bool {
+        let same_image = self.is_image()
+            && !input.image_file.is_empty()
+            && (self.like_input || self.holds_video(&video.stream.codec));
+        let has_fit_packets = self.like_input || (video.has_times && video.stream.codec != "rawvideo");
+        same_image
+            || (input.image.is_none()
+                && !self.is_image()
+                && !self.is_null()
+                && !self.takes_frames()
+                && has_fit_packets
+                && self.holds_copy(&video.stream))
+    }
+
+    /// Whether it stores any codec and raw format just as well as the input did.
+    pub fn is_universal(&self) -> bool {
+        self.entry.muxer == "nut"
+    }
+
+    /// The video codecs to fall back on, the usual one first.
+    pub fn video_codecs(&self) -> Vec<String> {
+        match self.entry.video {
+            [] => self.format.usual_codec(Kind::Video, &self.name).into_iter().collect(),
+            codecs => codecs.iter().map(|&codec| codec.to_owned()).collect(),
+        }
+    }
+
+    /// Whether it holds video in `codec`.
+    pub fn holds_video(&self, codec: &str) -> bool {
+        self.video_codecs().iter().any(|usual| usual == codec)
+            || CodecInfo::find(codec).is_some_and(|info| self.holds(codec, Track::Described(info, Size::new(720, 576))))
+    }
+
+    /// Whether it holds the packets of `stream` as they are.
+    pub fn holds_copy(&self, stream: &Stream) -> bool {
+        match stream.kind {
+            Kind::Attachment => self.entry.covers == Covers::Attachment,
+            Kind::Cover => {
+                self.entry.covers == Covers::Attachment
+                    || (self.entry.covers == Covers::Stream && ["mjpeg", "png", "bmp"].contains(&&*stream.codec))
+            }
+            Kind::Data => {
+                self.entry.data.iter().any(|name| *name == stream.codec || name.as_bytes() == stream.codec_tag)
+            }
+            Kind::Subtitle if self.entry.text.is_empty() && self.entry.only.is_none() => false,
+            _ => self.holds(&stream.codec, Track::Copied(stream)),
+        }
+    }
+
+    pub fn holds_raw(&self, format: PixFmt) -> bool {
+        let listed = |names: &str| names == ANY || names.split(' ').any(|known| known == format.name());
+        self.entry.raw_formats.map_or_else(|| EncoderInfo::has_raw_tag(format), listed)
+    }
+
+    fn holds(&self, codec: &str, track: Track<'_>) -> bool {
+        let usual = || {
+            [Kind::Video, Kind::Audio]
+                .iter()
+                .any(|&kind| self.format.usual_codec(kind, &self.name).is_some_and(|usual| usual == codec))
+        };
+        let listed = match self.entry.only {
+            _ if self.is_image() || self.is_null() => false,
+            Some(codecs) => codecs.split(' ').any(|known| known == codec),
+            None => {
+                self.name == "image2pipe"
+                    || CodecInfo::find(codec).and_then(|info| self.format.lists(info)).unwrap_or_else(usual)
+            }
+        };
+        // A muxer's trial needs more than a codec's name for these, and the table has spoken.
+        listed
+            && (self.entry.only.is_some() && !matches!(track, Track::Copied(_))
+                || self.entry.timing == Timing::FixedRate
+                || self.format.starts_with(track, self.entry.options))
+    }
+}

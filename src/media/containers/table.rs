@@ -1,0 +1,235 @@
+//! The one table of containers: what each holds, and how its muxer is driven.
+
+use crate::media::codecs::Options;
+
+/// How pictures follow one another in a container.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Timing {
+    Stamped,
+    /// Frames lie on the ticks of one rate.
+    FixedRate,
+    /// An image format with delays.
+    Animation,
+    /// One image.
+    Still,
+}
+
+/// How a container holds cover art.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Covers {
+    None,
+    Stream,
+    /// As one of its attachments.
+    Attachment,
+}
+
+/// What we know about a muxer beyond what FFmpeg says.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub(super) muxer: &'static str,
+    /// The demuxer that reads it.
+    pub(super) demuxer: &'static str,
+    /// The first is the usual one.
+    pub(super) extensions: &'static [&'static str],
+    /// Video codecs to fall back on: the usual one, then those for alpha or no loss.
+    pub video: &'static [&'static str],
+    /// The encoders for audio and for text that must be converted, best first.
+    pub audio: &'static [&'static str],
+    pub text: &'static [&'static str],
+    /// All the codecs that it holds, where the muxer keeps no list or would take anything.
+    pub(super) only: Option<&'static str>,
+    /// The codecs or tags of the data streams that it holds.
+    pub(super) data: &'static [&'static str],
+    /// The pixel formats of its raw video, unless they are those that have a FourCC.
+    pub(super) raw_formats: Option<&'static str>,
+    pub covers: Covers,
+    pub timing: Timing,
+    /// Whether it has one stream of each kind at most.
+    pub single: bool,
+    /// Whether its muxer takes the numbers of the streams from us.
+    pub keeps_ids: bool,
+    pub options: Options,
+    /// An animation's options for how often it plays, and for the delay of its last frame.
+    pub plays_option: Option<&'static str>,
+    pub last_delay_option: Option<&'static str>,
+}
+
+pub(super) const fn entry(
+    muxer: &'static str,
+    demuxer: &'static str,
+    extensions: &'static [&'static str],
+    video: &'static [&'static str],
+) -> Entry {
+    Entry {
+        muxer,
+        demuxer,
+        extensions,
+        video,
+        audio: &[],
+        text: &[],
+        only: None,
+        data: &[],
+        raw_formats: None,
+        covers: Covers::None,
+        timing: Timing::Stamped,
+        single: false,
+        keeps_ids: false,
+        options: &[],
+        plays_option: None,
+        last_delay_option: None,
+    }
+}
+
+/// FFmpeg's image2 muxer would take the file's name for a pattern, so stills are written as a stream of one.
+pub(super) const fn still(
+    demuxer: &'static str,
+    extensions: &'static [&'static str],
+    codec: &'static [&'static str],
+) -> Entry {
+    Entry { timing: Timing::Still, single: true, ..entry("image2pipe", demuxer, extensions, codec) }
+}
+
+const fn animation(muxer: &'static str, demuxer: &'static str, name: &'static [&'static str]) -> Entry {
+    Entry { timing: Timing::Animation, single: true, ..entry(muxer, demuxer, name, name) }
+}
+
+/// Stands for every pixel format.
+pub(super) const ANY: &str = "*";
+/// FFmpeg wants this for deep Y4M, FLAC in MP4 and Dolby Vision's record, all of which players read.
+const UNOFFICIAL: Options = &[("strict", "experimental")];
+
+pub(super) const MP4: Entry = Entry {
+    options: UNOFFICIAL,
+    audio: &["aac"],
+    text: &["mov_text"],
+    data: &["gpmd"],
+    covers: Covers::Stream,
+    ..entry("mp4", "mov", &["mp4", "m4v", "f4v"], &["h264"])
+};
+
+const TS: Entry = Entry {
+    keeps_ids: true,
+    audio: &["aac"],
+    only: Some(
+        "h264 hevc vvc mpeg1video mpeg2video mpeg4 vc1 aac aac_latm ac3 eac3 mp2 mp3 dts truehd opus s302m dvb_subtitle dvb_teletext",
+    ),
+    data: &["bin_data", "klv", "timed_id3", "smpte_2038"],
+    options: &[("mpegts_copyts", "1"), ("mpegts_m2ts_mode", "0")],
+    ..entry("mpegts", "mpegts", &["ts", "m2t"], &["h264"])
+};
+
+const PS: Entry = Entry {
+    audio: &["mp2"],
+    only: Some("mpeg1video mpeg2video h264 mp2 mp3 ac3 dts pcm_dvd dvd_subtitle"),
+    options: &[("max_delay", "700000")],
+    ..entry("mpeg", "mpeg", &["mpg", "mpeg"], &["mpeg2video"])
+};
+
+const WEBP: Entry = Entry { plays_option: Some("loop"), ..animation("webp", "webp_anim", &["webp"]) };
+pub(super) const APNG: Entry = Entry {
+    plays_option: Some("plays"),
+    last_delay_option: Some("final_delay"),
+    ..animation("apng", "apng", &["apng"])
+};
+
+pub(super) const ENTRIES: &[Entry] = &[
+    MP4,
+    Entry {
+        muxer: "mov",
+        extensions: &["mov", "qt"],
+        options: &[],
+        video: &["h264", "prores", "png"],
+        covers: Covers::None,
+        raw_formats: Some(
+            "uyvy422 yuyv422 rgb24 bgr24 argb bgra rgba abgr rgb555le rgb555be rgb565le rgb565be rgb48be gray16be pal8",
+        ),
+        ..MP4
+    },
+    Entry { muxer: "3gp", extensions: &["3gp"], covers: Covers::None, data: &[], ..MP4 },
+    Entry {
+        audio: &["libopus", "aac"],
+        text: &["srt"],
+        covers: Covers::Attachment,
+        options: UNOFFICIAL,
+        raw_formats: Some("yuv420p yuv422p yuv444p yuv411p yuv410p uyvy422 yuyv422 nv12 nv21 gray"),
+        ..entry("matroska", "matroska", &["mkv"], &["h264", "ffv1", "vp9"])
+    },
+    Entry {
+        audio: &["libopus", "libvorbis"],
+        text: &["webvtt"],
+        only: Some("vp8 vp9 av1 opus vorbis webvtt"),
+        ..entry("webm", "matroska", &["webm"], &["vp9"])
+    },
+    TS,
+    Entry {
+        extensions: &["m2ts", "mts"],
+        keeps_ids: false,
+        audio: &["ac3"],
+        only: Some("h264 hevc mpeg2video vc1 aac ac3 eac3 dts truehd pcm_bluray hdmv_pgs_subtitle"),
+        options: &[("mpegts_copyts", "1"), ("mpegts_m2ts_mode", "1")],
+        ..TS
+    },
+    PS,
+    Entry { muxer: "vob", extensions: &["vob"], ..PS },
+    Entry {
+        audio: &["libmp3lame", "ac3"],
+        timing: Timing::FixedRate,
+        ..entry("avi", "avi", &["avi"], &["mpeg4", "ffv1"])
+    },
+    Entry { audio: &["aac"], single: true, ..entry("flv", "flv", &["flv"], &["h264"]) },
+    Entry { audio: &["flac"], text: &["srt"], ..entry("nut", "nut", &["nut"], &["ffv1", "rawvideo"]) },
+    Entry {
+        audio: &["libvorbis", "libopus"],
+        only: Some("theora vp8 vorbis opus flac speex"),
+        timing: Timing::FixedRate,
+        ..entry("ogv", "ogg", &["ogv", "ogg"], &["theora", "vp8"])
+    },
+    Entry { audio: &["wmav2"], ..entry("asf", "asf", &["wmv", "asf"], &["wmv2"]) },
+    Entry {
+        audio: &["pcm_s24le"],
+        only: Some("mpeg2video dnxhd dvvideo h264 prores jpeg2000 pcm_s16le pcm_s24le"),
+        timing: Timing::FixedRate,
+        ..entry("mxf", "mxf", &["mxf"], &["mpeg2video"])
+    },
+    Entry { only: Some("vp8 vp9 av1"), single: true, ..entry("ivf", "ivf", &["ivf"], &["vp9"]) },
+    Entry {
+        only: Some("rawvideo"),
+        raw_formats: Some(
+            "gray gray9le gray10le gray12le gray16le yuv411p yuv420p yuv422p yuv444p yuvj420p yuvj422p yuvj444p yuva444p \
+             yuv420p9le yuv422p9le yuv444p9le yuv420p10le yuv422p10le yuv444p10le yuv420p12le yuv422p12le yuv444p12le \
+             yuv420p14le yuv422p14le yuv444p14le yuv420p16le yuv422p16le yuv444p16le",
+        ),
+        timing: Timing::FixedRate,
+        single: true,
+        options: UNOFFICIAL,
+        ..entry("yuv4mpegpipe", "yuv4mpegpipe", &["y4m"], &["rawvideo"])
+    },
+    Entry { only: Some("rawvideo"), raw_formats: Some(ANY), ..entry("null", "", &[], &["rawvideo"]) },
+    Entry {
+        only: Some("rawvideo"),
+        raw_formats: Some(ANY),
+        timing: Timing::FixedRate,
+        single: true,
+        ..entry("rawvideo", "", &["yuv", "rgb"], &["rawvideo"])
+    },
+    // We write GIF's bytes ourselves.
+    animation("image2pipe", "gif", &["gif"]),
+    APNG,
+    WEBP,
+    still("png_pipe", &["png"], &["png"]),
+    still("jpeg_pipe", &["jpg", "jpeg", "jpe", "jfif"], &["mjpeg"]),
+    still("webp_pipe", &["webp"], &["webp"]),
+    still("tiff_pipe", &["tiff", "tif"], &["tiff"]),
+    still("bmp_pipe", &["bmp"], &["bmp"]),
+    still("exr_pipe", &["exr"], &["exr"]),
+];
+
+/// Files that hold pictures, though they have no entry.
+const OTHER_EXTENSIONS: &str =
+    "dds 3g2 avif dpx dv jp2 jxl mjpeg mjpg pam pbm pcx pfm pgm ppm qoi sgi tga h264 h265 hevc m2v";
+
+/// Whether files with this extension, in lower case, hold pictures.
+pub fn is_media_extension(extension: &str) -> bool {
+    ENTRIES.iter().any(|entry| !entry.demuxer.is_empty() && entry.extensions.contains(&extension))
+        || OTHER_EXTENSIONS.split(' ').any(|known| known == extension)
+}
