@@ -8,6 +8,9 @@ use super::{Pixel, bc6};
 use crate::layout::Texel;
 use crate::units::Size;
 
+/// What one channel is scaled by, to turn a line of colours out of the encoder's blind spot.
+const TILTS: [f32; 2] = [0.995, 0.95];
+
 /// One such format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Blocks {
@@ -63,11 +66,46 @@ impl Blocks {
         dds::decode(&mut texels, image, self.format, &dds::DecodeOptions::default()).context("cannot decode a block")
     }
 
-    pub fn encode(&self, pixels: &[Pixel], mut texel: &mut [u8]) -> Result<()> {
+    pub fn encode(&self, pixels: &[Pixel], texel: &mut [u8]) -> Result<()> {
         if matches!(self.format, Format::BC6H_UF16 | Format::BC6H_SF16) {
             texel.copy_from_slice(&bc6::encode(pixels, self.format == Format::BC6H_SF16));
             return Ok(());
         }
+        self.encode_once(pixels, texel)?;
+        let Some(channel) = self.blind_spot(pixels) else { return Ok(()) };
+        for tilt in TILTS {
+            let (mut tilted, mut other) = (pixels.to_vec(), texel.to_vec());
+            tilted.iter_mut().for_each(|pixel| pixel[channel] *= tilt);
+            self.encode_once(&tilted, &mut other)?;
+            if self.error(pixels, &other)? < self.error(pixels, texel)? {
+                texel.copy_from_slice(&other);
+            }
+        }
+        Ok(())
+    }
+
+    /// The crate seeks a block's line of colours from the grey axis, and so misses one at right angles to that: red
+    /// beside green comes out as one brown. For such a block this gives the channel that varies most.
+    fn blind_spot(&self, pixels: &[Pixel]) -> Option<usize> {
+        if self.colors < 3 || self.number == Number::Float {
+            return None;
+        }
+        let seen = || pixels.iter().filter(|pixel| self.alpha_bits != 1 || pixel[3] >= 0.5);
+        let farthest = |from: &Pixel| seen().max_by(|a, b| distance(&a[..3], from).total_cmp(&distance(&b[..3], from)));
+        let first = farthest(seen().next()?)?;
+        let second = farthest(first)?;
+        let line = [0, 1, 2].map(|c| second[c] - first[c]);
+        let (grey, length) = (line.iter().sum::<f32>().abs(), distance(&first[..3], second).sqrt());
+        (0..3).max_by(|&a, &b| line[a].abs().total_cmp(&line[b].abs())).filter(|_| grey < 0.1 * length)
+    }
+
+    fn error(&self, pixels: &[Pixel], texel: &[u8]) -> Result<f32> {
+        let mut decoded = [[0.0; 4]; 16];
+        self.decode(texel, &mut decoded)?;
+        Ok(distance(decoded.as_flattened(), pixels.as_flattened()))
+    }
+
+    fn encode_once(&self, pixels: &[Pixel], mut texel: &mut [u8]) -> Result<()> {
         let image = ImageView::new(bytemuck::cast_slice(pixels), self.column(pixels.len()), ColorFormat::RGBA_F32);
         let image = image.context("the pixels do not make a whole block")?;
         dds::encode(&mut texel, image, self.format, None, &dds::EncodeOptions::default())
@@ -89,4 +127,9 @@ impl Blocks {
         }
         to.copy_from_slice(&new.to_le_bytes()[..to.len()]);
     }
+}
+
+/// The sum of squared differences, over the length of the shorter.
+fn distance(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum()
 }

@@ -182,6 +182,25 @@ fn a_solid_block_decodes_to_its_colour() {
 }
 
 #[test]
+fn a_block_of_any_two_saturated_colours_keeps_both() {
+    let corner = |bits: usize| [bits, bits >> 1, bits >> 2, 1].map(|bit| (bit & 1) as f32);
+    for format in [71, 74, 77, 95, 98].map(dxgi) {
+        for (pair, columns) in (0..64).flat_map(|pair| (1..4).map(move |columns| (pair, columns))) {
+            let pixels: [Pixel; 16] = std::array::from_fn(|at| corner(if at % 4 < columns { pair } else { pair / 8 }));
+            let mut block = vec![0; format.texel.bytes];
+            format.encode(&pixels, &mut block).unwrap();
+            for (found, wanted) in format.decode(&block).unwrap().into_iter().zip(pixels) {
+                assert!(
+                    (0..4).all(|c| (found[c] - wanted[c]).abs() < 0.04),
+                    "{}: {found:?} for {wanted:?}",
+                    format.name
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn bc6h_follows_ramps_of_any_size_and_sign() {
     let mut rng = Rng::with_seed(2);
     for (number, sign) in [(95, 1.0), (96, 1.0), (96, -1.0)] {

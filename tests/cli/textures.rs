@@ -271,9 +271,11 @@ fn a_texture_decodes_to_an_image() {
     for name in ["out.png", "out.tiff"] {
         dir.gpupad(&format!("-i in.dds --margin 1 -c red -o {name}")).warns(&["largest", "2 levels"]);
         let output = dir.frame(name, "rgba");
-        output.assert_holds(&dir.frame("in.dds", "rgba"), (1, 1));
+        let pixel = |x: usize, y: usize| [2, 1, 0, 3].map(|channel| u16::from(texels[y * 16 + x * 4 + channel]));
+        output.assert_holds(&Frame::from_fn((4, 4), pixel), (1, 1));
         assert_eq!(output.at(5, 5), [255, 0, 0, 255]);
     }
+    dir.gpupad("-i in.dds -o out.mp4 --dry-run").fails(2, &["mp4", "png"]);
     dir.write("blocks.dds", legacy((8, 8), four_cc(b"DXT5"), &texels[..64]));
     dir.gpupad("-i blocks.dds -o blocks.png").clean();
     assert!(dir.frame("blocks.png", "rgba").psnr(&dir.frame("blocks.dds", "rgba")) > 48.0);
@@ -317,8 +319,12 @@ fn an_image_becomes_the_matching_uncompressed_texture() {
     dir.gpupad("-i deep.png -o deep.dds").clean();
     assert_eq!(dir.read("deep.dds")[DX10..], dir.ffmpeg("-i deep.png -pix_fmt rgba64le -f rawvideo -").stdout);
 
-    dir.clip("clip.y4m", (16, 16), 3, "");
+    dir.still("plain.jpg", (16, 16), "yuvj444p");
+    dir.write("noted.jpg", [&b"\xff\xd8\xff\xfe\0\x06note"[..], &dir.read("plain.jpg")[2..]].concat());
+    dir.gpupad("-i noted.jpg -o noted.dds").warns(&["DDS", "comments"]);
+
+    dir.clip("clip.y4m", (16, 16), 3, "-pix_fmt yuv444p");
     dir.gpupad("-i clip.y4m -o clip.dds").fails(2, &["--frames 1"]);
     dir.gpupad("-i clip.y4m --frames 1 -o clip.dds").clean();
-    assert!(dir.frame("clip.dds", "rgb24").psnr(&dir.frame("clip.y4m", "rgb24")) > 25.0);
+    assert!(dir.frame("clip.dds", "rgb24").psnr(&dir.frame("clip.y4m", "rgb24")) > 40.0);
 }

@@ -13,7 +13,7 @@ use crate::color::{ColorTags, Curve, Transfer};
 use crate::error::{Warnings, usage};
 use crate::frame::Frame;
 use crate::geometry::Geometry;
-use crate::media::{self, Picture};
+use crate::media::{self, Container, Picture};
 use crate::pipeline::{Outcome, Shape, Task, background};
 use crate::plan::Scene;
 use crate::texture::{self, Alpha, Format, Header, Level};
@@ -23,7 +23,13 @@ use crate::units::Size;
 const FLOAT_IMAGES: [&str; 4] = ["exr", "hdr", "pfm", "phm"];
 
 pub fn run(task: &Task<'_>, header: &Header, file: &File, warnings: &mut Warnings) -> Result<Outcome> {
-    let request = task.request;
+    let (request, container) = (task.request, Container::require(output_kind(task))?.for_frames(true, false));
+    if !container.is_image() {
+        return Err(usage!(
+            "a texture cannot become {}; write dds, or an image such as png, tiff or exr",
+            container.name
+        ));
+    }
     let geometry = Geometry::resolve(request, &subject(header.size, 1, Size::ONE), warnings)?;
     if request.depth.is_some() || request.z.is_some() {
         return Err(usage!("--depth and -z need a DDS output, as an image is flat; write a .dds, or leave them out"));

@@ -21,6 +21,10 @@ pub fn picture(task: &Task<'_>, input: &Input, warnings: &mut Warnings) -> Resul
     if more && task.options.frames != Some(1) {
         return Err(usage!("a texture takes one picture, and this input has more; add --frames 1 to take the first"));
     }
+    let metadata = media::Input::open(Some(&input.path), 1, warnings)?.0.image;
+    if let Some(names) = metadata.map(|metadata| metadata.names()).filter(|names| !names.is_empty()) {
+        warnings.add(format!("DDS has no place for the image's {}; keep the original for that", names.join(", ")));
+    }
     let source = Shape { size: picture.size, format: picture.format.name() };
     let (picture, layout) = as_rgb_or_grey(picture)?;
     let space = picture.tags.resolve(&layout, picture.size);
