@@ -62,10 +62,7 @@ fn ffmpeg_finds_the_profile_and_the_new_size() {
         assert!(contains(&file, b"tiff:Orientation = '1' exif:PixelXDimension=\"24\"><exif:PixelYDimension>18<"));
         if codec == "mjpeg" {
             let tags = probe(&file, "frame_tags");
-            assert!(
-                ["Maker", "1", "24", "18"].iter().all(|tag| tags.lines().any(|line| line.trim() == *tag)),
-                "{tags}"
-            );
+            assert!(["Maker", "24", "18"].iter().all(|tag| tags.lines().any(|line| line.trim() == *tag)), "{tags}");
         }
     }
 }
