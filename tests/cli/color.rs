@@ -54,7 +54,7 @@ fn every_matrix_range_and_depth_gives_the_standards_codes() {
     for (pix_fmt, depth) in [("yuv420p", 8), ("yuv422p10le", 10), ("yuv444p12le", 12), ("yuv444p16le", 16)] {
         for (matrix, kr, kb) in MATRICES {
             for range in ["tv", "pc"] {
-                cases.push((pix_fmt.to_owned(), format!("colorspace={matrix}:range={range}")));
+                cases.push((pix_fmt.to_owned(), format!("colorspace={matrix}:range={range} -color_range {range}")));
                 expected.push(codes(ycbcr(rgb, kr, kb), range == "pc", depth));
             }
         }

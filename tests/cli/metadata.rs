@@ -34,7 +34,7 @@ fn insert_messages(dir: &Dir, name: &str, is_slice: impl Fn(u8) -> bool, sei: im
 fn colour_tags_chroma_location_and_pixel_shape_stay() {
     let dir = Dir::new();
     let tags = "-vf format=yuv420p,setsar=4/3,setparams=range=pc:colorspace=bt709:color_primaries=smpte432:color_trc=iec61966-2-1 \
-                -chroma_sample_location topleft";
+                -color_range pc -chroma_sample_location topleft";
     for (name, codec) in [("h264.mp4", "libx264"), ("ffv1.mkv", "ffv1"), ("vp9.webm", "libvpx-vp9")] {
         dir.clip(name, (64, 48), 2, &format!("{tags} -c:v {codec}"));
         let input = dir.video(name);
