@@ -17,7 +17,6 @@
 //! # Ok(())
 //! # }
 //! ```
-#![allow(dead_code, unused_imports, unused_variables)]
 
 mod avutil;
 mod backend;

@@ -75,8 +75,6 @@ pub struct Codec {
     pub palette_alpha: bool,
     /// Whether its profile, which is kept, fixes the chroma format.
     pub has_profiles: bool,
-    /// Whether an image in it says that its pixels are not square.
-    pub stores_shape: bool,
 }
 
 const fn recipe(name: &'static str, quality: Quality) -> Recipe {
@@ -117,7 +115,6 @@ const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe]) -> 
         codes_fields: false,
         palette_alpha: false,
         has_profiles: false,
-        stores_shape: false,
     }
 }
 
@@ -254,13 +251,11 @@ const CODECS: &[Codec] = &[
     Codec {
         loads_in_passes: true,
         palette_alpha: true,
-        stores_shape: true,
         ..codec("png", Sizes::Any, &[fixed("png", &[("pred", "paeth")])])
     },
     Codec {
         loads_in_passes: true,
         palette_alpha: true,
-        stores_shape: true,
         ..codec("apng", Sizes::Any, &[fixed("apng", &[("pred", "paeth")])])
     },
     Codec { loads_in_passes: true, ..codec("gif", Sizes::Any, &[]) },

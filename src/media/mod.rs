@@ -16,4 +16,4 @@ pub use input::{Input, Item, Look, Reader, Resized, Video};
 pub use options::{Destination, OutputOptions};
 pub use output::{Border, LASTING, Origin, Output, Padded, Spec, Target};
 pub use picture::{convert, read_still, write_still};
-pub use pixels::{Adapter, Converter, Traits};
+pub use pixels::{Adapter, Traits};

@@ -10,7 +10,7 @@ use crate::color::{ColorTags, Rgba};
 use crate::error::Warnings;
 use crate::frame::{Frame, Pool};
 use crate::geometry::Geometry;
-use crate::layout::{Layout, Model};
+use crate::layout::Layout;
 use crate::media::{self, Traits};
 use crate::plan::Scene;
 use crate::request::Request;

@@ -10,7 +10,7 @@ use super::track::{self, Track};
 use super::{Event, Outcome, Task};
 use crate::error::Warnings;
 use crate::layout::Layout;
-use crate::media::{Container, Destination, Input, Output, OutputOptions, Resized};
+use crate::media::{Container, Destination, Input, Output, Resized};
 
 /// A dry run pads this many frames: enough to tell a still from a video.
 const REHEARSED_FRAMES: u64 = 2;

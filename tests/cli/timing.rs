@@ -47,6 +47,7 @@ fn a_variable_frame_rate_stays() {
     for name in ["in.mkv", "in.mp4"] {
         assert_eq!(assert_times_stay(&dir, name).video[..4], [0, 17, 48, 93]);
     }
+    assert_eq!(dir.video("out-in.mp4")["duration"], dir.video("in.mp4")["duration"]);
 }
 
 #[test]

@@ -241,8 +241,8 @@ impl AvFrame {
         let frame = if planes.iter().all(in_place) {
             Frame::new(Decoded { planes, _owner: self })
         } else {
-            // SAFETY: row `y` of the plane, which `self` keeps alive.
             Frame::build(&extents, 1, |plane, y, row| {
+                // SAFETY: row `y` of the plane, which `self` keeps alive.
                 row.copy_from_slice(unsafe {
                     array(planes[plane].start.offset(planes[plane].pitch * y as isize), row.len())
                 })
@@ -297,10 +297,7 @@ impl Pixels for Decoded {
     fn plane(&self, index: usize) -> Plane<'_> {
         let RawPlane { start, pitch, length, extent } = self.planes[index];
         // SAFETY: these bytes lie in a buffer that `_owner` keeps alive. The next plane may begin within them.
-        Plane {
-            data: unsafe { array(start, length.min(pitch as usize * extent.rows + SLACK)) },
-            pitch: pitch as usize,
-            extent,
-        }
+        let data = unsafe { array(start, length.min(pitch as usize * extent.rows + SLACK)) };
+        Plane { data, pitch: pitch as usize, extent }
     }
 }

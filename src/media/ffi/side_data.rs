@@ -34,7 +34,6 @@ pub const HDR10_PLUS: SideKind = kind(31, 17, "HDR10+");
 pub const AMBIENT: SideKind = kind(35, 26, "the ambient viewing environment");
 pub const CROP: SideKind = kind(36, NONE, "the container's crop");
 pub const EXIF: SideKind = kind(40, 31, "EXIF");
-pub const HEVC_LAYER: SideKind = kind(42, NONE, "the enhancement layer's configuration");
 pub const PAN_SCAN: SideKind = kind(NONE, 0, "the pan and scan area");
 pub const DOLBY_RPU: SideKind = kind(NONE, 23, "Dolby Vision");
 pub const DOLBY: SideKind = kind(NONE, 24, "Dolby Vision");

@@ -29,8 +29,8 @@ impl Tags {
     /// # Safety
     /// `dictionary` points at a null or live dictionary.
     pub(super) unsafe fn write(&self, dictionary: *mut *mut ffi::AVDictionary) -> Result<()> {
-        // SAFETY: the caller's promise; FFmpeg copies both strings.
         self.0.iter().try_for_each(|(key, value)| {
+            // SAFETY: the caller's promise; FFmpeg copies both strings.
             check(unsafe { ffi::av_dict_set(dictionary, key.as_ptr(), value.as_ptr(), 0) }).map(drop)
         })
     }

@@ -61,7 +61,7 @@ impl Promise {
         let differs = |old: u32, new: u32| old != UNSPECIFIED && old != new;
         let sar = found.look.sar.unwrap_or(Ratio::ONE).value() / self.sar.value();
         let checks = [
-            (self.is_yuv && !old.matrix.equals(new.matrix), "the colour matrix tag"),
+            (self.is_yuv && !old.matrix.equals(new.matrix), "its colour matrix, which players will now guess wrong"),
             (self.is_yuv && old.full_range == Some(true) && new.full_range != Some(true), "the full range tag"),
             (differs(old.primaries, new.primaries), "the colour primaries tag"),
             (differs(old.transfer, new.transfer), "the transfer curve tag"),

@@ -183,10 +183,8 @@ impl VideoEncoder {
             // Frames keep their own order, as soft telecine changes it from one to the next.
             properties.set_top_field_first(fields.map(|order| properties.top_field_first().unwrap_or(order)));
             properties.attach(Picture { tags, ..self.store.run(picture, warnings)? }, sar)?;
-            // Containers take the end of a stream from its last packet, so an odd last frame must not be reordered.
-            let key =
-                is_end && self.timeline.as_ref().is_some_and(|timeline| timeline.is_unusual(properties.duration()));
             self.timeline.iter_mut().for_each(|timeline| timeline.number(&mut properties));
+            let key = is_end && self.timeline.as_mut().is_some_and(Timeline::close);
             packets = self
                 .encoder
                 .encode(Some(properties), key)
@@ -196,7 +194,7 @@ impl VideoEncoder {
             packets
                 .extend(self.encoder.encode(None, false).with_context(|| format!("{} failed at the end", self.name))?);
         }
-        if let Some(timeline) = &self.timeline {
+        if let Some(timeline) = &mut self.timeline {
             packets.iter_mut().for_each(|packet| timeline.restore(packet));
         }
         Ok(packets)

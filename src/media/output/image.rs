@@ -98,13 +98,7 @@ impl ImageFile {
         let (container, options, mut metadata) =
             (spec.container, spec.options, spec.image.cloned().unwrap_or_default());
         spec.side_data(side_data::ICC).into_iter().for_each(|profile| metadata.suggest_icc(profile));
-        if spec.sar.is_some_and(|sar| sar != Ratio::ONE) && !spec.origin.is_image && !spec.target.codec().1.stores_shape
-        {
-            warnings.add(format!(
-                "the pixel shape (SAR) is lost: {} is shown with square pixels; --fit makes them square",
-                container.name
-            ));
-        }
+        spec.sar.into_iter().filter(|sar| *sar != Ratio::ONE).for_each(|sar| metadata.suggest_sar(sar));
         if spec.origin.is_hdr && !spec.origin.is_image && !Traits::of(spec.target.stored).float {
             warnings.add("the HDR picture is stored with no tone mapping, so most viewers will show it pale; exr holds its light");
         }
@@ -218,7 +212,7 @@ impl ImageFile {
         self.file.finish()?;
         let names = self.metadata.names();
         match (self.path, &self.first) {
-            _ if self.container.entry.timing == Timing::Still || names.is_empty() => {}
+            _ if self.container.entry.timing == Timing::Still => {}
             (Some(path), Some(canvas)) => {
                 let file = self.metadata.embed(
                     &self.codec,
@@ -228,6 +222,7 @@ impl ImageFile {
                 )?;
                 std::fs::write(&path, file).context("cannot write the output")?;
             }
+            _ if names.is_empty() => {}
             _ => warnings.add(format!(
                 "{} is lost: an animation gets its metadata only in a file, not in a pipe",
                 names.join(", ")

@@ -39,11 +39,16 @@ pub struct Timeline {
     first: i64,
     /// The nominal duration of a frame.
     step: i64,
+    /// How far the first packet is decoded before it is shown, and when the latest is decoded.
+    lead: Option<i64>,
+    decoded: Option<i64>,
+    /// The number of a last frame that was made a key frame.
+    closing: Option<i64>,
 }
 
 impl Timeline {
     pub fn new(step: i64) -> Timeline {
-        Timeline { frames: VecDeque::new(), first: 0, step }
+        Timeline { frames: VecDeque::new(), first: 0, step, lead: None, decoded: None, closing: None }
     }
 
     /// Notes the frame's time and duration, and puts its number in their place.
@@ -56,20 +61,35 @@ impl Timeline {
         frame.set_time(self.first + self.frames.len() as i64 - 1, 1);
     }
 
-    /// Whether a frame of `duration` differs from one of those just before it, which reordering may put after it.
-    pub fn is_unusual(&self, duration: i64) -> bool {
-        self.frames.iter().rev().take(16).any(|(_, other)| other.abs_diff(duration) > 1)
+    /// Notes that the latest frame is the last, and says whether it must be a key frame.
+    ///
+    /// Containers take the end of a stream from its last packet. Where durations differ, that must be the last frame's.
+    pub fn close(&mut self) -> bool {
+        let mut recent = self.frames.iter().rev().take(16).chain(self.frames.front());
+        let uneven = self.frames.len() > 1 && recent.any(|(_, duration)| duration.abs_diff(self.step) > 1);
+        self.closing = uneven.then_some(self.first + self.frames.len() as i64 - 1);
+        uneven
     }
 
     /// Turns the numbers on a packet into times.
-    pub fn restore(&self, packet: &mut Packet) {
+    pub fn restore(&mut self, packet: &mut Packet) {
         let find = |number: i64| {
             let nearest = (number - self.first).clamp(0, (self.frames.len() as i64 - 1).max(0));
             let (time, duration) = self.frames.get(nearest as usize).copied().unwrap_or((0, self.step));
             (time.saturating_add((number - self.first - nearest) * self.step.min(duration)), duration)
         };
         let shown = packet.pts().map(find);
-        packet.set_dts(packet.dts().map(|number| find(number).0));
+        let mut decoded = packet.dts().map(|number| find(number).0);
+        if let (Some((shown, _)), Some(decoded)) = (shown, &mut decoded) {
+            let lead = *self.lead.get_or_insert(shown.saturating_sub(*decoded));
+            // MP4 adds up the steps between decoding times, so the last must lead by as much as the first.
+            if packet.pts() == self.closing {
+                *decoded =
+                    shown.saturating_sub(lead).max(self.decoded.map_or(i64::MIN, |before| before.saturating_add(1)));
+            }
+        }
+        self.decoded = decoded;
+        packet.set_dts(decoded);
         packet.set_pts(shown.map(|(time, _)| time));
         packet.set_duration(shown.map_or(0, |(_, duration)| duration));
     }
