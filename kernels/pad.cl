@@ -24,7 +24,27 @@
 #define BACKDROP_PARAMETERS global const uint4 *backdrop, int backdrop_pitch
 #endif
 
-#ifndef SCALED
+#ifdef SCALED
+// Four outputs from `start` on, of which there are `outputs`. Those outside have no meaning.
+INLINE Sum4 scale_four(global const Mid *row, global const uint *first, global const Mid *weights, int start,
+                       int outputs, int count) {
+    int4 at = CLAMP(int4, start + (int4)(0, 1, 2, 3), 0, outputs - 1);
+#define OUTPUT(index) sums_along(row + first[index], weights + (size_t)(index) * count, count)
+    return totals(OUTPUT(at.x), OUTPUT(at.y), OUTPUT(at.z), OUTPUT(at.w));
+}
+
+INLINE Sums scale_chunk(global const Mid *row, global const uint *first, global const Mid *weights, int start,
+                        int outputs, int count) {
+#define FOUR(lane) scale_four(row, first, weights, start + lane, outputs, count)
+#if LANES == 16
+    return (Sums)(FOUR(0), FOUR(4), FOUR(8), FOUR(12));
+#elif LANES == 8
+    return (Sums)(FOUR(0), FOUR(4));
+#else
+    return FOUR(0);
+#endif
+}
+#else
 INLINE uchar16 pick_bytes(uchar16 b, uchar16 p) {
 #if defined(ROW_PER_ITEM) && defined(__clang__)
     // Clang turns this form into one instruction, where a CPU runtime's shuffle() is a loop.
@@ -91,14 +111,10 @@ kernel void pad(Canvas canvas, int4 shape, int4 area, int4 window, int2 solid, i
 #ifdef SCALED
             global const Mid *row = mid + ((size_t)slice * mid_shape.y + y - window.z) * mid_shape.x;
             int start = x * LANES - span.x;
-            Sum sums[LANES];
-            for (int lane = 0; lane < LANES; lane++) {
-                int output = min(max(start + lane, 0), span.y - 1);
-                sums[lane] = sum_along(row + first[output], weights + (size_t)output * span.z, span.z);
-            }
+            Sums sums = scale_chunk(row, first, weights, start, span.y, span.z);
             int16 bytes = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + start * SAMPLE_BYTES;
             char16 inside = convert_char16(bytes >= 0 && bytes < span.y * SAMPLE_BYTES);
-            chunk = inside ? to_chunk(JOIN(vload, LANES)(0, sums), format) : chunk;
+            chunk = inside ? to_chunk(sums, format) : chunk;
 #else
             for (uint piece = bounds[x - window.x]; piece < bounds[x - window.x + 1]; piece++) {
                 uchar16 bytes = load_bytes(source, source_shape, starts[piece], rows[y - window.z], slice);

@@ -30,8 +30,7 @@
 #define Mids JOIN(Mid, LANES)
 #define Sums JOIN(Sum, LANES)
 #define to_sums JOIN(convert_, Sums)
-#define Mid8 JOIN(Mid, 8)
-#define Sum8 JOIN(Sum, 8)
+#define Sum4 JOIN(Sum, 4)
 
 // Oclgrind 21.10 reads past the scalar bounds of clamp(vector, scalar, scalar), so the bounds are widened first.
 #define CLAMP(type, value, low, high) min(max((value), (type)(low)), (type)(high))
@@ -69,13 +68,28 @@ INLINE uchar16 to_chunk(Sums sums, int2 format) {
     JOIN(convert_short, lanes)(CLAMP(JOIN(int, lanes), ((sums) + (1 << ((bits) - 1))) >> (bits), -32768, 32767))
 #endif
 
-// One output of a filter along a row. `count` is a multiple of 8.
-INLINE Sum sum_along(global const Mid *values, global const Mid *weights, int count) {
-    Sum8 sums = 0;
+// One output of a filter along a row, as four sums that are still to be added. `count` is a multiple of 8.
+INLINE Sum4 sums_along(global const Mid *values, global const Mid *weights, int count) {
+#if SAMPLE_BYTES == 4
+    float8 sums = 0;
     for (int tap = 0; tap < count; tap += 8)
-        sums += JOIN(convert_, Sum8)(vload8(0, values + tap)) * JOIN(convert_, Sum8)(*(global const Mid8 *)(weights + tap));
-    JOIN(Sum, 4) four = sums.lo + sums.hi;
-    return (four.x + four.z) + (four.y + four.w);
+        sums += vload8(0, values + tap) * *(global const float8 *)(weights + tap);
+    return (sums.lo + sums.hi).xzyw;
+#else
+    int4 sums = 0;
+    for (int tap = 0; tap < count; tap += 8) {
+        // A CPU multiplies shorts and adds neighbours in one instruction.
+        int8 products = convert_int8(vload8(0, values + tap)) * convert_int8(*(global const short8 *)(weights + tap));
+        sums += products.even + products.odd;
+    }
+    return sums;
+#endif
+}
+
+// Finishes four outputs at once.
+INLINE Sum4 totals(Sum4 a, Sum4 b, Sum4 c, Sum4 d) {
+    Sum4 ab = (Sum4)(a.even, b.even) + (Sum4)(a.odd, b.odd), cd = (Sum4)(c.even, d.even) + (Sum4)(c.odd, d.odd);
+    return (Sum4)(ab.even, cd.even) + (Sum4)(ab.odd, cd.odd);
 }
 
 #endif
