@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use super::simd::{self, Rows};
+use super::sums::{self, BLOCK, Rows};
 use crate::frame::Plane;
 use crate::plan::{Blur, Sample, Scale, Taps, Weights};
 use crate::simd::vectorized;
@@ -11,14 +11,14 @@ use crate::simd::vectorized;
 /// Rows of work that one thread reuses. Words keep them aligned for any kind of sample.
 #[derive(Default)]
 pub struct Scratch {
-    sums: Vec<i32>,
+    codes: Vec<u32>,
     mid: Vec<u32>,
     nodes: Vec<u32>,
 }
 
 /// Room for `samples` half-filtered samples and the vector that may run past them.
 fn room(words: &mut Vec<u32>, samples: usize, sample: Sample) -> &mut [u8] {
-    words.resize((samples.next_multiple_of(16) + 16) * sample.mid_bytes() / 4, 0);
+    words.resize((samples.next_multiple_of(BLOCK) + 16) * sample.mid_bytes() / 4, 0);
     cast_slice_mut(words)
 }
 
@@ -27,10 +27,10 @@ const MID: Sample = Sample { bytes: 2, depth: 16, shift: 0 };
 
 /// Draws row `index` of the window into the canvas's `row`.
 pub fn scale_row(scale: &Scale, source: Plane<'_>, index: usize, row: &mut [u8], scratch: &mut Scratch) {
-    let Scratch { sums, mid, .. } = scratch;
-    let mid = source_to_mid(&scale.down, index, source, scale.sample, mid, sums);
-    let out = &mut row[scale.start * scale.sample.bytes..][..scale.across.outputs() * scale.sample.bytes];
-    across(&scale.across, mid, out, sums, |sums, out| to_samples(sums, scale.sample, out));
+    let (Scratch { codes, mid, .. }, sample, outputs) = (scratch, scale.sample, scale.across.outputs());
+    let mid = source_to_mid(&scale.down, index, source, sample, mid);
+    let out = &mut row[scale.start * sample.bytes..][..outputs * sample.bytes];
+    finish(sample, out, codes, |bits, out| across(&scale.across, mid, bits, out));
 }
 
 /// A blurred plane, at full width but with only one row for each row of nodes.
@@ -47,12 +47,11 @@ impl<'a> Nodes<'a> {
         let pitch = (wide + 16).next_multiple_of(16) * sample.mid_bytes();
         let mut words = vec![0; pitch / 4 * blur.shrink_down.outputs()];
         let rows = cast_slice_mut::<u32, u8>(&mut words).par_chunks_mut(pitch).enumerate();
-        rows.for_each_init(Scratch::default, |Scratch { sums, mid, nodes }, (index, row)| {
-            let mid = source_to_mid(&blur.shrink_down, index, source, sample, mid, sums);
+        rows.for_each_init(Scratch::default, |Scratch { mid, nodes, .. }, (index, row)| {
+            let mid = source_to_mid(&blur.shrink_down, index, source, sample, mid);
             let nodes = room(nodes, narrow, sample);
-            let keep = |sums: &[i32], out: &mut [u8]| to_mid(sums, Taps::BITS, out);
-            across(&blur.shrink_across, mid, &mut nodes[..narrow * sample.mid_bytes()], sums, keep);
-            across(&blur.grow_across, nodes, &mut row[..wide * sample.mid_bytes()], sums, keep);
+            across(&blur.shrink_across, mid, Taps::BITS, nodes);
+            across(&blur.grow_across, nodes, Taps::BITS, row);
         });
         Nodes { blur, words, pitch }
     }
@@ -62,46 +61,25 @@ impl<'a> Nodes<'a> {
         let sample = self.blur.sample;
         let data = &cast_slice::<u32, u8>(&self.words)[start / sample.bytes * sample.mid_bytes()..];
         let rows = Rows { data, pitch: self.pitch, sample: MID };
-        down(&self.blur.grow_down, y, rows, out.len() / sample.bytes, out, &mut scratch.sums, |sums, out| {
-            to_samples(sums, sample, out)
-        });
+        let samples = out.len() / sample.bytes;
+        finish(sample, out, &mut scratch.codes, |bits, out| down(&self.blur.grow_down, y, rows, samples, bits, out));
     }
 }
 
 /// Sums source rows into one half-filtered row.
-fn source_to_mid<'a>(
-    taps: &Taps,
-    index: usize,
-    source: Plane<'_>,
-    sample: Sample,
-    mid: &'a mut Vec<u32>,
-    sums: &mut Vec<i32>,
-) -> &'a [u8] {
+fn source_to_mid<'a>(taps: &Taps, index: usize, source: Plane<'_>, sample: Sample, mid: &'a mut Vec<u32>) -> &'a [u8] {
     let samples = source.extent.row_bytes / sample.bytes;
     let mid = room(mid, samples, sample);
-    let rows = Rows { data: source.data, pitch: source.pitch, sample };
-    down(taps, index, rows, samples, mid, sums, |sums, out| to_mid(sums, sample.depth, out));
+    down(taps, index, Rows { data: source.data, pitch: source.pitch, sample }, samples, sample.depth, mid);
     mid
 }
 
-/// Output row `index` of `taps`. Floats go straight to `out`; integer sums go through `round`.
-fn down(
-    taps: &Taps,
-    index: usize,
-    rows: Rows<'_>,
-    samples: usize,
-    out: &mut [u8],
-    sums: &mut Vec<i32>,
-    round: impl Fn(&[i32], &mut [u8]),
-) {
+/// Output row `index` of `taps`: floats, or shorts from which the low `bits` are rounded off.
+fn down(taps: &Taps, index: usize, rows: Rows<'_>, samples: usize, bits: u32, out: &mut [u8]) {
     let rows = Rows { data: &rows.data[taps.first[index] as usize * rows.pitch..], ..rows };
     let own = index * taps.count..(index + 1) * taps.count;
     match &taps.weights {
-        Weights::Fixed(weights) => {
-            let sums = grown(sums, samples.next_multiple_of(16));
-            simd::sum_rows(rows, &weights[own], sums);
-            round(&sums[..samples], out);
-        }
+        Weights::Fixed(weights) => sums::of_rows(rows, &weights[own], bits, samples, cast_slice_mut(out)),
         Weights::Float(weights) => vectorized(
             #[inline(always)]
             || {
@@ -118,13 +96,9 @@ fn down(
 }
 
 /// Filters a half-filtered row along its length.
-fn across(taps: &Taps, mid: &[u8], out: &mut [u8], sums: &mut Vec<i32>, round: impl Fn(&[i32], &mut [u8])) {
+fn across(taps: &Taps, mid: &[u8], bits: u32, out: &mut [u8]) {
     match &taps.weights {
-        Weights::Fixed(weights) => {
-            let sums = grown(sums, taps.outputs());
-            simd::sum_along(cast_slice(mid), &taps.first, weights, sums);
-            round(sums, out);
-        }
+        Weights::Fixed(weights) => sums::along(cast_slice(mid), &taps.first, weights, bits, cast_slice_mut(out)),
         Weights::Float(weights) => vectorized(
             #[inline(always)]
             || {
@@ -144,36 +118,22 @@ fn across(taps: &Taps, mid: &[u8], out: &mut [u8], sums: &mut Vec<i32>, round: i
     }
 }
 
-fn grown(sums: &mut Vec<i32>, length: usize) -> &mut [i32] {
-    sums.resize(sums.len().max(length), 0);
-    &mut sums[..length]
-}
-
-fn to_mid(sums: &[i32], bits: u32, out: &mut [u8]) {
+/// Fills `out` with samples from the last `filter`, which is told the bits to round off and where to write.
+fn finish(sample: Sample, out: &mut [u8], codes: &mut Vec<u32>, filter: impl FnOnce(u32, &mut [u8])) {
+    if sample.is_float() {
+        return filter(0, out);
+    }
+    let codes = room(codes, out.len() / sample.bytes, sample);
+    filter(2 * Taps::BITS - sample.depth, codes);
     vectorized(
         #[inline(always)]
-        || {
-            let half = 1 << (bits - 1);
-            let mids = cast_slice_mut::<u8, i16>(out).iter_mut();
-            mids.zip(sums)
-                .for_each(|(mid, sum)| *mid = ((sum + half) >> bits).clamp(i16::MIN.into(), i16::MAX.into()) as i16);
-        },
-    );
-}
-
-fn to_samples(sums: &[i32], sample: Sample, out: &mut [u8]) {
-    vectorized(
-        #[inline(always)]
-        || {
-            let bits = 2 * Taps::BITS - sample.depth;
-            let (half, peak) = (1 << (bits - 1), (1 << sample.depth) - 1);
+        move || {
+            let (codes, peak) = (cast_slice::<u8, i16>(codes), (1 << sample.depth) - 1);
             if sample.bytes == 1 {
-                out.iter_mut().zip(sums).for_each(|(out, sum)| *out = ((sum + half) >> bits).clamp(0, 255) as u8);
+                out.iter_mut().zip(codes).for_each(|(out, &code)| *out = code.clamp(0, 255) as u8);
             } else {
                 let words = cast_slice_mut::<u8, u16>(out).iter_mut();
-                words
-                    .zip(sums)
-                    .for_each(|(out, sum)| *out = (((sum + half) >> bits).max(0).min(peak) << sample.shift) as u16);
+                words.zip(codes).for_each(|(out, &code)| *out = (code.max(0).min(peak) as u16) << sample.shift);
             }
         },
     );

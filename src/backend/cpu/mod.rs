@@ -1,13 +1,14 @@
 //! The CPU back end: row copies and vector filters, in bands on all cores.
 
+mod copy;
 mod filter;
-mod simd;
+mod sums;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::Stage;
-use crate::frame::{Frame, Plane, PlaneMut, Pool};
+use crate::frame::{Canvas, Frame, Plane, PlaneMut, Pool};
 use crate::plan::{Backdrop, CHUNK, Picture, Plan, PlanePlan};
 use filter::{Nodes, Scratch};
 
@@ -28,17 +29,12 @@ impl Session {
     pub fn new(plan: Plan, background: Option<Frame>) -> Session {
         Session { pool: Pool::new(&plan.canvases(), plan.slices.len()), plan, background }
     }
-}
 
-impl Stage for Session {
-    fn push(&mut self, frame: Frame, done: &mut Vec<Frame>) -> Result<()> {
-        let mut canvas = self.pool.take()?;
+    fn draw(&self, frame: &Frame, canvas: &mut Canvas, parallel: bool) {
         let painted = canvas.mark_painted(self.plan.slices.len());
-        let large = self.plan.canvas_bytes() >= PARALLEL_COPY;
         let streamed = self.plan.canvas_bytes() >= STREAMED;
         for (index, plan) in self.plan.planes.iter().enumerate() {
             let PlaneMut { data, pitch, extent } = canvas.plane_mut(index);
-            let parallel = large || !plan.has_fixed_backdrop() || matches!(plan.picture, Picture::Scaled(_));
             for (data, slice) in data.chunks_exact_mut(pitch * extent.rows).zip(&self.plan.slices) {
                 let source = slice.map(|z| frame.plane(index).slice(z));
                 let backdrop = match (&plan.backdrop, source, &self.background) {
@@ -57,6 +53,19 @@ impl Stage for Session {
                     painter.band(data, 0, &mut Scratch::default());
                 }
             }
+        }
+    }
+}
+
+impl Stage for Session {
+    fn push(&mut self, frame: Frame, done: &mut Vec<Frame>) -> Result<()> {
+        let mut canvas = self.pool.take()?;
+        let filters = |plan: &PlanePlan| !plan.has_fixed_backdrop() || matches!(plan.picture, Picture::Scaled(_));
+        if self.plan.canvas_bytes() >= PARALLEL_COPY || self.plan.planes.iter().any(filters) {
+            // Inside the pool for the whole frame, so that its threads are woken once, not for each plane.
+            rayon::scope(|_| self.draw(&frame, &mut canvas, true));
+        } else {
+            self.draw(&frame, &mut canvas, false);
         }
         done.push(Frame::new(canvas));
         Ok(())
@@ -101,7 +110,7 @@ impl Painter<'_> {
             Picture::Scaled(scale) => rows.for_each(|(y, row)| filter::scale_row(scale, source, y, row, scratch)),
             Picture::Copied(copy) => {
                 let rows = rows.map(|(y, row)| (&source.data[copy.rows[y] as usize * source.pitch..], row));
-                simd::copy_rows(copy, window.chunks.clone(), rows, self.streamed);
+                copy::copy_rows(copy, window.chunks.clone(), rows, self.streamed);
             }
         }
     }
