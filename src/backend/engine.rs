@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow};
 
 use super::Backend;
-use super::opencl::{Runtime, Tuning};
+use super::opencl::{Runtime, Tuning, may_have_gpu};
 
 /// The value of `--backend`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -63,6 +63,9 @@ impl Engine {
         let runtime = match (self.choice, workload) {
             (Choice::Cpu, _) => return Ok((Backend::Cpu, None)),
             (Choice::Auto, Workload::Brief) => return cpu("it would finish this kind of job before OpenCL paid off"),
+            (Choice::Auto, Workload::PadBound) if !may_have_gpu() => {
+                return cpu("there is no GPU, and OpenCL on this processor is slower for this kind of job");
+            }
             (Choice::Auto, _) => match self.runtime() {
                 Ok(runtime) if runtime.device.is_cpu && workload == Workload::PadBound => {
                     return cpu("the OpenCL device is this processor, and slower for this kind of job");

@@ -61,6 +61,12 @@ impl Device {
     }
 }
 
+/// Whether a GPU's driver has left a node in `/dev`. Asking OpenCL instead loads every runtime and its compiler.
+pub fn may_have_gpu() -> bool {
+    const NODES: [&str; 8] = ["dri", "nvidiactl", "kfd", "dxg", "mali0", "kgsl-3d0", "galcore", "accel"];
+    !cfg!(target_os = "linux") || NODES.iter().any(|node| std::path::Path::new("/dev").join(node).exists())
+}
+
 /// Every usable device, in the order that `--device N` counts. Finding none is an error that says what to install.
 pub fn devices() -> Result<Vec<Device>> {
     let platforms = ffi::platforms();

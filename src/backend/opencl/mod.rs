@@ -9,7 +9,7 @@ mod session;
 #[cfg(test)]
 mod tests;
 
-pub use device::devices;
+pub use device::{devices, may_have_gpu};
 pub use ffi::limit_cpu_threads;
 pub use runtime::Runtime;
 pub use session::Session;
