@@ -59,7 +59,9 @@ impl Blocks {
         dds::Size::new(self.texel.block.width as u32, (pixels / self.texel.block.width) as u32)
     }
 
-    pub fn decode(&self, mut texels: &[u8], pixels: &mut [Pixel]) -> Result<()> {
+    pub fn decode(&self, texels: &[u8], pixels: &mut [Pixel]) -> Result<()> {
+        let ordered = matches!(self.format, Format::BC3_UNORM | Format::BC3_UNORM_RXGB).then(|| order_bc3(texels));
+        let mut texels = ordered.as_deref().unwrap_or(texels);
         let size = self.column(pixels.len());
         let image = ImageViewMut::new(bytemuck::cast_slice_mut(pixels), size, ColorFormat::RGBA_F32);
         let image = image.context("the pixels do not make whole blocks")?;
@@ -127,6 +129,22 @@ impl Blocks {
         }
         to.copy_from_slice(&new.to_le_bytes()[..to.len()]);
     }
+}
+
+/// The same pixels, with each block's larger endpoint first. The crate takes the other order for BC1's mode of three
+/// colours, which BC3 does not have.
+fn order_bc3(texels: &[u8]) -> Vec<u8> {
+    let mut texels = texels.to_vec();
+    for block in texels.chunks_exact_mut(16) {
+        let [first, second] = [8, 10].map(|at| u16::from_le_bytes([block[at], block[at + 1]]));
+        if first == second {
+            block[12..].fill(0);
+        } else if first < second {
+            block[8..12].rotate_left(2);
+            block[12..].iter_mut().for_each(|indices| *indices ^= 0x55);
+        }
+    }
+    texels
 }
 
 /// The sum of squared differences, over the length of the shorter.

@@ -276,9 +276,17 @@ fn a_texture_decodes_to_an_image() {
         assert_eq!(output.at(5, 5), [255, 0, 0, 255]);
     }
     dir.gpupad("-i in.dds -o out.mp4 --dry-run").fails(2, &["mp4", "png"]);
-    dir.write("blocks.dds", legacy((8, 8), four_cc(b"DXT5"), &texels[..64]));
-    dir.gpupad("-i blocks.dds -o blocks.png").clean();
-    assert!(dir.frame("blocks.png", "rgba").psnr(&dir.frame("blocks.dds", "rgba")) > 48.0);
+}
+
+#[test]
+fn random_blocks_decode_as_ffmpeg_decodes_them() {
+    for (code, bytes) in [(b"DXT1", 8), (b"DXT3", 16), (b"DXT5", 16), (b"ATI1", 8)] {
+        let dir = holding(&legacy((32, 32), four_cc(code), &noise(64 * bytes)));
+        dir.gpupad("-i in.dds -o out.png").clean();
+        let [ours, theirs] = ["out.png", "in.dds"].map(|name| dir.frame(name, "rgba"));
+        // FFmpeg rounds the colours between the endpoints down.
+        (0..32 * 32).for_each(|at| assert_near(ours.at(at % 32, at / 32), theirs.at(at % 32, at / 32), 1));
+    }
 }
 
 #[test]
