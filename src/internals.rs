@@ -1,4 +1,4 @@
-//! Ways into the library for the fuzz targets and benchmarks. Not a stable API.
+//! Ways into the library for the fuzz targets. Not a stable API.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -70,5 +70,12 @@ pub fn fuzz_input_list(bytes: &[u8]) {
     for path in list::parse(bytes, |_| false).unwrap_or_default() {
         let name = path.as_os_str().as_bytes();
         assert!(!name.is_empty() && !name.iter().any(|byte| b"\0\r\n".contains(byte)));
+    }
+}
+
+/// Uses `bytes` as a DDS file.
+pub fn fuzz_texture(bytes: &[u8]) {
+    if let Ok((header, levels)) = crate::texture::parse(bytes) {
+        assert_eq!(levels.first().map(|level| level.size), Some(header.size));
     }
 }

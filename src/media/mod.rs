@@ -15,5 +15,5 @@ pub use ffi::{AvFrame, Picture, forward_log, tune_process, versions};
 pub use input::{Input, Item, Look, Reader, Resized, Video};
 pub use options::{Destination, OutputOptions};
 pub use output::{Border, LASTING, Origin, Output, Padded, Spec, Target};
-pub use picture::{convert, read_still, write_still};
+pub use picture::{Still, convert, read_still, write_still};
 pub use pixels::{Adapter, Traits};

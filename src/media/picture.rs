@@ -16,8 +16,16 @@ use crate::color::Rgba;
 use crate::error::{Warnings, usage};
 use crate::units::Ratio;
 
-/// The first frame of `path`, upright, in a format that has a `Layout` and no palette, and whether more frames follow.
-pub fn read_still(path: Option<&Path>, warnings: &mut Warnings) -> Result<(Picture, bool)> {
+/// The first frame of a file.
+pub struct Still {
+    /// Upright, in a format that has a `Layout` and no palette.
+    pub picture: Picture,
+    pub has_more_frames: bool,
+    /// The names of the metadata that the file holds.
+    pub metadata: Vec<&'static str>,
+}
+
+pub fn read_still(path: Option<&Path>, warnings: &mut Warnings) -> Result<Still> {
     let (input, mut reader) = Input::open(path, 1, warnings)?;
     let (video, mut frames) = (&input.videos[0], 0);
     let (look, format) = (&video.look, upright_format(&video.look));
@@ -29,7 +37,11 @@ pub fn read_still(path: Option<&Path>, warnings: &mut Warnings) -> Result<(Pictu
     if reader.finish(&mut Warnings::default()) {
         bail!("the image is cut short or damaged; give a whole one");
     }
-    Ok((picture, frames > 1))
+    Ok(Still {
+        picture,
+        has_more_frames: frames > 1,
+        metadata: input.image.map(|image| image.names()).unwrap_or_default(),
+    })
 }
 
 /// `picture` in another pixel format.

@@ -11,7 +11,7 @@ use crate::error::Warnings;
 use crate::frame::{Frame, Pool};
 use crate::geometry::Geometry;
 use crate::layout::Layout;
-use crate::media::{self, Traits};
+use crate::media::{self, Still, Traits};
 use crate::plan::Scene;
 use crate::request::Request;
 use crate::units::Size;
@@ -19,9 +19,9 @@ use crate::working::{Channel, Signals};
 
 /// The still at `path`, scaled to cover the scene's canvas, in the scene's layout and colour space.
 pub fn render(path: &Path, scene: &Scene, warnings: &mut Warnings) -> Result<Frame> {
-    let (picture, more) = media::read_still(Some(path), warnings)
+    let Still { picture, has_more_frames, .. } = media::read_still(Some(path), warnings)
         .with_context(|| format!("the background {}", path.display().to_string().escape_debug()))?;
-    if more {
+    if has_more_frames {
         warnings.add("the background has several frames; its first is used");
     }
     let deep = Traits::of(picture.format).depths.1 > 8 || scene.layout.depth() > 8;

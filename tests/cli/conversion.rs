@@ -79,3 +79,15 @@ fn a_pixel_format_that_cannot_be_had_lists_the_choices() {
     dir.gpupad("-i in.y4m -w 80 --pix-fmt yuv420p --codec prores -o out.mov").fails(2, &["yuv420p", "yuv422p10le"]);
     assert_eq!(dir.files(), ["in.y4m"]);
 }
+
+#[test]
+fn grey_and_full_range_become_the_yuv420p_that_is_meant() {
+    let dir = Dir::new();
+    dir.ffmpeg("-f lavfi -i color=white:s=64x48 -frames:v 1 -pix_fmt gray in.png -frames:v 1 in.jpg");
+    for input in ["in.png", "in.jpg --pix-fmt yuv420p"] {
+        dir.gpupad(&format!("-i {input} -w 80 --overwrite -o out.mp4")).clean();
+        assert_eq!(dir.video("out.mp4")["pix_fmt"], "yuv420p", "{input}");
+        let output = dir.frame("out.mp4", "yuv420p");
+        assert_eq!([output.at(8, 8)[0], output.at(76, 8)[0]], [235, 16], "{input}");
+    }
+}

@@ -177,6 +177,7 @@ fn one_bit_pictures_lose_nothing() {
         let output = dir.frame(&format!("out.{extension}"), "gray");
         output.assert_holds(&dir.frame(&format!("in.{extension}"), "gray"), (4, 4));
         assert_eq!(output.at(0, 0), [255]);
+        assert_eq!(dir.video(&format!("out.{extension}"))["pix_fmt"], "monob");
     }
 }
 

@@ -185,3 +185,13 @@ fn mp4_and_mov_get_their_index_first_and_hevc_apples_tag() {
         assert_eq!(dir.video(name)["codec_tag_string"], "hvc1", "{name}");
     }
 }
+
+#[test]
+fn a_broadcast_keeps_its_service_name_and_its_pids() {
+    let dir = Dir::new();
+    dir.ffmpeg(&format!("{SOURCES} -streamid 0:600 -streamid 1:601 -metadata service_name=Weather in.ts"));
+    dir.gpupad("-i in.ts -w 80 --backend cpu -o out.ts").clean();
+    let program = dir.ffprobe("-show_programs out.ts")["programs"][0].take();
+    assert_eq!(program["tags"]["service_name"], "Weather");
+    assert_eq!([&program["streams"][0]["id"], &program["streams"][1]["id"]], ["0x258", "0x259"]);
+}

@@ -115,3 +115,42 @@ fn frames_stops_the_picture_and_the_sound() {
         assert!(!preview.audio.is_empty() && preview.duration < 300, "{preview:?}");
     }
 }
+
+#[test]
+fn opus_keeps_its_place_beside_the_picture() {
+    let dir = Dir::new();
+    dir.ffmpeg(&format!("{VIDEO} {AUDIO} -c:v libvpx -c:a libopus in.webm"));
+    assert_times_stay(&dir, "in.webm");
+}
+
+#[test]
+fn a_broadcast_clock_that_is_reset_runs_on() {
+    let dir = Dir::new();
+    dir.ffmpeg(&format!("{VIDEO} -c:v libx264 -bf 0 piece.ts"));
+    dir.write("in.ts", dir.read("piece.ts").repeat(2));
+    dir.gpupad("-i in.ts -w 80 --backend cpu -o out.mp4").says(&["clock jumps"]);
+    assert_eq!(times(&dir, "out.mp4").video, (0..40).map(|frame| frame * 40).collect::<Vec<_>>());
+}
+
+#[test]
+fn frames_that_all_have_one_time_are_all_kept() {
+    let dir = Dir::new();
+    dir.ffmpeg(&format!("{VIDEO} -c:v libvpx in.ivf"));
+    // After a header of 32 bytes, each frame has its length in 4 and its time in 8.
+    let (mut file, mut at) = (dir.read("in.ivf"), 32);
+    while at < file.len() {
+        file[at + 4..at + 12].fill(0);
+        at += 12 + u32::from_le_bytes(file[at..at + 4].try_into().unwrap()) as usize;
+    }
+    dir.write("in.ivf", file);
+    dir.gpupad("-i in.ivf -w 80 --backend cpu -o out.webm").warns(&["frames", "moved"]);
+    assert_eq!(times(&dir, "out.webm").video, (0..20).map(|frame| frame * 40).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_container_with_one_rate_warns_of_frames_that_are_off_it() {
+    let dir = Dir::new();
+    dir.ffmpeg(&format!("{VIDEO} -vf select=n-3 -fps_mode passthrough in.mkv"));
+    let report = dir.gpupad("-i in.mkv -w 80 --json -o out.y4m").warns(&["constant frame rate"]).json();
+    assert_eq!(report["frames"], 19);
+}

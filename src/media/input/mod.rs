@@ -57,6 +57,9 @@ impl Input {
     }
 
     fn from(demuxer: Demuxer, path: Option<&Path>, threads: usize, warnings: &mut Warnings) -> Result<(Input, Reader)> {
+        if demuxer.format == "dds_pipe" && demuxer.size().is_none() {
+            bail!("a DDS texture in a pipe can only be written as one; add --format dds, or give it as a file");
+        }
         let (damage, streams) = (Damage::new(), demuxer.streams());
         let (mut decoders, mut failures) = (BTreeMap::new(), Vec::new());
         for stream in streams.iter().filter(|stream| stream.kind == Kind::Video) {

@@ -7,7 +7,7 @@ use crate::avutil::PixFmt;
 use crate::color::Transfer;
 use crate::error::{Warnings, usage};
 use crate::layout::{Layout, Model};
-use crate::media::{self, Picture};
+use crate::media::{self, Picture, Still};
 use crate::pipeline::{Shape, Task};
 use crate::texture::{Header, Level, Pixel, Plain};
 
@@ -16,14 +16,13 @@ const ORDINARY_PRIMARIES: [u32; 4] = [1, 2, 5, 6];
 
 /// The texture's header, the shape that the image had, and the texels.
 pub fn picture(task: &Task<'_>, input: &Input, warnings: &mut Warnings) -> Result<(Header, Shape, Level)> {
-    let (picture, more) =
+    let Still { picture, has_more_frames, metadata } =
         media::read_still(Some(&input.path), warnings).context("neither a DDS texture nor an image")?;
-    if more && task.options.frames != Some(1) {
+    if has_more_frames && task.options.frames != Some(1) {
         return Err(usage!("a texture takes one picture, and this input has more; add --frames 1 to take the first"));
     }
-    let metadata = media::Input::open(Some(&input.path), 1, warnings)?.0.image;
-    if let Some(names) = metadata.map(|metadata| metadata.names()).filter(|names| !names.is_empty()) {
-        warnings.add(format!("DDS has no place for the image's {}; keep the original for that", names.join(", ")));
+    if !metadata.is_empty() {
+        warnings.add(format!("DDS has no place for the image's {}; keep the original for that", metadata.join(", ")));
     }
     let source = Shape { size: picture.size, format: picture.format.name() };
     let (picture, layout) = as_rgb_or_grey(picture)?;
