@@ -37,6 +37,7 @@ mod media;
 mod pipeline;
 mod plan;
 mod request;
+mod scratch;
 mod simd;
 mod texture;
 #[cfg(feature = "internals")]

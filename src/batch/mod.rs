@@ -99,8 +99,9 @@ fn find(inputs: &[PathBuf], list: Option<&Place>, naming: &Naming, settings: &Se
     };
     let entries: Vec<_> =
         inputs.iter().chain(&listed).flat_map(|input| walk::expand(input, naming.root())).map(entry).collect();
-    if entries.is_empty() {
-        let places: Vec<_> = inputs.iter().map(|input| place::shown(input)).chain(list.map(Place::to_string)).collect();
+    // An empty list is no mistake: it is what a worker gets when the others have taken every file.
+    if entries.is_empty() && inputs.len() + listed.len() > 0 {
+        let places: Vec<_> = inputs.iter().chain(&listed).map(|input| place::shown(input)).collect();
         bail!("found no video or image in {}; a folder's files are picked by their extensions", places.join(", "));
     }
     Ok(entries)

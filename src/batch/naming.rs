@@ -115,12 +115,16 @@ impl Template {
     /// The path for the input `name` in `folder`. No part of `folder` leads upwards.
     pub fn fill(&self, folder: &Path, name: &Path, extension: Option<&str>) -> PathBuf {
         let folder: PathBuf = folder.components().filter(|part| matches!(part, Component::Normal(_))).collect();
-        let text = self.parts.iter().map(|part| match part {
+        let extension = extension.map(OsStr::new).or(name.extension());
+        let text = self.parts.iter().enumerate().map(|(index, part)| match part {
+            Part::Text(text) if extension.is_none() && matches!(self.parts.get(index + 1), Some(Part::Ext)) => {
+                text.as_bytes().strip_suffix(b".").filter(|_| index > 0).map_or(&**text, OsStr::from_bytes)
+            }
             Part::Text(text) => text,
             Part::Dir if folder.as_os_str().is_empty() => OsStr::new("."),
             Part::Dir => folder.as_os_str(),
             Part::Stem => name.file_stem().unwrap_or_default(),
-            Part::Ext => extension.map(OsStr::new).or(name.extension()).unwrap_or_default(),
+            Part::Ext => extension.unwrap_or_default(),
         });
         Path::new(&text.collect::<OsString>()).components().collect()
     }

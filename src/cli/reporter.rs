@@ -145,8 +145,9 @@ impl Observer for Reporter {
         let described = self.describe(&job);
         let mut state = self.state();
         state.exit = state.exit.max(exit);
-        if let Err(cause) = described {
-            // Nobody would learn what became of the other jobs.
+        // A reader that has had enough of the reports still wants the files, unless there are to be none.
+        let is_planned = job.result.as_ref().is_ok_and(|report| report.status == Status::Planned);
+        if let Some(cause) = described.err().filter(|cause| is_planned || Exit::of(cause) != Exit::Done) {
             console::end_bar();
             job::abandon_all_and_exit(state.exit.max(Exit::after_reporting(&cause)).code().into());
         }

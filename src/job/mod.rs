@@ -4,6 +4,7 @@ mod builder;
 mod draft;
 mod flags;
 pub mod place;
+mod playlist;
 mod report;
 pub mod values;
 
@@ -53,7 +54,7 @@ pub struct Route {
     pub makes_folders: bool,
 }
 
-/// Refuses an output that is any route's input, the background or the `list`, under whatever name.
+/// Refuses an output that is any route's input, a part of a playlist, the background or the `list`, under whatever name.
 pub fn protect_inputs<'a>(
     routes: impl Iterator<Item = &'a Route> + Clone,
     list: Option<&'a Place>,
@@ -73,7 +74,9 @@ pub fn protect_inputs<'a>(
         Some(output) => Err(usage!("the output, {output}, is the same file as the input {input}; write it elsewhere")),
         None => Ok(()),
     };
-    routes.map(|route| &route.input).chain(list).try_for_each(check)?;
+    routes.clone().map(|route| &route.input).chain(list).try_for_each(check)?;
+    let members = routes.filter_map(|route| route.input.path()).flat_map(playlist::members);
+    members.map(Place::Path).try_for_each(|member| check(&member))?;
     settings.request.background.iter().try_for_each(|path| check(&Place::Path(path.clone())))
 }
 
@@ -108,7 +111,7 @@ impl Target {
 }
 
 impl Route {
-    /// Does the job's work with `threads` for each codec, where 0 is one for each core.
+    /// Does the job's work on `threads`, where 0 is as many as the codecs like.
     pub fn run(
         &self,
         settings: &Settings,
@@ -173,7 +176,9 @@ impl Route {
         let failure = || format!("cannot pad {} to {}", self.input, self.output);
         let outcome = pipeline::run(task, warnings).with_context(failure)?;
         match warnings.list().first() {
-            Some(warning) if strict => Err(anyhow!("--strict allows no warning: {warning}").context(failure())),
+            Some(warning) if strict => {
+                Err(anyhow!("nothing is written, as --strict allows no warning: {warning}").context(failure()))
+            }
             _ => Ok(Report::new(outcome, task.dry_run, warnings)),
         }
     }

@@ -39,9 +39,7 @@ impl Place {
 
     /// Whether the name is that of a single picture. Only scheduling rests on this, never a result.
     pub fn looks_like_still(&self) -> bool {
-        const STILLS: &str = "bmp dds dpx exr jfif jp2 jpe jpeg jpg jxl pam pbm pgm png ppm qoi tga tif tiff webp";
-        let extension = self.extension();
-        STILLS.split(' ').any(|known| known == extension)
+        crate::media::is_still_extension(&self.extension())
     }
 
     /// The regular file that is here now, if there is one.

@@ -2,6 +2,9 @@
 
 use crate::units::Size;
 
+/// The codec that is none.
+pub const RAW: &str = "rawvideo";
+
 pub type Options = &'static [(&'static str, &'static str)];
 
 /// The sizes that a codec stores.
@@ -18,7 +21,8 @@ pub enum Sizes {
 /// What `--crf` sets.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quality {
-    Crf(f64),
+    /// The default, and the largest.
+    Crf(f64, f64),
     /// FFmpeg's scale from 1 to 31.
     Quantizer(f64),
     Fixed,
@@ -50,6 +54,9 @@ pub struct Recipe {
 pub const PRESETS: [&str; 10] =
     ["ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow", "placebo"];
 
+/// How many of the presets are so quick that padding is a fair share of the time.
+pub const HURRIED_PRESETS: usize = 3;
+
 /// What we know about a codec beyond what FFmpeg says.
 #[derive(Clone, Copy)]
 pub struct Codec {
@@ -75,6 +82,10 @@ pub struct Codec {
     pub palette_alpha: bool,
     /// Whether its profile, which is kept, fixes the chroma format.
     pub has_profiles: bool,
+    /// Whether its YUV is one that viewers misread, so that other pictures go to RGB.
+    pub shuns_yuv: bool,
+    /// The tag that Apple's players need, where that is not the muxer's choice.
+    pub apple_tag: Option<[u8; 4]>,
 }
 
 const fn recipe(name: &'static str, quality: Quality) -> Recipe {
@@ -115,6 +126,8 @@ const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe]) -> 
         codes_fields: false,
         palette_alpha: false,
         has_profiles: false,
+        shuns_yuv: false,
+        apple_tag: None,
     }
 }
 
@@ -126,7 +139,7 @@ const X264: Recipe = Recipe {
     lossless: Some(&[("qp", "0")]),
     speed: Some(("preset", None)),
     params: Some(("x264-params", ["", "mastering-display", "cll"])),
-    ..recipe("libx264", Quality::Crf(18.0))
+    ..recipe("libx264", Quality::Crf(18.0, 51.0))
 };
 
 const X265: Recipe = Recipe {
@@ -136,14 +149,14 @@ const X265: Recipe = Recipe {
     speed: Some(("preset", None)),
     params: Some(("x265-params", ["pools", "master-display", "max-cll"])),
     dolby_needs_ceiling: true,
-    ..recipe("libx265", Quality::Crf(19.0))
+    ..recipe("libx265", Quality::Crf(19.0, 51.0))
 };
 
 const SVT_AV1: Recipe = Recipe {
     speed: Some(("preset", Some([12, 12, 11, 10, 9, 8, 6, 4, 2, 0]))),
     params: Some(("svtav1-params", ["lp", "mastering-display", "content-light"])),
     least_even_side: Some(64),
-    ..recipe("libsvtav1", Quality::Crf(22.0))
+    ..recipe("libsvtav1", Quality::Crf(22.0, 63.0))
 };
 
 const AOM: Recipe = Recipe {
@@ -152,7 +165,7 @@ const AOM: Recipe = Recipe {
     lossless: Some(&[("crf", "0"), ("b", "0"), ("aom-params", "lossless=1")]),
     speed: Some(("cpu-used", Some([8, 8, 8, 7, 7, 6, 4, 3, 2, 0]))),
     writes_hdr10_plus: cfg!(ffmpeg_8_0),
-    ..recipe("libaom-av1", Quality::Crf(20.0))
+    ..recipe("libaom-av1", Quality::Crf(20.0, 63.0))
 };
 
 const VP9: Recipe = Recipe {
@@ -160,7 +173,7 @@ const VP9: Recipe = Recipe {
     constant_quality: &[("b", "0")],
     lossless: Some(&[("lossless", "1")]),
     speed: Some(("cpu-used", Some([8, 7, 5, 5, 4, 3, 2, 1, 0, 0]))),
-    ..recipe("libvpx-vp9", Quality::Crf(20.0))
+    ..recipe("libvpx-vp9", Quality::Crf(20.0, 63.0))
 };
 
 const VP8: Recipe = Recipe {
@@ -169,7 +182,7 @@ const VP8: Recipe = Recipe {
     // VP8 takes a quality only under a ceiling.
     constant_quality: &[("b", "100M"), ("qmax", "63")],
     speed: Some(("cpu-used", Some([8, 7, 5, 4, 3, 2, 1, 1, 0, 0]))),
-    ..recipe("libvpx", Quality::Crf(8.0))
+    ..recipe("libvpx", Quality::Crf(8.0, 63.0))
 };
 
 const WEBP: Recipe =
@@ -196,6 +209,7 @@ const CODECS: &[Codec] = &[
     Codec {
         for_players: true,
         side_alpha: Some(""),
+        apple_tag: Some(*b"hvc1"),
         lossless_mark: Some(" lossless"),
         ..codec("hevc", Sizes::Chroma, &[X265])
     },
@@ -241,7 +255,7 @@ const CODECS: &[Codec] = &[
     codec("ffv1", Sizes::Any, &[]),
     codec("qtrle", Sizes::Any, &[]),
     codec("magicyuv", Sizes::Any, &[]),
-    Codec { palette_alpha: true, ..codec("rawvideo", Sizes::Any, &[]) },
+    Codec { palette_alpha: true, ..codec(RAW, Sizes::Any, &[]) },
     codec("jpeg2000", Sizes::Any, &[Recipe { lossless: Some(&[("pred", "dwt53")]), ..fixed("jpeg2000", &[]) }]),
     Codec { fixed_range: Some(true), ..codec("mjpeg", Sizes::Any, &[quantized("mjpeg", &[("strict", "unofficial")])]) },
     Codec {
@@ -259,7 +273,7 @@ const CODECS: &[Codec] = &[
         ..codec("apng", Sizes::Any, &[fixed("apng", &[("pred", "paeth")])])
     },
     Codec { loads_in_passes: true, ..codec("gif", Sizes::Any, &[]) },
-    codec("tiff", Sizes::Any, &[fixed("tiff", &[("compression_algo", "deflate")])]),
+    Codec { shuns_yuv: true, ..codec("tiff", Sizes::Any, &[fixed("tiff", &[("compression_algo", "deflate")])]) },
     codec("exr", Sizes::Any, &[Recipe { lossless: Some(&[]), ..fixed("exr", &[("compression", "zip16")]) }]),
 ];
 

@@ -10,8 +10,9 @@ mod picture;
 mod pixels;
 mod still;
 
-pub use containers::{Container, is_media_extension};
+pub use containers::{Container, DDS, is_media_extension, is_still_extension};
 pub use ffi::{AvFrame, Picture, forward_log, tune_process, versions};
+pub use ffmpeg_next::Packet;
 pub use input::{Input, Item, Look, Reader, Resized, Video};
 pub use options::{Destination, OutputOptions};
 pub use output::{Border, LASTING, Origin, Output, Padded, Spec, Target};

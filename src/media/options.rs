@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::containers::Container;
+use super::containers::{Container, DDS};
 use super::output::encoders_named;
 use crate::avutil::PixFmt;
 use crate::error::usage;
@@ -34,7 +34,7 @@ impl OutputOptions {
         {
             return Err(usage!("{first} cannot be used with {second}: both set the quality; leave one out"));
         }
-        self.format.as_deref().filter(|name| !name.eq_ignore_ascii_case("dds")).map(Container::require).transpose()?;
+        self.format.as_deref().filter(|name| !name.eq_ignore_ascii_case(DDS)).map(Container::require).transpose()?;
         self.codec.as_deref().map(encoders_named).transpose()?;
         Ok(())
     }

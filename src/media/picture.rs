@@ -30,7 +30,7 @@ pub fn read_still(path: Option<&Path>, warnings: &mut Warnings) -> Result<Still>
     let (video, mut frames) = (&input.videos[0], 0);
     let (look, format) = (&video.look, upright_format(&video.look));
     let mut adapter = Adapter::new(look, format, stored_tags(look.tags, look.format, format, look.size), Rgba::BLACK)?;
-    let picture = adapter.run(video.first.share()?, warnings)?;
+    let picture = adapter.run(reader.first_frame(video)?, warnings)?;
     while let Some(item) = reader.next_item()?.filter(|_| frames < 2) {
         frames += usize::from(matches!(item, Item::Frame(index, _) if index == video.stream.index));
     }

@@ -7,13 +7,12 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use crossbeam_channel::{Sender, bounded};
-use ffmpeg_next::Packet;
 
 use super::lane::Lane;
 use crate::error::Warnings;
-use crate::media::{Item, Padded, Reader};
+use crate::media::{Item, Packet, Padded, Reader};
 
-/// A channel holds about this many bytes of frames: at least one frame, and at most [`MOST_FRAMES`].
+/// A channel holds about this many bytes of frames: at most [`MOST_FRAMES`], and larger ones pass from hand to hand.
 const CHANNEL_BYTES: usize = 12 << 20;
 const MOST_FRAMES: usize = 8;
 
@@ -77,7 +76,7 @@ pub fn overlapped(
     write: impl FnMut(Ready) -> Result<()>,
     warnings: &mut Warnings,
 ) -> Result<Reader> {
-    let room = (CHANNEL_BYTES / frame_bytes.max(1)).clamp(1, MOST_FRAMES);
+    let room = (CHANNEL_BYTES / frame_bytes.max(1)).min(MOST_FRAMES);
     let ((decoded, to_pad), (padded, to_write)) = (bounded(room), bounded(room));
     let can_stall = reader.can_stall();
     let decoding = thread::Builder::new()

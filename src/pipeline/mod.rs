@@ -35,11 +35,22 @@ pub struct Task<'a> {
     pub request: &'a Request,
     pub options: &'a OutputOptions,
     pub engine: &'a Engine,
-    /// The threads for each codec; 0 is one for each core.
+    /// The threads that the codecs share; 0 gives each as many as it likes.
     pub threads: usize,
     /// Work out the outcome and the warnings, and leave the output alone.
     pub dry_run: bool,
     pub listener: &'a (dyn Fn(Event) + Sync),
+}
+
+impl Task<'_> {
+    /// The decoder's and the encoder's threads. Encoding is most of the work, where there is any.
+    fn codec_threads(&self) -> (usize, usize) {
+        match self.threads {
+            0 | 1 => (self.threads, self.threads),
+            all if self.options.is_null() => (all, 1),
+            all => (all.div_ceil(4), all - all.div_ceil(4)),
+        }
+    }
 }
 
 /// A size and a pixel format.

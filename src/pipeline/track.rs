@@ -68,7 +68,7 @@ pub fn copied(video: &Video) -> Outcome {
 impl<'a> Track<'a> {
     pub fn new(
         task: &Task<'_>,
-        input: &Input,
+        origin: Origin,
         video: &'a Video,
         container: &Container,
         warnings: &mut Warnings,
@@ -83,7 +83,6 @@ impl<'a> Track<'a> {
             new_colors: background || request.fit.is_some() || request.fill() == Fill::Blur,
             background,
         };
-        let origin = Origin::of_video(video, input)?;
         let target = Target::choose(&origin, border, container, task.options, warnings)?;
         let interlaced = video.look.top_field_first.is_some();
         let subject = subject(&video.look, target.offset_grid(interlaced), target.size_grid(interlaced));
@@ -108,7 +107,7 @@ impl<'a> Track<'a> {
             container,
             options: task.options,
             image: input.image.as_ref(),
-            threads: if input.is_still { 1 } else { task.threads },
+            threads: if input.is_still { 1 } else { task.codec_threads().1 },
             size,
             sar: Some(self.geometry.sar).filter(|sar| *sar != Ratio::ONE || video.look.sar.is_some()),
             tags,
@@ -123,13 +122,13 @@ impl<'a> Track<'a> {
     /// Where the time of this stream's job goes.
     pub fn workload(&self, task: &Task<'_>, input: &Input, container: &Container) -> Workload {
         let few_frames = input.image.is_some() || container.is_image() || task.options.frames == Some(1);
-        match self.target.codec().0 {
-            _ if few_frames => Workload::Brief,
-            "rawvideo" if self.geometry.picture.size == self.subject.size && task.request.fill() != Fill::Blur => {
-                Workload::Brief
-            }
-            "rawvideo" => Workload::PadBound,
-            _ => Workload::EncodeBound,
+        let filtered = self.geometry.picture.size != self.subject.size || task.request.fill() == Fill::Blur;
+        if few_frames || (self.target.is_raw() && !filtered) {
+            Workload::Brief
+        } else if self.target.is_slow(task.options) && !filtered {
+            Workload::EncodeBound
+        } else {
+            Workload::PadBound
         }
     }
 

@@ -10,7 +10,8 @@ use super::track::{self, Track};
 use super::{Event, Outcome, Task};
 use crate::error::Warnings;
 use crate::layout::Layout;
-use crate::media::{Container, Destination, Input, Output, Resized};
+use crate::media::{Container, Destination, Input, Origin, Output, Resized};
+use crate::scratch::Scratch;
 
 /// A dry run pads this many frames: enough to tell a still from a video.
 const REHEARSED_FRAMES: u64 = 2;
@@ -18,8 +19,7 @@ const REHEARSED_FRAMES: u64 = 2;
 pub fn run(task: &Task<'_>, warnings: &mut Warnings) -> Result<Outcome> {
     if task.dry_run {
         // Only writing a file tells what the encoder and the muxer refuse or leave out.
-        let scratch = tempfile::NamedTempFile::with_prefix("gpupad-")
-            .context("cannot write to the temporary folder; set TMPDIR")?;
+        let scratch = Scratch::new()?;
         let output = Destination { path: Some(scratch.path()), ..task.output };
         return attempt(&Task { output, ..*task }, true, warnings).map(|outcome| Outcome { frames: 0, ..outcome });
     }
@@ -36,7 +36,7 @@ pub fn run(task: &Task<'_>, warnings: &mut Warnings) -> Result<Outcome> {
 }
 
 fn attempt(task: &Task<'_>, may_copy: bool, warnings: &mut Warnings) -> Result<Outcome> {
-    let (input, mut reader) = Input::open(task.input, task.threads, warnings)?;
+    let (input, mut reader) = Input::open(task.input, task.codec_threads().0, warnings)?;
     let container = Container::choose(task.options, task.output, &input)?;
     let mut tracks = BTreeMap::new();
     for video in input.videos.iter().take(if container.holds_one_video() { 1 } else { usize::MAX }) {
@@ -47,7 +47,8 @@ fn attempt(task: &Task<'_>, may_copy: bool, warnings: &mut Warnings) -> Result<O
         if track::can_copy(task, &input, video, &container).map_err(name_stream)? && may_copy {
             reader.copy(index);
         } else {
-            tracks.insert(index, Track::new(task, &input, video, &container, warnings).map_err(name_stream)?);
+            let origin = Origin::of_video(video, &input, &reader)?;
+            tracks.insert(index, Track::new(task, origin, video, &container, warnings).map_err(name_stream)?);
         }
     }
     let specs: BTreeMap<_, _> =

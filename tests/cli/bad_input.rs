@@ -167,3 +167,40 @@ fn cut_and_corrupted_media_end_in_order() {
         }
     }
 }
+
+#[test]
+fn a_cut_shows_in_other_formats_and_through_a_pipe() {
+    let dir = Dir::new();
+    let noise = "-f lavfi -i testsrc2=s=96x64:d=1,noise=alls=30:allf=t";
+    dir.ffmpeg(&format!(
+        "{noise} -c:v ffv1 in.nut -movflags +faststart in.mp4 in.gif in.avi -frames:v 1 in.exr -frames:v 1 in.jpg"
+    ));
+    for name in ["in.nut", "in.mp4", "in.gif", "in.avi", "in.exr", "in.jpg"] {
+        let whole = dir.read(name);
+        Run::with_input(&mut dir.command("-i - -w 112 --format null"), &whole).clean();
+        let cut = &whole[..whole.len() * 7 / 10];
+        dir.write(&format!("cut-{name}"), cut);
+        dir.gpupad(&format!("-i cut-{name} -w 112 --format null")).exits(3).says(&["cut short"]);
+        Run::with_input(&mut dir.command("-i - -w 112 --format null"), cut).exits(3);
+    }
+    dir.ffmpeg(&format!("{noise} -g 5 -movflags frag_keyframe+empty_moov fragments.mp4"));
+    let whole = dir.read("fragments.mp4");
+    let last = whole.windows(4).rposition(|kind| kind == b"moof").unwrap();
+    dir.write("fragments.mp4", &whole[..last + 16]);
+    dir.gpupad("-i fragments.mp4 -w 112 --format null").exits(3);
+}
+
+#[test]
+fn whole_files_with_odd_durations_are_not_damaged() {
+    let dir = Dir::new();
+    dir.write("streamed.avi", dir.ffmpeg("-f lavfi -i testsrc=s=64x48:r=1/3:d=9 slow.flv -f avi -").stdout);
+    dir.gpupad("-i slow.flv streamed.avi -w 80 --format null").clean();
+}
+
+#[test]
+fn a_part_of_a_playlist_is_an_input_too() {
+    let dir = Dir::new();
+    dir.clip("part.mp4", (64, 48), 2, "");
+    dir.write("list.ffconcat", "ffconcat version 1.0\nfile 'part.mp4'\n");
+    dir.gpupad("-i list.ffconcat -w 80 --overwrite -o part.mp4").fails(2, &["same file"]);
+}

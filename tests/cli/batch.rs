@@ -189,3 +189,20 @@ fn gnu_parallel_shares_a_list_out_and_resumes() {
     assert_eq!(below(&dir, "out/in/"), below(&dir, "in/"));
     assert_eq!(dir.frame("out/in/two words.png", "rgb24").size(), (32, 32));
 }
+
+#[test]
+fn an_empty_list_is_nothing_to_do() {
+    let dir = Dir::new();
+    dir.write("list.txt", "");
+    dir.gpupad("--input-list list.txt -w 32 -o out/").clean();
+    assert_eq!(dir.files(), ["list.txt"]);
+}
+
+#[test]
+fn every_file_is_written_though_nobody_reads_the_reports() {
+    let dir = with_stills(&["in/a.png", "in/b.png", "in/c.png", "in/d.png"]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert!(dir.command("-i in -w 64 --json -q -o out").stdout(writer).status().unwrap().success());
+    assert_eq!(below(&dir, "out").len(), 4);
+}

@@ -91,3 +91,11 @@ fn grey_and_full_range_become_the_yuv420p_that_is_meant() {
         assert_eq!([output.at(8, 8)[0], output.at(76, 8)[0]], [235, 16], "{input}");
     }
 }
+
+#[test]
+fn a_jpeg_keeps_its_colours_in_a_tiff() {
+    let dir = Dir::new();
+    dir.still("in.jpg", (64, 48), "yuvj444p");
+    dir.gpupad("-i in.jpg -w 80 -o out.tiff").clean();
+    assert!(dir.frame("out.tiff", "rgb24").crop((0, 0), (64, 48)).psnr(&dir.frame("in.jpg", "rgb24")) > 45.0);
+}

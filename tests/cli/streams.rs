@@ -195,3 +195,52 @@ fn a_broadcast_keeps_its_service_name_and_its_pids() {
     assert_eq!(program["tags"]["service_name"], "Weather");
     assert_eq!([&program["streams"][0]["id"], &program["streams"][1]["id"]], ["0x258", "0x259"]);
 }
+
+#[test]
+fn packets_are_copied_only_where_they_play_and_keep_their_meaning() {
+    let dir = Dir::new();
+    dir.clip("h264.mp4", (64, 48), 6, "");
+    dir.clip("mpeg4.mp4", (64, 48), 6, "-c:v mpeg4");
+    dir.clip("in.mpg", (64, 48), 6, "-bf 2");
+    dir.clip("huffyuv.avi", (64, 48), 6, "-c:v huffyuv");
+    dir.ffmpeg("-i h264.mp4 -c copy -aspect 2:1 wide.mkv");
+    for (input, output, copied) in [
+        ("h264.mp4", "a.ts", true),
+        ("huffyuv.avi", "a.mkv", true),
+        ("h264.mp4", "a.mpg", false),
+        ("h264.mp4", "a.avi", false),
+        ("mpeg4.mp4", "b.ts", false),
+        ("in.mpg", "b.mkv", false),
+        ("wide.mkv", "c.ts", false),
+    ] {
+        let report = dir.gpupad(&format!("-i {input} --backend cpu --json -o {output}")).clean().json();
+        let (before, after) = (dir.video(input), dir.video(output));
+        assert_eq!(report["backend"] == "copy", copied, "{output}");
+        for key in ["width", "nb_read_frames", "sample_aspect_ratio"] {
+            assert_eq!(after[key], before[key], "{key} of {output}");
+        }
+    }
+    dir.ffmpeg("-f lavfi -i color=red@0.5:s=64x48:d=0.1,format=yuva420p -c:v libvpx-vp9 alpha.webm");
+    dir.gpupad("-i alpha.webm --backend cpu -o alpha.mp4").warns(&["transparency"]);
+}
+
+#[test]
+fn itunes_tags_stay_in_their_atoms() {
+    let dir = Dir::new();
+    dir.ffmpeg(&format!("{SOURCES} -metadata title=T -metadata composer=C -metadata show=S in.mp4"));
+    dir.gpupad("-i in.mp4 -w 80 --backend cpu -o out.mp4").clean();
+    assert!([b"\xa9nam", b"\xa9wrt", b"tvsh"].iter().all(|atom| find(&dir.read("out.mp4"), *atom).is_some()));
+}
+
+#[test]
+fn what_a_plainer_container_costs_is_named() {
+    let dir = Dir::new();
+    dir.write("a.srt", SRT);
+    dir.ffmpeg(&format!(
+        "{SOURCES} -i a.srt -map 0 -map 1 -map 2 -c:v libx264 -c:a flac -ac 6 -metadata title=Film -metadata:s:v title=Picture in.mkv"
+    ));
+    dir.gpupad("-i in.mkv -w 80 --backend cpu -o out.nut").warns(&["subtitle", "drop"]);
+    dir.gpupad("-i in.mkv -w 80 --backend cpu -o out.mpg").warns(&["6 channels mixed down to 2"]);
+    dir.gpupad("-i in.mkv -w 80 --backend cpu -o out.flv").warns(&["video stream", "title"]);
+    dir.gpupad("-i in.mkv -w 80 --backend cpu -o out.mp3").fails(2, &["mp3", "no output format"]);
+}

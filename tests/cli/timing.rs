@@ -128,7 +128,7 @@ fn a_broadcast_clock_that_is_reset_runs_on() {
     let dir = Dir::new();
     dir.ffmpeg(&format!("{VIDEO} -c:v libx264 -bf 0 piece.ts"));
     dir.write("in.ts", dir.read("piece.ts").repeat(2));
-    dir.gpupad("-i in.ts -w 80 --backend cpu -o out.mp4").says(&["clock jumps"]);
+    dir.gpupad("-i in.ts -w 80 --backend cpu -o out.mp4").warns(&["clock jumps"]);
     assert_eq!(times(&dir, "out.mp4").video, (0..40).map(|frame| frame * 40).collect::<Vec<_>>());
 }
 
@@ -153,4 +153,23 @@ fn a_container_with_one_rate_warns_of_frames_that_are_off_it() {
     dir.ffmpeg(&format!("{VIDEO} -vf select=n-3 -fps_mode passthrough in.mkv"));
     let report = dir.gpupad("-i in.mkv -w 80 --json -o out.y4m").warns(&["constant frame rate"]).json();
     assert_eq!(report["frames"], 19);
+}
+
+#[test]
+fn what_an_edit_list_hides_stays_out_of_a_container_without_them() {
+    let dir = Dir::new();
+    dir.ffmpeg(&format!("{VIDEO} {AUDIO} whole.mp4"));
+    dir.ffmpeg("-ss 0.4 -i whole.mp4 -c copy in.mp4");
+    for flags in ["-w 80", ""] {
+        dir.gpupad(&format!("-i in.mp4 {flags} --backend cpu --overwrite -o out.mkv")).clean();
+        let output = times(&dir, "out.mkv");
+        assert!(output.video.len() == 10 && output.video[0] <= 50 && output.duration < 480, "{output:?}");
+    }
+}
+
+#[test]
+fn late_audio_in_a_container_without_start_times_gets_a_warning() {
+    let dir = Dir::new();
+    dir.ffmpeg(&format!("{VIDEO} -itsoffset 0.3 {AUDIO} -c:a ac3 in.mkv"));
+    dir.gpupad("-i in.mkv -w 80 --backend cpu -o out.avi").warns(&["audio", "sync"]);
 }

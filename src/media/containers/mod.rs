@@ -3,11 +3,13 @@
 mod table;
 
 use anyhow::Result;
-use table::{ANY, APNG, ENTRIES, Entry, MP4, entry, still};
-pub use table::{Covers, Timing, is_media_extension};
+use table::{ANY, APNG, COVER_CODECS, ENTRIES, Entry, MP4, entry, still};
+pub use table::{Covers, DDS, Timing, is_media_extension, is_still_extension};
 
+use super::codecs::{Codec, RAW};
 use super::ffi::{CodecInfo, EncoderInfo, Format, Kind, Stream, Track};
 use super::input::{Input, Video};
+use super::pixels::Traits;
 use super::{Destination, OutputOptions};
 use crate::avutil::PixFmt;
 use crate::error::usage;
@@ -34,13 +36,14 @@ impl Container {
             return Container::of(*entry, entry.extensions.first().unwrap_or(&entry.muxer));
         }
         let format = Format::for_extension(&name).or_else(|| Format::named(&name))?;
-        format.usual_codec(Kind::Video, &name)?;
+        let codec = format.usual_codec(Kind::Video, &name)?;
         if format.name() == "image2" {
             return Container::of(still("", &[], &[]), &name);
         }
-        let timing = if format.has_timestamps() { Timing::Stamped } else { Timing::FixedRate };
-        let entry = Entry { timing, single: !format.has_timestamps(), ..entry("", "", &[], &[]) };
-        (!format.does_own_io()).then_some(Container { entry, format, name, like_input: false })
+        // The only picture that an audio format takes is its cover.
+        let is_audio = COVER_CODECS.contains(&&*codec) && format.usual_codec(Kind::Audio, &name).is_some();
+        let entry = Entry { timing: Timing::FixedRate, single: !format.has_timestamps(), ..entry("", "", &[], &[]) };
+        (!format.does_own_io() && !is_audio).then_some(Container { entry, format, name, like_input: false })
     }
 
     fn of(entry: Entry, name: &str) -> Option<Container> {
@@ -55,7 +58,7 @@ impl Container {
             names.sort_unstable();
             names.dedup();
             usage!(
-                "'{}' is no output format; use an extension or a --format from {}, dds",
+                "'{}' is no output format; use an extension or a --format from {}, {DDS}",
                 name.escape_debug(),
                 names.join(", ")
             )
@@ -133,17 +136,18 @@ impl Container {
 
     /// Whether `video` can go in as it is, with no decoding.
     pub fn takes_copy(&self, video: &Video, input: &Input) -> bool {
-        let same_image = self.is_image()
-            && !input.image_file.is_empty()
-            && (self.like_input || self.holds_video(&video.stream.codec));
-        let has_fit_packets = self.like_input || (video.has_times && video.stream.codec != "rawvideo");
-        same_image
-            || (input.image.is_none()
-                && !self.is_image()
-                && !self.is_null()
-                && !self.takes_frames()
-                && has_fit_packets
-                && self.holds_copy(&video.stream))
+        let stream = &video.stream;
+        if input.image.is_some() || self.is_image() {
+            let same_format = self.like_input || self.holds_video(&stream.codec);
+            return self.is_image() && !input.image_file.is_empty() && same_format;
+        }
+        // Alpha beside the packets, and a pixel shape that overrides theirs, are known only to some containers.
+        let keeps_alpha = self.is_matroska()
+            || !(Codec::find(&stream.codec).alpha_decoder.is_some() && Traits::of(video.look.format).alpha);
+        let keeps_shape = self.entry.copies == ANY || stream.sar.is_none_or(|sar| Some(sar) == video.first.sar());
+        let travels = names(self.entry.copies, &stream.codec) && stream.codec != RAW && video.has_plain_times;
+        let has_packets = !self.is_null() && !self.takes_frames();
+        has_packets && (self.like_input || (travels && keeps_alpha && keeps_shape)) && self.holds_copy(stream)
     }
 
     /// Whether it stores any codec and raw format just as well as the input did.
@@ -171,39 +175,47 @@ impl Container {
             Kind::Attachment => self.entry.covers == Covers::Attachment,
             Kind::Cover => {
                 self.entry.covers == Covers::Attachment
-                    || (self.entry.covers == Covers::Stream && ["mjpeg", "png", "bmp"].contains(&&*stream.codec))
+                    || (self.entry.covers == Covers::Stream && COVER_CODECS.contains(&&*stream.codec))
             }
             Kind::Data => {
                 self.entry.data.iter().any(|name| *name == stream.codec || name.as_bytes() == stream.codec_tag)
             }
-            Kind::Subtitle if self.entry.text.is_empty() && self.entry.only.is_none() => false,
+            Kind::Subtitle if self.entry.text.is_empty() && self.entry.only.is_none() && !self.like_input => false,
             _ => self.holds(&stream.codec, Track::Copied(stream)),
         }
     }
 
     pub fn holds_raw(&self, format: PixFmt) -> bool {
-        let listed = |names: &str| names == ANY || names.split(' ').any(|known| known == format.name());
-        self.entry.raw_formats.map_or_else(|| EncoderInfo::has_raw_tag(format), listed)
+        self.entry.raw_formats.map_or_else(|| EncoderInfo::has_raw_tag(format), |list| names(list, &format.name()))
     }
 
     fn holds(&self, codec: &str, track: Track<'_>) -> bool {
-        let usual = || {
-            [Kind::Video, Kind::Audio]
-                .iter()
-                .any(|&kind| self.format.usual_codec(kind, &self.name).is_some_and(|usual| usual == codec))
-        };
+        let is_usual = |kind| self.format.usual_codec(kind, &self.name).is_some_and(|usual| usual == codec);
+        let on_list = |format: Format| CodecInfo::find(codec).and_then(|info| format.lists(info));
         let listed = match self.entry.only {
             _ if self.is_image() || self.is_null() => false,
-            Some(codecs) => codecs.split(' ').any(|known| known == codec),
+            Some(codecs) => names(codecs, codec),
+            None if self.name == "image2pipe" => true,
             None => {
-                self.name == "image2pipe"
-                    || CodecInfo::find(codec).and_then(|info| self.format.lists(info)).unwrap_or_else(usual)
+                on_list(self.format).unwrap_or_else(|| is_usual(Kind::Video) || is_usual(Kind::Audio))
+                    || self.entry.borrows.and_then(Format::named).and_then(on_list) == Some(true)
             }
         };
-        // A muxer's trial needs more than a codec's name for these, and the table has spoken.
-        listed
-            && (self.entry.only.is_some() && !matches!(track, Track::Copied(_))
-                || self.entry.timing == Timing::FixedRate
-                || self.format.starts_with(track, self.entry.options))
+        // A trial of these muxers needs more than a codec's name, so the list has the last word.
+        let untried =
+            self.entry.timing == Timing::FixedRate || (self.entry.only.is_some() && !matches!(track, Track::Copied(_)));
+        listed && (untried || self.format.starts_with(track, self.entry.options))
     }
+
+    /// Whether a tag with this key, in lower case, needs QuickTime's `mdta` list.
+    pub fn lacks_atom(&self, key: &str) -> bool {
+        // iTunes's own notes, which FFmpeg reads and cannot write, are not worth losing its atoms for.
+        let key = key.split('-').next().unwrap_or(key);
+        !names(self.entry.atoms, key) && !names("creation_time timecode", key) && !key.starts_with("itun")
+    }
+}
+
+/// Whether a list of words has `name`.
+fn names(list: &str, name: &str) -> bool {
+    list == ANY || list.split(' ').any(|known| known == name)
 }

@@ -42,6 +42,12 @@ pub struct Entry {
     pub(super) data: &'static [&'static str],
     /// The pixel formats of its raw video, unless they are those that have a FourCC.
     pub(super) raw_formats: Option<&'static str>,
+    /// The video codecs whose packets it takes from another kind of container. The rest need another framing.
+    pub(super) copies: &'static str,
+    /// A muxer whose codecs it holds besides those that it lists.
+    pub(super) borrows: Option<&'static str>,
+    /// The tags that it has atoms for, if it is QuickTime. Any other needs the `mdta` list, which replaces them all.
+    pub atoms: &'static str,
     pub covers: Covers,
     pub timing: Timing,
     /// Whether it has one stream of each kind at most.
@@ -70,6 +76,9 @@ pub(super) const fn entry(
         only: None,
         data: &[],
         raw_formats: None,
+        copies: "",
+        borrows: None,
+        atoms: "",
         covers: Covers::None,
         timing: Timing::Stamped,
         single: false,
@@ -93,12 +102,19 @@ const fn animation(muxer: &'static str, demuxer: &'static str, name: &'static [&
     Entry { timing: Timing::Animation, single: true, ..entry(muxer, demuxer, name, name) }
 }
 
-/// Stands for every pixel format.
+/// What cover art comes in.
+pub(super) const COVER_CODECS: [&str; 3] = ["mjpeg", "png", "bmp"];
+
+/// Stands for every name in a list.
 pub(super) const ANY: &str = "*";
 /// FFmpeg wants this for deep Y4M, FLAC in MP4 and Dolby Vision's record, all of which players read.
 const UNOFFICIAL: Options = &[("strict", "experimental")];
 
 pub(super) const MP4: Entry = Entry {
+    copies: ANY,
+    atoms: "title artist album_artist composer album date comment genre copyright grouping lyrics description synopsis \
+            show episode_id network keywords episode_sort season_number media_type hd_video gapless_playback \
+            compilation track disc tmpo location",
     options: UNOFFICIAL,
     audio: &["aac"],
     text: &["mov_text"],
@@ -108,6 +124,7 @@ pub(super) const MP4: Entry = Entry {
 };
 
 const TS: Entry = Entry {
+    copies: "h264 hevc",
     keeps_ids: true,
     audio: &["aac"],
     only: Some(
@@ -137,6 +154,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     Entry {
         muxer: "mov",
         extensions: &["mov", "qt"],
+        atoms: "title artist author album date comment genre copyright make model keywords location",
         options: &[],
         video: &["h264", "prores", "png"],
         covers: Covers::None,
@@ -149,6 +167,8 @@ pub(super) const ENTRIES: &[Entry] = &[
     Entry {
         audio: &["libopus", "aac"],
         text: &["srt"],
+        copies: ANY,
+        borrows: Some("avi"),
         covers: Covers::Attachment,
         options: UNOFFICIAL,
         raw_formats: Some("yuv420p yuv422p yuv444p yuv411p yuv410p uyvy422 yuyv422 nv12 nv21 gray"),
@@ -157,6 +177,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     Entry {
         audio: &["libopus", "libvorbis"],
         text: &["webvtt"],
+        copies: ANY,
         only: Some("vp8 vp9 av1 opus vorbis webvtt"),
         ..entry("webm", "matroska", &["webm"], &["vp9"])
     },
@@ -176,8 +197,8 @@ pub(super) const ENTRIES: &[Entry] = &[
         timing: Timing::FixedRate,
         ..entry("avi", "avi", &["avi"], &["mpeg4", "ffv1"])
     },
-    Entry { audio: &["aac"], single: true, ..entry("flv", "flv", &["flv"], &["h264"]) },
-    Entry { audio: &["flac"], text: &["srt"], ..entry("nut", "nut", &["nut"], &["ffv1", "rawvideo"]) },
+    Entry { audio: &["aac"], copies: ANY, single: true, ..entry("flv", "flv", &["flv"], &["h264"]) },
+    Entry { audio: &["flac"], copies: ANY, ..entry("nut", "nut", &["nut"], &["ffv1", "rawvideo"]) },
     Entry {
         audio: &["libvorbis", "libopus"],
         only: Some("theora vp8 vorbis opus flac speex"),
@@ -224,12 +245,22 @@ pub(super) const ENTRIES: &[Entry] = &[
     still("exr_pipe", &["exr"], &["exr"]),
 ];
 
-/// Files that hold pictures, though they have no entry.
-const OTHER_EXTENSIONS: &str =
-    "dds 3g2 avif dpx dv jp2 jxl mjpeg mjpg pam pbm pcx pfm pgm ppm qoi sgi tga h264 h265 hevc m2v";
+/// The name of the format that `texture` reads and writes.
+pub const DDS: &str = "dds";
+
+/// The stills and the videos that have no entry.
+const OTHER_STILLS: &str = "avif dpx jp2 jxl pam pbm pcx pfm pgm ppm qoi sgi tga";
+const OTHER_VIDEOS: &str = "3g2 dv h264 h265 hevc m2v mjpeg mjpg";
+
+/// Whether files with this extension, in lower case, usually hold one picture.
+pub fn is_still_extension(extension: &str) -> bool {
+    ENTRIES.iter().any(|entry| entry.timing == Timing::Still && entry.extensions.contains(&extension))
+        || OTHER_STILLS.split(' ').chain([DDS]).any(|known| known == extension)
+}
 
 /// Whether files with this extension, in lower case, hold pictures.
 pub fn is_media_extension(extension: &str) -> bool {
-    ENTRIES.iter().any(|entry| !entry.demuxer.is_empty() && entry.extensions.contains(&extension))
-        || OTHER_EXTENSIONS.split(' ').any(|known| known == extension)
+    is_still_extension(extension)
+        || ENTRIES.iter().any(|entry| !entry.demuxer.is_empty() && entry.extensions.contains(&extension))
+        || OTHER_VIDEOS.split(' ').any(|known| known == extension)
 }

@@ -19,6 +19,8 @@ pub struct AudioConverter {
     resampler: *mut ffi::SwrContext,
     input_base: Rational,
     pub time_base: Rational,
+    /// How many channels go in, and how many come out.
+    pub channels: (i32, i32),
     /// The time of the next sample to encode.
     next: Option<i64>,
 }
@@ -45,10 +47,13 @@ impl AudioConverter {
         };
         // Asking the encoder is the one way to learn its limits that every version of FFmpeg has.
         let formats = [AV_SAMPLE_FMT_FLTP, AV_SAMPLE_FMT_FLT, AV_SAMPLE_FMT_S32, AV_SAMPLE_FMT_S16, AV_SAMPLE_FMT_S16P];
-        let shapes = [channels, 2].into_iter().flat_map(|channels| [rate, 48_000, 44_100].map(|rate| (channels, rate)));
+        let shapes = [channels, if channels > 2 { 6 } else { 2 }, 2]
+            .into_iter()
+            .flat_map(|channels| [rate, 48_000, 44_100].map(|rate| (channels, rate)));
         let mut attempts = shapes.flat_map(|shape| formats.map(|format| (shape, format)));
-        let opened = attempts.find_map(|((channels, rate), format)| Some((open(channels, rate, format).ok()?, rate)));
-        let (encoder, rate) = opened.ok_or_else(|| anyhow!("{} takes no form of it", info.name()))?;
+        let opened =
+            attempts.find_map(|((channels, rate), format)| Some((open(channels, rate, format).ok()?, channels, rate)));
+        let (encoder, kept, rate) = opened.ok_or_else(|| anyhow!("{} takes no form of it", info.name()))?;
         Ok(AudioConverter {
             decoder,
             encoder,
@@ -56,6 +61,7 @@ impl AudioConverter {
             input_base: stream.time_base,
             time_base: Rational(1, rate),
             next: None,
+            channels: (channels, kept),
         })
     }
 

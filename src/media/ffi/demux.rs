@@ -1,13 +1,14 @@
 //! Opens a local file or standard input, describes its streams, and reads its packets.
 
 use std::ffi::{CString, c_int};
+use std::io::Write;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use ffmpeg_next::codec::Parameters;
 use ffmpeg_next::format::stream::Disposition;
-use ffmpeg_next::packet::Mut;
+use ffmpeg_next::packet::{Mut, Ref};
 use ffmpeg_next::{Packet, Rational, ffi};
 
 use super::side_data::SideData;
@@ -15,12 +16,16 @@ use super::{Tags, allocated, array, check, int, ratio, read_color, take_complain
 use crate::avutil::string;
 use crate::color::ColorTags;
 use crate::limits;
+use crate::scratch::{self, Scratch};
 use crate::units::{Ratio, Size};
 
 unsafe extern "C" {
     // Declared again with an integer in place of the enum.
     safe fn avcodec_get_name(id: c_int) -> *const std::ffi::c_char;
 }
+
+/// The formats that FFmpeg reads only from a file, or whose metadata may come last.
+const READ_WHOLE: [&str; 6] = ["gif", "apng", "webp_anim", "webp_pipe", "tiff_pipe", "exr_pipe"];
 
 /// What a stream carries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,7 +52,8 @@ pub struct Stream {
     /// The rate that the timestamps are on, and the average one.
     pub rate: Option<Ratio>,
     pub average_rate: Option<Ratio>,
-    /// The end that the container states, in the time base.
+    /// The start and the end that the container states, in the time base.
+    pub start: Option<i64>,
     pub end: Option<i64>,
     pub disposition: Disposition,
     pub tags: Tags,
@@ -86,6 +92,8 @@ pub struct Demuxer {
     pub is_image: bool,
     /// Whether the input is one image file, which comes as one packet.
     pub is_still: bool,
+    /// The file that is read in place of a pipe.
+    pub spool: Option<Scratch>,
 }
 
 // SAFETY: the contexts belong to this value alone.
@@ -96,8 +104,14 @@ impl Demuxer {
     /// Unless `probe`, a header that describes its streams is taken at its word.
     pub fn open(path: Option<&Path>, probe: bool) -> Result<Demuxer> {
         take_complaints();
-        let mut this =
-            Demuxer { context: null_mut(), io: null_mut(), format: String::new(), is_image: false, is_still: false };
+        let mut this = Demuxer {
+            context: null_mut(),
+            io: null_mut(),
+            format: String::new(),
+            is_image: false,
+            is_still: false,
+            spool: None,
+        };
         let url = url(path, 0)?;
         let extension = path
             .and_then(Path::extension)
@@ -111,6 +125,9 @@ impl Demuxer {
             this.format = string((*format).name).split(',').next().unwrap_or_default().to_owned();
             if this.format == "tty" {
                 bail!("it is text");
+            }
+            if (*this.io).seekable == 0 && READ_WHOLE.contains(&&*this.format) {
+                return this.spool(probe);
             }
             let picture_stream = extension.is_some_and(|text| text.to_ascii_lowercase().starts_with("mjp"));
             this.is_image = (this.format == "image2" || this.format.ends_with("_pipe")) && !picture_stream;
@@ -139,6 +156,19 @@ impl Demuxer {
             check(unsafe { ffi::avformat_find_stream_info(this.context, null_mut()) })?;
         }
         Ok(this)
+    }
+
+    /// Reads the rest of a pipe into a file, and opens that.
+    fn spool(self, probe: bool) -> Result<Demuxer> {
+        let (mut kept, mut block) = (Scratch::new()?, vec![0; 1 << 16]);
+        // SAFETY: an open I/O context, and room for this many bytes.
+        while let length @ 1.. = unsafe { ffi::avio_read(self.io, block.as_mut_ptr(), block.len() as c_int) } {
+            kept.file.write_all(&block[..length as usize]).context(scratch::ADVICE)?;
+        }
+        self.io_error().map_or(Ok(()), Err)?;
+        let mut whole = Demuxer::open(Some(kept.path()), probe)?;
+        whole.spool = Some(kept);
+        Ok(whole)
     }
 
     fn raw_streams(&self) -> &[*mut ffi::AVStream] {
@@ -258,6 +288,12 @@ impl Drop for Demuxer {
     }
 }
 
+/// Whether an edit list hides `packet`, which is there only so that its neighbours can be decoded.
+pub fn is_hidden(packet: &Packet) -> bool {
+    // SAFETY: a live packet. The crate leaves this flag out.
+    unsafe { (*packet.as_ptr()).flags & ffi::AV_PKT_FLAG_DISCARD != 0 }
+}
+
 fn known(time: i64) -> Option<i64> {
     (time != ffi::AV_NOPTS_VALUE).then_some(time)
 }
@@ -291,6 +327,7 @@ unsafe fn describe(context: *mut ffi::AVFormatContext, raw: *mut ffi::AVStream) 
             time_base: (*raw).time_base.into(),
             rate: ratio(ffi::av_guess_frame_rate(context, raw, null_mut())),
             average_rate: ratio((*raw).avg_frame_rate),
+            start: known((*raw).start_time),
             end: known((*raw).duration).map(|duration| duration.saturating_add(known((*raw).start_time).unwrap_or(0))),
             disposition,
             tags: Tags::read((*raw).metadata),

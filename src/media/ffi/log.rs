@@ -12,6 +12,8 @@ thread_local! {
     static COMPLAINTS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
+/// Faults that FFmpeg only warns of: a parameter that x264 or x265 does not know, and data that is missing.
+const MERE_WARNINGS: [&str; 4] = ["Error parsing option", "Unknown option", "Packet corrupt", "Failed to open segment"];
 const MOST_COMPLAINTS: usize = 64;
 
 #[cfg(target_arch = "x86_64")]
@@ -55,8 +57,7 @@ unsafe extern "C" fn callback(object: *mut c_void, level: c_int, format: *const 
     if let Some(listener) = listener {
         listener(line);
     }
-    // x264 and x265 only warn about a parameter that they do not know.
-    if level <= ffi::AV_LOG_ERROR || line.contains("Error parsing option") || line.contains("Unknown option") {
+    if level <= ffi::AV_LOG_ERROR || MERE_WARNINGS.iter().any(|words| line.contains(words)) {
         let mut words = line;
         while let Some((_, rest)) = words.strip_prefix('[').and_then(|rest| rest.split_once("] ")) {
             words = rest;

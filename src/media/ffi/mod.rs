@@ -21,7 +21,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 pub use audio::AudioConverter;
 pub use codec::{CodecInfo, Decoder, Encoder, EncoderInfo, VideoSettings};
-pub use demux::{Chapter, Demuxer, Kind, Stream};
+pub use demux::{Chapter, Demuxer, Kind, Stream, is_hidden};
 use ffmpeg_next::ffi;
 pub use frame::{AvFrame, Palette, Picture};
 pub use log::{forward_log, take_complaints};
@@ -59,6 +59,16 @@ pub fn tune_process() {
         for (setting, value) in [(libc::M_ARENA_MAX, 1), (libc::M_MMAP_MAX, 0), (libc::M_TRIM_THRESHOLD, 512 << 20)] {
             libc::mallopt(setting, value);
         }
+        // Those frames now come from the heap. Marking the room that it will grow into saves most of their page faults.
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        {
+            const ROOM: usize = 448 << 20;
+            let room = libc::memalign(2 << 20, ROOM);
+            if !room.is_null() {
+                libc::madvise(room, ROOM, libc::MADV_HUGEPAGE);
+                libc::free(room);
+            }
+        }
     }
 }
 
@@ -74,7 +84,8 @@ fn fault(error: ffmpeg_next::Error) -> anyhow::Error {
     }
 }
 
-fn describe(code: c_int) -> String {
+/// FFmpeg's words for an error code. The crate has none for its own codes before it is initialised.
+pub fn describe(code: c_int) -> String {
     let mut text = [0; 128];
     // SAFETY: FFmpeg writes a C string of at most this length, for any code.
     unsafe {

@@ -57,19 +57,19 @@ pub struct Splicer {
 }
 
 impl Splicer {
-    pub fn adjust(&mut self, packet: &mut Packet, stream: &Stream, warnings: &mut Warnings) {
+    /// Moves `packet` to follow those before, and says whether the clock jumps at it.
+    pub fn adjust(&mut self, packet: &mut Packet, stream: &Stream) -> bool {
+        let before = self.offset;
         let micro = |time: i64| time.rescale(stream.time_base, MICROSECONDS);
         if let (Some(time), Kind::Video | Kind::Audio) = (packet.dts().map(micro), stream.kind) {
             let leap = self.due.get(&stream.index).map_or(0, |due| time + self.offset - due);
             if !LEAP.contains(&leap) {
-                warnings.add(
-                    "the input's clock jumps; the timestamps after each jump are moved to run on from those before",
-                );
                 self.offset -= leap;
             }
             self.due.insert(stream.index, time + self.offset + micro(packet.duration()));
         }
         delay(packet, self.offset.rescale(MICROSECONDS, stream.time_base));
+        self.offset != before
     }
 }
 

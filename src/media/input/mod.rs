@@ -19,9 +19,10 @@ pub use look::Look;
 pub use reader::{Item, Reader, Resized};
 pub use video::Video;
 
-use super::ffi::{Chapter, Demuxer, Kind, Stream, Tags};
+use super::ffi::{Chapter, Demuxer, Kind, Stream, Tags, is_hidden};
 use super::still::Metadata;
 use crate::error::Warnings;
+use crate::scratch::Scratch;
 
 /// What an input holds.
 pub struct Input {
@@ -75,8 +76,11 @@ impl Input {
         let start = || reader.ahead.front().and_then(|(packet, _)| packet.data()).unwrap_or_default();
         let image =
             reader.demuxer.is_image.then(|| Metadata::read(if image_file.is_empty() { start() } else { &image_file }));
-        if image.as_ref().is_some_and(Metadata::is_cut) && !image_file.is_empty() {
-            reader.damage.note("the image has no end mark", None);
+        if image.as_ref().is_some_and(Metadata::is_cut) {
+            reader.damage.foresee("the image ends before its structure does");
+        }
+        if path.is_some_and(|path| reader.demuxer.format == "mov" && damage::ends_within_fragment(path)) {
+            reader.damage.foresee("a fragment is incomplete");
         }
 
         let mut videos = Vec::new();
@@ -86,9 +90,11 @@ impl Input {
                 continue;
             };
             let lossless = decoding.lossless || image.as_ref().is_some_and(Metadata::is_lossless_webp);
-            let has_times = reader.ahead.iter().all(|(packet, _)| packet.stream() != index || packet.pts().is_some());
-            let video = Video::new(streams[index].clone(), first.share()?, image.as_ref(), warnings)?;
-            videos.push(Video { lossless, has_times, ..video });
+            let mut packets = reader.ahead.iter().map(|(packet, _)| packet).filter(|packet| packet.stream() == index);
+            let has_plain_times =
+                reader.demuxer.format != "mpeg" && packets.all(|packet| packet.pts().is_some() && !is_hidden(packet));
+            let video = Video::new(streams[index].clone(), first, image.as_ref(), warnings)?;
+            videos.push(Video { lossless, has_plain_times, ..video });
             reader.decoders.insert(index, decoding);
         }
         if videos.is_empty() {
@@ -97,6 +103,13 @@ impl Input {
                     bail!(
                         "this FFmpeg cannot decode animated WebP; convert it to APNG or GIF first, or build gpupad on a newer FFmpeg"
                     )
+                }
+                Some((_, cause)) if reader.can_stall() => bail!(
+                    "its picture cannot be decoded from a pipe: {cause:#}; give it as a file, or pipe a format that streams: \
+                     Y4M, NUT, MKV, TS or fragmented MP4"
+                ),
+                Some((index, _)) if streams[index].codec == super::DDS => {
+                    bail!("FFmpeg cannot decode this kind of DDS; turn it into a PNG with gpupad first")
                 }
                 Some((_, cause)) => {
                     bail!("its picture cannot be decoded: {cause:#}; check that the file is whole and plays")
@@ -140,7 +153,7 @@ fn unreadable(path: Option<&Path>, cause: anyhow::Error) -> anyhow::Error {
 /// A still is its one packet, and an animation's file is read again.
 fn image_file(reader: &Reader, path: Option<&Path>) -> Result<Vec<u8>> {
     let demuxer = &reader.demuxer;
-    match (reader.ahead.front(), path) {
+    match (reader.ahead.front(), demuxer.spool.as_ref().map(Scratch::path).or(path)) {
         (Some((packet, _)), _) if demuxer.is_still => Ok(packet.data().unwrap_or_default().to_vec()),
         (_, Some(path)) if demuxer.is_image && demuxer.size().is_some() => {
             std::fs::read(path).context("cannot read the input")

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, VecDeque};
 use anyhow::{Context, Result};
 use ffmpeg_next::Packet;
 
+use super::Video;
 use super::clock::{self, Splicer};
 use super::damage::Damage;
 use super::decode::Decoding;
 use super::preview::Preview;
 use crate::error::Warnings;
-use crate::media::ffi::{AvFrame, CodecInfo, Demuxer, Stream};
+use crate::media::ffi::{AvFrame, CodecInfo, Demuxer, Stream, describe};
 use crate::units::Size;
 
 /// The most packet bytes that are held while waiting for every video stream's first frame.
@@ -93,6 +94,12 @@ impl Reader {
             self.ahead.push_back((packet, fed));
         }
         Ok(())
+    }
+
+    /// The first frame of `video`, before reading has begun.
+    pub fn first_frame(&self, video: &Video) -> Result<AvFrame> {
+        let first = self.decoders.get(&video.stream.index).and_then(|decoding| decoding.ready.front());
+        first.context("the first frame has gone")?.share()
     }
 
     /// Gives the packets of video stream `index` in place of its frames.
@@ -224,19 +231,21 @@ impl Reader {
                         ));
                         continue;
                     };
-                    if let Some(splicer) = &mut self.splicer {
-                        splicer.adjust(&mut packet, stream, &mut self.warnings);
-                    }
+                    let spliced = self.splicer.as_mut().is_some_and(|splicer| splicer.adjust(&mut packet, stream));
                     if self.demuxer.format == "mov" {
                         clock::trim(&mut packet, stream);
                     }
                     self.damage.see(&packet, stream);
+                    if spliced {
+                        self.warnings.add("the input's clock jumps; the timestamps after each jump are moved to run on from those before");
+                        self.damage.see_splice();
+                    }
                     return Ok(Some(packet));
                 }
                 Ok(None) => self.at_end = true,
                 Err(fault) => {
                     self.demuxer.io_error().map_or(Ok(()), Err).context("cannot read the input")?;
-                    self.damage.note(fault, None);
+                    self.damage.note(describe(fault.into()), None);
                     failures += 1;
                     self.at_end = failures == RETRIES;
                 }

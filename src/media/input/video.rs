@@ -13,13 +13,14 @@ use crate::units::{Orientation, Ratio};
 /// What there is to know about a video stream before it is read.
 pub struct Video {
     pub stream: Stream,
+    /// The properties of its first frame.
     pub first: AvFrame,
     pub look: Look,
     /// The nominal frames a second.
     pub rate: Ratio,
     pub lossless: bool,
-    /// Whether its packets say when they are shown, as AVI's need not.
-    pub has_times: bool,
+    /// Whether every packet says when it is shown, as AVI's and MPEG-PS's need not, and none is hidden by an edit list.
+    pub has_plain_times: bool,
     /// Whether the display matrix is a quarter turn or a mirror, and so is applied and dropped.
     pub is_turnable: bool,
     pub(super) fields: Option<bool>,
@@ -29,7 +30,7 @@ impl Video {
     /// `image` is the file's own metadata, if it is a still or an animation.
     pub(super) fn new(
         stream: Stream,
-        first: AvFrame,
+        first: &AvFrame,
         image: Option<&Metadata>,
         warnings: &mut Warnings,
     ) -> Result<Video> {
@@ -50,13 +51,13 @@ impl Video {
                 .add("interlacing is lost: fields cannot be turned on their side, so the output is marked progressive");
         }
         Ok(Video {
-            look: Look::of(&first, &stream, orientation, fields)?,
+            look: Look::of(first, &stream, orientation, fields)?,
             rate: nominal_rate(&stream),
             is_turnable: by_matrix != Some(None),
             stream,
-            first,
+            first: first.properties()?,
             lossless: false,
-            has_times: true,
+            has_plain_times: true,
             fields,
         })
     }

@@ -12,6 +12,7 @@ use super::routes::label;
 use crate::color::{ColorTags, UNSPECIFIED};
 use crate::error::Warnings;
 use crate::layout::Model;
+use crate::media::containers::Container;
 use crate::media::ffi::side_data::{self, SideKind};
 use crate::media::ffi::{Kind, Stream, Tags};
 use crate::media::input::{Input, Video};
@@ -45,12 +46,17 @@ pub struct Promise {
 }
 
 impl Promise {
-    pub fn new(spec: &Spec<'_>, video: &Video) -> Promise {
+    /// Without a `spec`, the stream is copied.
+    pub fn new(video: &Video, spec: Option<&Spec<'_>>) -> Promise {
+        let look = &video.look;
+        let own = (look.tags, look.format, look.sar, look.top_field_first);
+        let (tags, format, sar, fields) =
+            spec.map_or(own, |spec| (spec.tags, spec.target.stored, spec.sar, spec.top_field_first));
         Promise {
-            tags: spec.tags,
-            is_yuv: Traits::of(spec.target.stored).model == Model::Yuv,
-            sar: spec.sar.unwrap_or(Ratio::ONE),
-            interlaced: spec.top_field_first.is_some(),
+            tags,
+            is_yuv: Traits::of(format).model == Model::Yuv,
+            sar: sar.unwrap_or(Ratio::ONE),
+            interlaced: fields.is_some(),
             side_data: WATCHED.into_iter().filter(|&kind| video.side_data(kind).is_some()).collect(),
             dolby: dolby_profile(video),
         }
@@ -86,7 +92,7 @@ fn dolby_profile(video: &Video) -> Option<u8> {
 
 /// What the input had that the output should have too.
 pub struct Audit {
-    pub container: String,
+    pub container: Container,
     pub tags: Tags,
     pub chapters: bool,
     pub streams: Vec<(Stream, Option<Promise>)>,
@@ -94,10 +100,13 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(&self, path: &Path, warnings: &mut Warnings) {
-        let name = &self.container;
+        let name = &self.container.name;
         let found = match Input::read_back(path) {
             Ok(found) => found,
-            Err(cause) => return warnings.add(format!("the output could not be read back to check it: {cause:#}")),
+            Err(cause) => return warnings.add(format!(
+                "the output may not play: FFmpeg does not read its video back ({}); try another container or --codec",
+                cause.to_string().split(';').next().unwrap_or_default()
+            )),
         };
         let mut lose = |what: String, lost: Vec<String>| {
             if !lost.is_empty() {
@@ -107,8 +116,8 @@ impl Audit {
                 ));
             }
         };
-        let everywhere: Vec<&Tags> = found.streams.iter().map(|stream| &stream.tags).chain([&found.tags]).collect();
-        let mut lost = lost_tags(&self.tags.clone().without(is_stale), &everywhere);
+        let everywhere: Vec<&Tags> = found.streams.iter().map(|stream| &stream.tags).collect();
+        let mut lost = lost_tags(&self.tags.clone().without(is_stale), &found.tags, &everywhere);
         lost.extend((self.chapters && found.chapters.is_empty()).then(|| "its chapters".to_owned()));
         lose("the file".to_owned(), lost);
 
@@ -121,9 +130,11 @@ impl Audit {
                 is_stale_for_video(key)
                     || INCIDENTAL.contains(&key)
                     || key == "creation_time"
+                    // FFmpeg writes a track's name, and does not always read it.
+                    || (key == "title" && self.container.is_quicktime())
                     || (stream.kind == Kind::Cover && key == "comment")
             };
-            let mut lost = lost_tags(&stream.tags.clone().without(incidental), &[&twin.tags, &found.tags]);
+            let mut lost = lost_tags(&stream.tags.clone().without(incidental), &twin.tags, &[&found.tags]);
             // Only a choice among several makes the default mean anything.
             let flags = stream.disposition.difference(twin.disposition).difference(Disposition::DEFAULT);
             lost.extend(flags.iter_names().map(|(flag, _)| format!("the {} flag", flag.to_lowercase())));
@@ -140,17 +151,14 @@ impl Audit {
     }
 }
 
-/// The tags of `old` that none of `new` has, under their own key or another.
-fn lost_tags(old: &Tags, new: &[&Tags]) -> Vec<String> {
+/// The tags of `old` whose key is not in `new`, and whose value is neither there nor `nearby`.
+fn lost_tags(old: &Tags, new: &Tags, nearby: &[&Tags]) -> Vec<String> {
     let is_lost = |key: &String| {
         let value = old.get(key).unwrap_or_default();
         let unset =
             ["", "und"].contains(&&*value) || ["1970-01-01", "1904-01-01"].iter().any(|date| value.starts_with(date));
-        let has = |tags: &&Tags| {
-            tags.get(key).is_some_and(|new| new != "und")
-                || tags.keys().any(|other| tags.get(&other).as_ref() == Some(&value))
-        };
-        !unset && !new.iter().any(has)
+        let has_value = |tags: &&Tags| tags.keys().any(|other| tags.get(&other).as_ref() == Some(&value));
+        !unset && new.get(key).is_none_or(|new| new == "und") && !nearby.iter().chain([&new]).any(has_value)
     };
     old.keys().filter(is_lost).map(|key| format!("the tag {}", key.escape_debug())).collect()
 }

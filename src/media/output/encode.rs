@@ -9,7 +9,7 @@ use super::timeline::{Lookahead, Padded, Timeline};
 use super::{Border, Origin, Target, settings};
 use crate::avutil::PixFmt;
 use crate::color::ColorTags;
-use crate::error::{Usage, Warnings};
+use crate::error::{Usage, Warnings, usage};
 use crate::layout::Model;
 use crate::media::OutputOptions;
 use crate::media::containers::Container;
@@ -149,6 +149,9 @@ impl VideoEncoder {
         }
         let encoder = opened.map_err(|cause| match cause.is::<Usage>() {
             true => cause,
+            false if !spec.options.encoder_options.is_empty() => {
+                usage!("{} does not start with these options: {cause:#}; check --encoder-option", info.name())
+            }
             false => anyhow::anyhow!(
                 "{} cannot encode {} {}: {cause:#}; try another size, --codec or --pix-fmt",
                 info.name(),

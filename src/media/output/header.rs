@@ -6,14 +6,11 @@ use ffmpeg_next::{Rational, Rescale};
 use super::encode::{LASTING, Spec, VideoEncoder};
 use super::routes::{self, Route};
 use crate::media::Destination;
+use crate::media::codecs::Codec;
 use crate::media::containers::{Container, Timing};
 use crate::media::ffi::{CodecInfo, Kind, Muxer, Stream, Tags, Track, side_data};
 use crate::media::input::{Input, MICROSECONDS};
 use crate::media::pixels::Traits;
-
-/// The tags that QuickTime has atoms for. Any other needs its `mdta` list, which leaves no room for cover art.
-const QUICKTIME_TAGS: &str =
-    "title artist album date comment genre copyright creation_time location location-eng timecode";
 
 /// The PID from which the transport stream muxer numbers its own tables.
 const FIRST_TABLE_ID: i32 = 0x1000;
@@ -69,12 +66,10 @@ impl Header<'_> {
             if container.entry.keeps_ids && container.like_input && stream.id < FIRST_TABLE_ID {
                 muxer.set_id(index, stream.id);
             }
-            // Apple's players take HEVC only under this tag. A copy keeps its own, as its packets may need that.
-            if container.is_quicktime()
-                && codec == "hevc"
-                && (matches!(source, Source::Encoded(..)) || !container.like_input)
-            {
-                muxer.set_codec_tag(index, *b"hvc1");
+            // A copy keeps its own tag, as its packets may need that.
+            let retagged = container.is_quicktime() && (matches!(source, Source::Encoded(..)) || !container.like_input);
+            if let Some(tag) = Codec::find(codec).apple_tag.filter(|_| retagged) {
+                muxer.set_codec_tag(index, tag);
             }
         }
         let tags = input.tags.clone().without(is_stale);
@@ -95,8 +90,8 @@ impl Header<'_> {
         container.entry.options.iter().try_for_each(|(key, value)| muxer.set_option(key, value))?;
         if container.is_quicktime() {
             let has_cover = self.streams.iter().any(|(stream, _)| stream.kind == Kind::Cover);
-            let has_own_keys =
-                tags.keys().any(|key| !QUICKTIME_TAGS.split(' ').any(|known| known.eq_ignore_ascii_case(&key)));
+            // The `mdta` list leaves no room for cover art.
+            let has_own_keys = tags.keys().any(|key| container.lacks_atom(&key.to_ascii_lowercase()));
             let layout =
                 if to.is_file { "+faststart" } else { "+frag_keyframe+empty_moov+delay_moov+default_base_moof" };
             let keys = if has_own_keys && !has_cover { "+use_metadata_tags" } else { "" };

@@ -125,7 +125,7 @@ impl ImageFile {
             (Coder::Ffmpeg(_), None) => Bytes::plain(to)?,
             _ => {
                 let unused = [("--bitrate", options.bitrate.is_some()), ("--preset", options.preset.is_some())];
-                warn_of_unused(&spec.encoder_name(), unused, warnings);
+                warn_of_unused(&spec.encoder_name(), &unused, warnings);
                 Bytes::plain(to)?
             }
         };

@@ -2,6 +2,7 @@
 
 mod audit;
 mod encode;
+mod foresee;
 mod header;
 mod image;
 mod movie;

@@ -8,16 +8,21 @@ use ffmpeg_next::{Packet, Rational};
 
 use super::audit::{Audit, Promise};
 use super::encode::{Spec, VideoEncoder};
+use super::foresee;
 use super::header::{Header, Source};
 use super::routes::{self, Route, label};
 use super::sink::Sink;
 use super::timeline::Padded;
 use crate::error::Warnings;
 use crate::media::containers::{Container, Timing};
-use crate::media::ffi::{Kind, Stream, side_data};
+use crate::media::ffi::{Kind, Stream, is_hidden};
 use crate::media::input::Input;
 use crate::media::{Destination, OutputOptions};
+use crate::scratch::Scratch;
 use crate::units::Ratio;
+
+/// The hidden sound, in seconds before the start, that a decoder needs to get going.
+const PRE_ROLL: std::ops::Range<f64> = -0.05..0.0;
 
 enum Feed {
     Video(Box<VideoEncoder>, Option<Cadence>),
@@ -48,6 +53,8 @@ pub struct Movie {
     path: Option<PathBuf>,
     /// Whether any picture has a new place or size.
     moved: bool,
+    /// Whether the container has edit lists.
+    can_hide: bool,
 }
 
 impl Movie {
@@ -81,36 +88,8 @@ impl Movie {
             }
         }
 
-        let videos = || input.videos.iter().filter_map(|video| Some((video, specs.get(&video.stream.index)?)));
-        let moved =
-            videos().any(|(video, spec)| spec.size != video.look.size || video.look.orientation != Default::default());
-        for outlet in outlets.values().filter(|_| moved) {
-            if outlet.stream.kind == Kind::Subtitle && !routes::is_text(&outlet.stream) {
-                warnings.add(format!(
-                    "{} is made of bitmaps placed for the old frame, so players will move or stretch them",
-                    label(&outlet.stream)
-                ));
-            }
-        }
-        for (video, _) in videos().filter(|_| moved) {
-            let stereo = video
-                .side_data(side_data::STEREO)
-                .filter(|bytes| side_data::packs_two_views(bytes))
-                .map(|_| side_data::STEREO);
-            for kind in stereo.into_iter().chain(video.side_data(side_data::SPHERICAL).map(|_| side_data::SPHERICAL)) {
-                warnings.add(format!("{} is kept, but players will take the border for a part of it", kind.name));
-            }
-        }
-        if let Some(names) = input.image.as_ref().map(|image| image.names()).filter(|names| !names.is_empty()) {
-            let lost: Vec<_> = names.into_iter().filter(|name| !name.contains("ICC")).collect();
-            lost.first().into_iter().for_each(|_| {
-                warnings.add(format!(
-                    "the image's metadata is lost ({}): {} has no place for it",
-                    lost.join(", "),
-                    container.name
-                ))
-            });
-        }
+        let moved = foresee::is_moved(input, specs);
+        foresee::warn(input, outlets.values().map(|outlet| &outlet.stream), container, moved, warnings);
 
         let first = &input.videos[0];
         let header = Header {
@@ -126,15 +105,16 @@ impl Movie {
         };
         let sink = Sink::open(&header, to)?;
         let promise = |index: &usize| {
-            videos().find(|(video, _)| video.stream.index == *index).map(|(video, spec)| Promise::new(spec, video))
+            let video = input.videos.iter().find(|video| video.stream.index == *index)?;
+            Some(Promise::new(video, specs.get(index)))
         };
         let audit = container.is_readable().then(|| Audit {
-            container: container.name.clone(),
+            container: container.clone(),
             tags: input.tags.clone(),
             chapters: !input.chapters.is_empty() && header.end.is_none(),
             streams: outlets.iter().map(|(index, outlet)| (outlet.stream.clone(), promise(index))).collect(),
         });
-        Ok(Movie { outlets, sink, audit, path: to.path.map(PathBuf::from), moved })
+        Ok(Movie { outlets, sink, audit, path: to.path.map(PathBuf::from), moved, can_hide: container.is_quicktime() })
     }
 
     pub fn write_frame(&mut self, stream: usize, frame: Padded, warnings: &mut Warnings) -> Result<()> {
@@ -152,6 +132,10 @@ impl Movie {
 
     pub fn write_packet(&mut self, packet: Packet, warnings: &mut Warnings) -> Result<()> {
         let Some(outlet) = self.outlets.get_mut(&packet.stream()) else { return Ok(()) };
+        let seconds = packet.pts().unwrap_or(0) as f64 * f64::from(outlet.stream.time_base);
+        if !self.can_hide && outlet.stream.kind != Kind::Video && is_hidden(&packet) && !PRE_ROLL.contains(&seconds) {
+            return Ok(());
+        }
         if self.moved
             && outlet.stream.kind == Kind::Subtitle
             && routes::is_text(&outlet.stream)
@@ -170,7 +154,7 @@ impl Movie {
         // An encoder's memory is given back before a decoder takes its own.
         drop(self.outlets);
         let echo = self.sink.finish()?;
-        if let Some((audit, path)) = self.audit.zip(echo.as_deref().or(self.path.as_deref())) {
+        if let Some((audit, path)) = self.audit.zip(echo.as_ref().map(Scratch::path).or(self.path.as_deref())) {
             audit.run(path, warnings);
         }
         Ok(())

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::Origin;
 use crate::avutil::PixFmt;
 use crate::error::{Warnings, usage};
-use crate::media::codecs::{Codec, Sizes};
+use crate::media::codecs::{Codec, RAW, Sizes};
 use crate::media::containers::{Container, Timing};
 use crate::media::ffi::{CodecInfo, EncoderInfo, Kind};
 use crate::media::pixels::Traits;
@@ -71,8 +71,12 @@ impl Offer {
         (!formats.is_empty()).then_some(Offer { name, codec, encoders, formats })
     }
 
-    pub fn can_be_lossless(&self) -> bool {
+    pub fn is_always_lossless(&self) -> bool {
         CodecInfo::find(&self.name).is_some_and(CodecInfo::is_always_lossless)
+    }
+
+    pub fn can_be_lossless(&self) -> bool {
+        self.is_always_lossless()
             || self.encoders.iter().any(|encoder| self.codec.recipe(&encoder.name()).lossless.is_some())
     }
 
@@ -106,7 +110,7 @@ impl Offer {
         let as_asked = |offer: &Offer| !options.lossless || offer.can_be_lossless();
         // Containers have a name for PNG and raw video, but players expect their usual codecs.
         let belongs = match &*origin.codec {
-            "rawvideo" => container.like_input || container.is_universal(),
+            RAW => container.like_input || container.is_universal(),
             _ => !origin.is_image || container.is_image() || (container.is_universal() && origin.is_still),
         };
         if let Some(own) = offer(&origin.codec).filter(|own| belongs && kin.is_none() && as_asked(own)) {
@@ -117,14 +121,18 @@ impl Offer {
         let shortfall = |offer: &Offer| {
             let stored = need.nearest(origin.format, offer.formats.iter().copied()).map(Traits::of);
             let loss = stored.map(|stored| need.loss(stored)).filter(|_| exact);
-            (origin.see_through && !stored.is_some_and(|stored| stored.alpha), exact && !offer.can_be_lossless(), loss)
+            (
+                origin.see_through && !stored.is_some_and(|stored| stored.alpha),
+                exact && !offer.can_be_lossless(),
+                loss,
+                exact && !offer.is_always_lossless(),
+            )
         };
         let chosen = names.filter_map(|name| offer(&name)).min_by_key(shortfall);
         let chosen = chosen.with_context(|| {
             format!("this FFmpeg has no encoder for {}; give --codec or use another container", container.name)
         })?;
-        let expected =
-            origin.is_image || container.is_image() || [&origin.codec, &chosen.name].contains(&&"rawvideo".to_owned());
+        let expected = origin.is_image || container.is_image() || [&*origin.codec, &chosen.name].contains(&RAW);
         if !expected && chosen.name != origin.codec {
             let reason = match encoders_of(&origin.codec).is_empty() {
                 true => "this FFmpeg has no encoder for it".to_owned(),

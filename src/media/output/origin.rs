@@ -9,7 +9,7 @@ use crate::avutil::PixFmt;
 use crate::color::Transfer;
 use crate::media::codecs::Codec;
 use crate::media::ffi::{Palette, Picture, side_data};
-use crate::media::input::{Input, Video};
+use crate::media::input::{Input, Reader, Video};
 use crate::media::pixels::{Converter, Traits, is_opaque, readable, upright_format};
 
 /// Where a picture comes from.
@@ -34,10 +34,10 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub fn of_video(video: &Video, input: &Input) -> Result<Origin> {
+    pub fn of_video(video: &Video, input: &Input, reader: &Reader) -> Result<Origin> {
         let look = &video.look;
         let picture =
-            Traits::of(look.format).alpha.then(|| video.first.share()?.into_picture(look.tags)).transpose()?;
+            Traits::of(look.format).alpha.then(|| reader.first_frame(video)?.into_picture(look.tags)).transpose()?;
         let opaque = |picture: &Picture| {
             Converter::like(picture, readable(picture.format)).run(picture.clone()).map(|picture| is_opaque(&picture))
         };

@@ -84,7 +84,10 @@ fn convert(stream: &Stream, container: &Container) -> Result<Option<(Route, Stri
         Kind::Audio if !container.is_image() => {
             let Some(info) = first(container.entry.audio).or_else(usual) else { return Ok(None) };
             let converter = AudioConverter::open(stream, info, container.format.wants_global_header())?;
-            Ok(Some((Route::Audio(Box::new(converter)), info.codec())))
+            let (had, has) = converter.channels;
+            let mixed =
+                if has < had { format!(", with its {had} channels mixed down to {has}") } else { String::new() };
+            Ok(Some((Route::Audio(Box::new(converter)), info.codec() + &mixed)))
         }
         Kind::Subtitle if !is_text(stream) && !container.entry.text.is_empty() => Err(anyhow!("it is made of bitmaps")),
         Kind::Subtitle => {

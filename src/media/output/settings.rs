@@ -74,7 +74,7 @@ pub fn options(spec: &Spec<'_>, encoder: EncoderInfo, warnings: &mut Warnings) -
 }
 
 /// Warns of the quality flags that were given to an encoder that has no use for them.
-pub fn warn_of_unused(name: &str, flags: [(&str, bool); 2], warnings: &mut Warnings) {
+pub fn warn_of_unused(name: &str, flags: &[(&str, bool)], warnings: &mut Warnings) {
     for (flag, _) in flags.iter().filter(|(_, unused)| *unused) {
         warnings.add(format!("{flag} has no effect on {name}; see --encoder-option"));
     }
@@ -92,7 +92,10 @@ fn quality(settings: &mut Settings, spec: &Spec<'_>, encoder: EncoderInfo, warni
         (None, quality) => {
             settings.set_all(recipe.constant_quality);
             match (quality, options.crf) {
-                (Quality::Crf(default), crf) => settings.set("crf", crf.unwrap_or(default)),
+                (Quality::Crf(_, largest), Some(crf)) if crf > largest => {
+                    return Err(usage!("--crf {crf} is out of range: {} takes 0 (best) to {largest}", recipe.name));
+                }
+                (Quality::Crf(default, _), crf) => settings.set("crf", crf.unwrap_or(default)),
                 (Quality::Quantizer(default), crf) => {
                     settings.set("flags", "+qscale");
                     settings.set("qmin", 1);
@@ -120,9 +123,12 @@ fn quality(settings: &mut Settings, spec: &Spec<'_>, encoder: EncoderInfo, warni
             _ => settings.set(key, preset),
         }
     }
-    let unused =
-        [("--crf", options.crf.is_some() && !uses_crf), ("--preset", options.preset.is_some() && speed.is_none())];
-    warn_of_unused(&encoder.name(), unused, warnings);
+    let unused = [
+        ("--bitrate", options.bitrate.is_some() && spec.target.has_no_rate_control()),
+        ("--crf", options.crf.is_some() && !uses_crf),
+        ("--preset", options.preset.is_some() && speed.is_none()),
+    ];
+    warn_of_unused(&encoder.name(), &unused, warnings);
     Ok(())
 }
 

@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result};
 use ffmpeg_next::{Packet, Rational, Rescale};
-use tempfile::TempPath;
 
 use super::header::Header;
 use crate::error::Warnings;
 use crate::media::Destination;
 use crate::media::ffi::{Kind, Muxer, Stream};
 use crate::media::input::{MICROSECONDS, delay};
+use crate::scratch::{self, Scratch};
 
 /// An echo stops growing at this size, even if a stream has not begun.
 const ECHO_BYTES: usize = 64 << 20;
@@ -23,7 +23,7 @@ struct Lane {
 /// The start of an output that cannot be read back, written again to a file that can.
 struct Echo {
     muxer: Muxer,
-    path: TempPath,
+    file: Scratch,
     bytes: usize,
 }
 
@@ -41,8 +41,8 @@ pub struct Sink {
 impl Sink {
     pub fn open(header: &Header<'_>, to: Destination<'_>) -> Result<Sink> {
         let echo = || -> Result<Echo> {
-            let path = tempfile::NamedTempFile::with_prefix("gpupad-")?.into_temp_path();
-            Ok(Echo { muxer: header.write(Destination { path: Some(&path), ..to })?, path, bytes: 0 })
+            let file = Scratch::new()?;
+            Ok(Echo { muxer: header.write(Destination { path: Some(file.path()), ..to })?, file, bytes: 0 })
         };
         let muxer = header.write(to)?;
         let lane = |(index, (stream, _)): (usize, &(&Stream, _))| Lane {
@@ -55,7 +55,7 @@ impl Sink {
             muxer,
             shift: header.shift,
             lenient: header.container.format.allows_equal_times(),
-            echo: (!to.is_file).then(echo).transpose().context("cannot write to the temporary folder; set TMPDIR")?,
+            echo: (!to.is_file).then(echo).transpose()?,
         })
     }
 
@@ -71,6 +71,10 @@ impl Sink {
         delay(&mut packet, -shift);
         packet.rescale_ts(time_base, to);
         delay(&mut packet, self.lanes[index].delay);
+        // DVD subtitles say "until further notice" with a duration that QuickTime refuses.
+        if packet.duration() > i32::MAX.into() && self.lanes[index].kind == Kind::Subtitle {
+            packet.set_duration(0);
+        }
         packet.set_stream(index);
         packet.set_position(-1);
         let starting = self.lanes.iter().any(|lane| lane.kind == Kind::Video && lane.last.is_none());
@@ -90,17 +94,15 @@ impl Sink {
         }
         if let Some(echo) = self.echo.as_mut().filter(|echo| starting && echo.bytes < ECHO_BYTES) {
             echo.bytes += packet.size();
-            echo.muxer.write(Muxer::share(&packet)?).context("cannot write to the temporary folder; set TMPDIR")?;
+            echo.muxer.write(Muxer::share(&packet)?).context(scratch::ADVICE)?;
         }
         self.muxer.write(packet).context("cannot write the output")
     }
 
     /// Closes the output. If that is no file, gives a file with its start.
-    pub fn finish(self) -> Result<Option<TempPath>> {
+    pub fn finish(self) -> Result<Option<Scratch>> {
         self.muxer.finish().context("cannot write the output")?;
-        let finish = |echo: Echo| {
-            echo.muxer.finish().map(|()| echo.path).context("cannot write to the temporary folder; set TMPDIR")
-        };
+        let finish = |echo: Echo| echo.muxer.finish().map(|()| echo.file).context(scratch::ADVICE);
         self.echo.map(finish).transpose()
     }
 }

@@ -11,7 +11,7 @@ use crate::color::{ColorTags, Matrix, Rgba, UNSPECIFIED};
 use crate::error::{Warnings, usage};
 use crate::layout::{Layout, Model};
 use crate::media::OutputOptions;
-use crate::media::codecs::{Codec, Sizes};
+use crate::media::codecs::{Codec, HURRIED_PRESETS, PRESETS, RAW, Sizes};
 use crate::media::containers::{Container, Timing};
 use crate::media::ffi::{EncoderInfo, Palette};
 use crate::media::pixels::{Traits, readable, stored_tags};
@@ -111,6 +111,21 @@ impl Target {
         (&self.offer.name, self.offer.codec)
     }
 
+    /// Whether the format and the profile alone decide how many bits a frame takes.
+    pub fn has_no_rate_control(&self) -> bool {
+        self.offer.is_always_lossless() || self.offer.codec.has_profiles
+    }
+
+    pub fn is_raw(&self) -> bool {
+        self.offer.name == RAW
+    }
+
+    /// Whether the encoder is one that searches, at a preset that lets it, and so takes nearly all the time.
+    pub fn is_slow(&self, options: &OutputOptions) -> bool {
+        let hurried = options.preset.as_deref().is_some_and(|preset| PRESETS[..HURRIED_PRESETS].contains(&preset));
+        !hurried && self.offer.codec.recipes.iter().any(|recipe| recipe.speed.is_some())
+    }
+
     /// The grid of the stored chroma, in each field.
     pub fn offset_grid(&self, interlaced: bool) -> Size {
         let grid = [self.work, readable(self.stored)]
@@ -200,7 +215,12 @@ fn default_format(
             || !offer.can_be_lossless()
             || (Traits::of(*format).model == Model::Rgb) == lossless
     };
-    let stored = aim.nearest(like, offer.formats.iter().copied().filter(suits)).unwrap_or(offer.formats[0]);
+    let shunned = |format: &PixFmt| {
+        offer.codec.shuns_yuv && offer.name != origin.codec && Traits::of(*format).model == Model::Yuv
+    };
+    let stored = aim
+        .nearest(like, offer.formats.iter().copied().filter(|format| suits(format) && !shunned(format)))
+        .unwrap_or(offer.formats[0]);
     // Whoever turns RGB into a lossy codec's YUV expects its chroma to be coarser.
     let usual = !lossless && (need.model != Model::Yuv || origin.is_image && offer.name != origin.codec);
     let judged = if usual { Traits { chroma: Traits::of(stored).chroma, ..need } } else { need };

@@ -10,6 +10,7 @@ use crate::media::ffi::{AvFrame, Picture};
 
 /// More frames than any encoder holds.
 const REMEMBERED: usize = 2048;
+const MOST_REORDERED: i64 = 16;
 
 /// A padded picture with the time, flags and side data of its frame.
 pub struct Padded {
@@ -74,12 +75,16 @@ impl Timeline {
     /// Turns the numbers on a packet into times.
     pub fn restore(&mut self, packet: &mut Packet) {
         let find = |number: i64| {
-            let nearest = (number - self.first).clamp(0, (self.frames.len() as i64 - 1).max(0));
+            let number = number.saturating_sub(self.first);
+            let nearest = number.clamp(0, (self.frames.len() as i64 - 1).max(0));
             let (time, duration) = self.frames.get(nearest as usize).copied().unwrap_or((0, self.step));
-            (time.saturating_add((number - self.first - nearest) * self.step.min(duration)), duration)
+            (time.saturating_add((number - nearest).saturating_mul(self.step.min(duration))), duration)
         };
         let shown = packet.pts().map(find);
-        let mut decoded = packet.dts().map(|number| find(number).0);
+        // x265 leaves the decoding time unset in memory when it gets fewer frames than it may reorder.
+        let plausible =
+            |number: &i64| (self.first - MOST_REORDERED..=packet.pts().unwrap_or(i64::MAX)).contains(number);
+        let mut decoded = packet.dts().filter(plausible).or(packet.pts()).map(|number| find(number).0);
         if let (Some((shown, _)), Some(decoded)) = (shown, &mut decoded) {
             let lead = *self.lead.get_or_insert(shown.saturating_sub(*decoded));
             // MP4 adds up the steps between decoding times, so the last must lead by as much as the first.
@@ -92,5 +97,23 @@ impl Timeline {
         packet.set_dts(decoded);
         packet.set_pts(shown.map(|(time, _)| time));
         packet.set_duration(shown.map_or(0, |(_, duration)| duration));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wild_decoding_time_gives_way_to_the_presentation_time() {
+        for (number, expected) in [(-2, 420), (0, 500), (1, 500), (i64::MIN + 1, 500), (i64::MAX, 500)] {
+            let (mut timeline, mut frame, mut packet) = (Timeline::new(40), AvFrame::new().unwrap(), Packet::empty());
+            frame.set_time(500, 40);
+            timeline.number(&mut frame);
+            packet.set_pts(Some(frame.time()));
+            packet.set_dts(Some(number));
+            timeline.restore(&mut packet);
+            assert_eq!((packet.pts(), packet.dts(), packet.duration()), (Some(500), Some(expected), 40));
+        }
     }
 }

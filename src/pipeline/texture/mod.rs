@@ -20,13 +20,11 @@ use super::{Event, Outcome, Shape, Task};
 use crate::backend::{Backend, Workload};
 use crate::error::Warnings;
 use crate::geometry::{Geometry, Subject};
+use crate::media::DDS;
 use crate::texture::{self, Alpha, Header};
 use crate::units::{Ratio, Size};
 use chain::Chain;
 use stream::Input;
-
-/// The name of the format, its codec and its extension.
-const DDS: &str = "dds";
 
 /// Whether the task's input or output is a texture.
 pub fn is_involved(task: &Task<'_>) -> bool {

@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::error::PipeClosed;
+use crate::scratch::{self, Scratch};
 use crate::texture::{MAGIC, MOST_BYTES};
 
 /// Whether the input is a DDS file. A look at a pipe would take its bytes away, so a pipe goes by its name.
@@ -43,16 +44,14 @@ impl Input {
         let mut file = open(path).context("cannot open the input")?;
         let regular = file.metadata().context("cannot open the input")?.is_file();
         if !regular {
-            const ADVICE: &str = "cannot keep the piped input in a temporary file; set TMPDIR, or give a file to -i";
-            let mut kept = tempfile::tempfile().context(ADVICE)?;
-            let length = io::copy(&mut file.take(MOST_BYTES + 1), &mut kept).context(ADVICE)?;
+            let mut kept = Scratch::new()?.file;
+            let length = io::copy(&mut file.take(MOST_BYTES + 1), &mut kept).context(scratch::ADVICE)?;
             ensure!(length <= MOST_BYTES, "the input is over the limit of {} GiB for a texture", MOST_BYTES >> 30);
             file = kept;
         }
         let length = file.rewind().and_then(|()| file.metadata()).context("cannot read the input")?.len();
         ensure!(length > 0, "the input is empty");
-        let path =
-            path.filter(|_| regular).map_or_else(|| format!("/dev/fd/{}", file.as_raw_fd()).into(), Path::to_owned);
+        let path = path.filter(|_| regular).map_or_else(|| scratch::path_of(&file), Path::to_owned);
         Ok(Input { length, is_texture: has_magic(&file), path, file })
     }
 }

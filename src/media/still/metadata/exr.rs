@@ -5,6 +5,7 @@ use super::values::is_encoder_signature;
 use super::{Density, Format, Metadata, Native, Text, Unit};
 
 const HEADER: usize = 8;
+const TILED: u8 = 0x02;
 const LONG_NAMES: u8 = 0x04;
 const MULTIPART: u8 = 0x10;
 const HALF: usize = 1;
@@ -48,7 +49,7 @@ fn attributes(file: &[u8]) -> Option<(Vec<Attribute<'_>>, &[u8])> {
 }
 
 pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
-    let attributes = attributes(file)?.0;
+    let (attributes, body) = attributes(file)?;
     for &Attribute { name, value, whole } in &attributes {
         let mut keep = |label| found.native.push(Native::new(label, name, whole));
         match name {
@@ -75,8 +76,15 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
     }
     if file[5] & MULTIPART != 0 {
         found.lost.push("further EXR parts");
+        return Some(());
     }
-    Some(())
+    // FFmpeg fills a block that is missing with black. A writer that never came back to its table left it zero.
+    let table = body.get(..le(body, 0, 8)?.saturating_sub(file.len() - body.len()))?;
+    let Some(last) = table.as_chunks().0.iter().map(|&offset| u64::from_le_bytes(offset) as usize).max() else {
+        return Some(());
+    };
+    let (block, place) = (file.get(last..)?, if file[5] & TILED != 0 { 16 } else { 4 });
+    span(block, place + 4, le(block, place, 4)?).map(drop)
 }
 
 fn read_channels(mut list: &[u8], found: &mut Metadata) {

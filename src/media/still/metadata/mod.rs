@@ -79,6 +79,9 @@ impl Metadata {
             [b'B', b'M', ..] => (Format::Bmp, bmp::read),
             [0x76, 0x2f, 0x31, 0x01, ..] => (Format::Exr, exr::read),
             [b'G', b'I', b'F', b'8', ..] => (Format::Gif, gif::read),
+            [b'q', b'o', b'i', b'f', ..] => {
+                return Metadata { cut: !bytes.ends_with(&1u64.to_be_bytes()), ..Metadata::default() };
+            }
             _ => return Metadata::default(),
         };
         let mut found = Metadata { format: Some(format), ..Metadata::default() };
