@@ -17,6 +17,8 @@ pub struct ColorTags {
     pub full_range: Option<bool>,
     /// FFmpeg's `AVChromaLocation`.
     pub chroma_location: u32,
+    /// Whether colours are stored multiplied by their alpha.
+    pub premultiplied: bool,
 }
 
 /// Where a chroma sample lies in its block, across and down: 0 on the first pixel, 1 on the last.
@@ -34,11 +36,17 @@ impl ColorTags {
         transfer: UNSPECIFIED,
         full_range: None,
         chroma_location: 0,
+        premultiplied: false,
     };
 
     /// The matrix that players use for untagged video of this size.
     pub fn guess_matrix(size: Size) -> Matrix {
         if size.width >= 1280 || size.height > 576 { Matrix::BT709 } else { Matrix::BT601 }
+    }
+
+    /// Whether the primaries are stated, and are not BT.709's or the two of BT.601, which are near sRGB's.
+    pub fn has_wide_gamut(&self) -> bool {
+        ![1, UNSPECIFIED, 5, 6].contains(&self.primaries)
     }
 
     fn siting(&self) -> Option<Siting> {
@@ -74,6 +82,7 @@ impl ColorTags {
             },
             transfer,
             full_range: layout.float || self.full_range.unwrap_or(layout.model != Model::Yuv),
+            premultiplied: self.premultiplied && layout.alpha,
             siting: self.siting().unwrap_or(SITINGS[0]),
         }
     }
@@ -86,6 +95,7 @@ pub struct ColorSpace {
     pub primaries: u32,
     pub transfer: Transfer,
     pub full_range: bool,
+    pub premultiplied: bool,
     pub siting: Siting,
 }
 
@@ -109,6 +119,7 @@ impl ColorSpace {
                 }
                 _ => [r, g, b],
             };
+            let rgb = rgb.map(|value| if self.premultiplied { value * alpha } else { value });
             let [first, second, third] = match model {
                 Model::Yuv => self.matrix.encode(rgb, self.primaries, self.transfer),
                 Model::Grey => [apply(&[self.matrix.weights(self.primaries); 3], rgb)[0], alpha, 0.0],

@@ -82,7 +82,11 @@ pub struct Codec {
     pub palette_alpha: bool,
     /// Whether its profile, which is kept, fixes the chroma format.
     pub has_profiles: bool,
-    /// Whether its YUV is one that viewers misread, so that other pictures go to RGB.
+    /// Whether it always stores colours multiplied by their alpha.
+    pub premultiplied: bool,
+    /// Whether its bitstream can say that YUV has the full range.
+    pub states_range: bool,
+    /// Whether its YUV is one that image viewers misread, so that stills from other codecs go to RGB.
     pub shuns_yuv: bool,
     /// The tag that Apple's players need, where that is not the muxer's choice.
     pub apple_tag: Option<[u8; 4]>,
@@ -126,6 +130,8 @@ const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe]) -> 
         codes_fields: false,
         palette_alpha: false,
         has_profiles: false,
+        premultiplied: false,
+        states_range: false,
         shuns_yuv: false,
         apple_tag: None,
     }
@@ -194,6 +200,7 @@ const ANY_RATE: Options = &[("strict", "experimental")];
 const CODECS: &[Codec] = &[
     Codec {
         for_players: true,
+        states_range: true,
         codes_fields: true,
         lossless_mark: Some(" qp=0"),
         ..codec(
@@ -208,19 +215,26 @@ const CODECS: &[Codec] = &[
     },
     Codec {
         for_players: true,
+        states_range: true,
         side_alpha: Some(""),
         apple_tag: Some(*b"hvc1"),
         lossless_mark: Some(" lossless"),
         ..codec("hevc", Sizes::Chroma, &[X265])
     },
-    Codec { for_players: true, ..codec("av1", Sizes::Any, &[SVT_AV1, AOM]) },
+    Codec { for_players: true, states_range: true, ..codec("av1", Sizes::Any, &[SVT_AV1, AOM]) },
     Codec {
         for_players: true,
+        states_range: true,
         side_alpha: Some("yuva420p"),
         alpha_decoder: Some("libvpx-vp9"),
         ..codec("vp9", Sizes::Any, &[VP9])
     },
-    Codec { side_alpha: Some("yuva420p"), alpha_decoder: Some("libvpx"), ..codec("vp8", Sizes::Any, &[VP8]) },
+    Codec {
+        side_alpha: Some("yuva420p"),
+        alpha_decoder: Some("libvpx"),
+        fixed_range: Some(false),
+        ..codec("vp8", Sizes::Any, &[VP8])
+    },
     codec("mpeg1video", Sizes::Any, &[quantized("mpeg1video", ANY_RATE)]),
     Codec {
         for_players: true,
@@ -236,11 +250,17 @@ const CODECS: &[Codec] = &[
     codec("h263p", multiples(4, 4), &[quantized("h263p", &[])]),
     codec("h263", Sizes::Fixed(&["mpeg4"]), &[quantized("h263", &[])]),
     codec("h261", Sizes::Fixed(&["mpeg4"]), &[quantized("h261", &[])]),
-    codec(
-        "theora",
-        Sizes::Chroma,
-        &[Recipe { constant_quality: &[("flags", "+qscale"), ("global_quality", "1062")], ..fixed("libtheora", &[]) }],
-    ),
+    Codec {
+        fixed_range: Some(false),
+        ..codec(
+            "theora",
+            Sizes::Chroma,
+            &[Recipe {
+                constant_quality: &[("flags", "+qscale"), ("global_quality", "1062")],
+                ..fixed("libtheora", &[])
+            }],
+        )
+    },
     Codec {
         codes_fields: true,
         has_profiles: true,
@@ -256,7 +276,10 @@ const CODECS: &[Codec] = &[
     codec("qtrle", Sizes::Any, &[]),
     codec("magicyuv", Sizes::Any, &[]),
     Codec { palette_alpha: true, ..codec(RAW, Sizes::Any, &[]) },
-    codec("jpeg2000", Sizes::Any, &[Recipe { lossless: Some(&[("pred", "dwt53")]), ..fixed("jpeg2000", &[]) }]),
+    Codec {
+        shuns_yuv: true,
+        ..codec("jpeg2000", Sizes::Any, &[Recipe { lossless: Some(&[("pred", "dwt53")]), ..fixed("jpeg2000", &[]) }])
+    },
     Codec { fixed_range: Some(true), ..codec("mjpeg", Sizes::Any, &[quantized("mjpeg", &[("strict", "unofficial")])]) },
     Codec {
         fixed_range: Some(false),
@@ -273,8 +296,11 @@ const CODECS: &[Codec] = &[
         ..codec("apng", Sizes::Any, &[fixed("apng", &[("pred", "paeth")])])
     },
     Codec { loads_in_passes: true, ..codec("gif", Sizes::Any, &[]) },
-    Codec { shuns_yuv: true, ..codec("tiff", Sizes::Any, &[fixed("tiff", &[("compression_algo", "deflate")])]) },
-    codec("exr", Sizes::Any, &[Recipe { lossless: Some(&[]), ..fixed("exr", &[("compression", "zip16")]) }]),
+    Codec { shuns_yuv: true, ..codec("tiff", Sizes::Chroma, &[fixed("tiff", &[("compression_algo", "deflate")])]) },
+    Codec {
+        premultiplied: true,
+        ..codec("exr", Sizes::Any, &[Recipe { lossless: Some(&[]), ..fixed("exr", &[("compression", "zip16")]) }])
+    },
 ];
 
 /// Other names that people use for codecs.

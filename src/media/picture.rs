@@ -12,7 +12,7 @@ use super::output::{Border, ImageFile, Origin, Padded, Spec, Target};
 use super::pixels::{Adapter, Converter, stored_tags, upright_format};
 use super::{Destination, OutputOptions};
 use crate::avutil::PixFmt;
-use crate::color::Rgba;
+use crate::color::{ColorTags, Rgba};
 use crate::error::{Warnings, usage};
 use crate::units::Ratio;
 
@@ -44,9 +44,10 @@ pub fn read_still(path: Option<&Path>, warnings: &mut Warnings) -> Result<Still>
     })
 }
 
-/// `picture` in another pixel format.
+/// `picture` in another pixel format, with straight alpha.
 pub fn convert(picture: &Picture, to: PixFmt) -> Result<Picture> {
-    Converter::like(picture, to).run(picture.clone())
+    let tags = ColorTags { premultiplied: false, ..stored_tags(picture.tags, picture.format, to, picture.size) };
+    Converter::new(to, tags, false).run(picture.clone())
 }
 
 /// Writes one picture as the options and the extension ask. Gives the encoder's name and the format stored.

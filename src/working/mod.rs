@@ -84,8 +84,8 @@ impl Working {
         };
         let mut canvas = pool.take()?;
         for (index, texel) in self.layout.planes.iter().enumerate() {
-            let alpha =
-                (native.alpha && index < self.colors()).then(|| self.colors() + usize::from(texel.block != Size::ONE));
+            let alpha = (native.alpha && !self.signals.space.premultiplied && index < self.colors())
+                .then(|| self.colors() + usize::from(texel.block != Size::ONE));
             let PlaneMut { data, pitch, extent } = canvas.plane_mut(index);
             let scratch = || vec![0.0; extent.row_bytes / 4];
             data.par_chunks_mut(pitch).enumerate().for_each_init(scratch, |alphas, (y, row)| {
@@ -155,6 +155,9 @@ impl Working {
     }
 
     fn with_alpha(&self, channels: &mut [Channel], change: impl Fn(f32, f32) -> f32 + Sync) {
+        if self.signals.space.premultiplied {
+            return;
+        }
         let (colors, alphas) = channels.split_at_mut(self.colors());
         for color in colors {
             if let Some(alpha) = alphas.iter().find(|alpha| alpha.size == color.size) {

@@ -99,3 +99,46 @@ fn a_jpeg_keeps_its_colours_in_a_tiff() {
     dir.gpupad("-i in.jpg -w 80 -o out.tiff").clean();
     assert!(dir.frame("out.tiff", "rgb24").crop((0, 0), (64, 48)).psnr(&dir.frame("in.jpg", "rgb24")) > 45.0);
 }
+
+#[test]
+fn raw_video_in_avi_is_in_a_format_that_reads_back() {
+    let dir = Dir::new();
+    dir.still("in.png", (16, 8), "rgb24");
+    for color in ["black", "transparent"] {
+        dir.gpupad(&format!("-i in.png -w 20 -c {color} --codec rawvideo --overwrite -o out.avi")).clean();
+        dir.frame("out.avi", "rgb24").assert_holds(&dir.frame("in.png", "rgb24"), (0, 0));
+    }
+    dir.gpupad("-i in.png --codec rawvideo --pix-fmt gbrp -o bad.avi").fails(2, &["gbrp", "bgr24"]);
+}
+
+#[test]
+fn full_range_is_narrowed_for_a_codec_that_cannot_state_it() {
+    let dir = Dir::new();
+    dir.ffmpeg("-f lavfi -i color=white:s=64x48 -frames:v 1 in.jpg");
+    for name in ["out.mpg", "out.avi"] {
+        dir.gpupad(&format!("-i in.jpg -w 96 -o {name}")).clean();
+        let output = dir.frame(name, "yuv420p");
+        assert!(matches!([output.at(8, 8)[0], output.at(88, 8)[0]], [234..=236, 15..=17]), "{name}");
+    }
+}
+
+#[test]
+fn exr_holds_its_colours_multiplied_by_alpha() {
+    let dir = Dir::new();
+    // The planes green, blue, red and alpha of 4x4 pixels.
+    let floats = |name: &str| -> Vec<f32> {
+        let bytes = dir.ffmpeg(&format!("-i {name} -f rawvideo -")).stdout;
+        bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect()
+    };
+    let glow: Vec<u8> = [0.25f32, 0.25, 0.25, 0.0].iter().flat_map(|value| value.to_le_bytes().repeat(16)).collect();
+    dir.write("glow.raw", glow);
+    dir.ffmpeg("-f rawvideo -s 4x4 -pix_fmt gbrapf32le -i glow.raw glow.exr");
+    dir.gpupad("-i glow.exr --fit 2x2 -o small.exr").clean();
+    assert!(floats("small.exr")[..12].iter().all(|value| (value - 0.25).abs() < 1e-3));
+
+    dir.gpupad("-i glow.exr -w 5 -c #ffffff33 -o wide.exr").clean();
+    let wide = floats("wide.exr");
+    assert_eq!([wide[0], wide[4], wide[64]], [0.25, 0.2, 0.2]);
+    dir.gpupad("-i wide.exr --pix-fmt rgba -o wide.png").ok();
+    assert_eq!(dir.frame("wide.png", "rgba").at(4, 0), [255, 255, 255, 51]);
+}

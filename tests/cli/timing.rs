@@ -120,7 +120,9 @@ fn frames_stops_the_picture_and_the_sound() {
 fn opus_keeps_its_place_beside_the_picture() {
     let dir = Dir::new();
     dir.ffmpeg(&format!("{VIDEO} {AUDIO} -c:v libvpx -c:a libopus in.webm"));
-    assert_times_stay(&dir, "in.webm");
+    dir.gpupad("-i in.webm -w 80 -o out.webm").clean();
+    let [before, after] = ["in.webm", "out.webm"].map(|name| times(&dir, name));
+    assert_eq!((after.video, after.audio), (before.video, before.audio));
 }
 
 #[test]

@@ -186,7 +186,9 @@ impl Container {
     }
 
     pub fn holds_raw(&self, format: PixFmt) -> bool {
-        self.entry.raw_formats.map_or_else(|| EncoderInfo::has_raw_tag(format), |list| names(list, &format.name()))
+        self.entry
+            .raw_formats
+            .map_or_else(|| self.is_universal() && EncoderInfo::has_raw_tag(format), |list| names(list, &format.name()))
     }
 
     fn holds(&self, codec: &str, track: Track<'_>) -> bool {

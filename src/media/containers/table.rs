@@ -40,7 +40,7 @@ pub struct Entry {
     pub(super) only: Option<&'static str>,
     /// The codecs or tags of the data streams that it holds.
     pub(super) data: &'static [&'static str],
-    /// The pixel formats of its raw video, unless they are those that have a FourCC.
+    /// The pixel formats of its raw video, if it is not NUT, which takes all that have a FourCC.
     pub(super) raw_formats: Option<&'static str>,
     /// The video codecs whose packets it takes from another kind of container. The rest need another framing.
     pub(super) copies: &'static str,
@@ -194,6 +194,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     Entry { muxer: "vob", extensions: &["vob"], ..PS },
     Entry {
         audio: &["libmp3lame", "ac3"],
+        raw_formats: Some("yuv420p yuv422p yuv411p yuv410p yuyv422 uyvy422 nv12 nv21 gray bgr24 bgra rgb555le pal8"),
         timing: Timing::FixedRate,
         ..entry("avi", "avi", &["avi"], &["mpeg4", "ffv1"])
     },

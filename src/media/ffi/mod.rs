@@ -154,6 +154,7 @@ macro_rules! read_color {
             transfer: int(&raw const (*$raw).color_trc) as u32,
             full_range: Some(int(&raw const (*$raw).color_range)).filter(|range| *range != 0).map(|range| range == 2),
             chroma_location: int(&raw const (*$raw).$location) as u32,
+            premultiplied: false,
         }
     };
 }

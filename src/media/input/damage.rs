@@ -110,6 +110,7 @@ impl Damage {
             "mpegts" if ![188, 192, 204].iter().any(|packet| self.ends_on_packet(size, *packet)) => {
                 Some("the last transport packet is incomplete".to_owned())
             }
+            "nut" if self.position >= size => Some("the index at its end is missing".to_owned()),
             "mov" | "avi" if demuxer.indexed_end() > size => Some("its index runs past the end of the file".to_owned()),
             // The others show a cut in surer ways, and whole files of theirs state wrong durations.
             "flv" | "mxf" | "asf" if reached < stated * 0.95 - 1.0 => Some(format!("it should last {stated:.2} s")),

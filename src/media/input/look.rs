@@ -96,5 +96,6 @@ fn merged(frame: ColorTags, stream: ColorTags) -> ColorTags {
         transfer: either(usable(frame.transfer), usable(stream.transfer), UNSPECIFIED),
         full_range: frame.full_range.or(stream.full_range),
         chroma_location: either(frame.chroma_location, stream.chroma_location, 0),
+        premultiplied: stream.premultiplied,
     }
 }

@@ -29,11 +29,13 @@ pub struct Video {
 impl Video {
     /// `image` is the file's own metadata, if it is a still or an animation.
     pub(super) fn new(
-        stream: Stream,
+        mut stream: Stream,
         first: &AvFrame,
         image: Option<&Metadata>,
         warnings: &mut Warnings,
     ) -> Result<Video> {
+        stream.color.premultiplied =
+            Codec::find(&stream.codec).premultiplied || image.is_some_and(Metadata::is_premultiplied);
         let matrix = stream.side_data.get(side_data::DISPLAY_MATRIX).or(first.side_data(side_data::DISPLAY_MATRIX));
         let by_matrix = matrix.and_then(side_data::display_matrix).map(Orientation::from_matrix);
         let orientation = image.and_then(Metadata::orientation).or(by_matrix.flatten()).unwrap_or_default();

@@ -147,17 +147,18 @@ impl VideoEncoder {
             unwanted.push(side_data::DOLBY);
             opened = Encoder::open_video(info, &settings);
         }
-        let encoder = opened.map_err(|cause| match cause.is::<Usage>() {
-            true => cause,
-            false if !spec.options.encoder_options.is_empty() => {
-                usage!("{} does not start with these options: {cause:#}; check --encoder-option", info.name())
+        let encoder = opened.map_err(|cause| {
+            let way_out = if spec.options.encoder_options.is_empty() {
+                "try another size, --codec or --pix-fmt"
+            } else {
+                "check --encoder-option"
+            };
+            let (name, format) = (info.name(), spec.target.stored);
+            if cause.is::<Usage>() {
+                cause
+            } else {
+                usage!("{name} cannot encode {} {format}: {cause:#}; {way_out}", spec.size)
             }
-            false => anyhow::anyhow!(
-                "{} cannot encode {} {}: {cause:#}; try another size, --codec or --pix-fmt",
-                info.name(),
-                spec.size,
-                spec.target.stored
-            ),
         })?;
         Ok(VideoEncoder {
             encoder,

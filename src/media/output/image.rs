@@ -100,7 +100,10 @@ impl ImageFile {
         spec.side_data(side_data::ICC).into_iter().for_each(|profile| metadata.suggest_icc(profile));
         spec.sar.into_iter().filter(|sar| *sar != Ratio::ONE).for_each(|sar| metadata.suggest_sar(sar));
         if spec.origin.is_hdr && !spec.origin.is_image && !Traits::of(spec.target.stored).float {
-            warnings.add("the HDR picture is stored with no tone mapping, so most viewers will show it pale; exr holds its light");
+            warnings.add("the HDR picture is stored with no tone mapping, so most viewers will show it pale");
+        }
+        if spec.tags.has_wide_gamut() && !spec.origin.is_image && spec.side_data(side_data::ICC).is_none() {
+            warnings.add("the colours keep the video's wide primaries, which image viewers may take for sRGB's");
         }
         let plays = metadata.plays().unwrap_or(0);
         let coder = match (spec.encoder(), container.entry.timing) {

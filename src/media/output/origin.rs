@@ -24,6 +24,7 @@ pub struct Origin {
     pub lossless: bool,
     /// Whether any pixel of its first frame has alpha.
     pub see_through: bool,
+    pub premultiplied: bool,
     pub is_hdr: bool,
     pub has_hdr10_plus: bool,
     /// Whether it is a still or an animation, and whether the first.
@@ -39,7 +40,9 @@ impl Origin {
         let picture =
             Traits::of(look.format).alpha.then(|| reader.first_frame(video)?.into_picture(look.tags)).transpose()?;
         let opaque = |picture: &Picture| {
-            Converter::like(picture, readable(picture.format)).run(picture.clone()).map(|picture| is_opaque(&picture))
+            Converter::new(readable(picture.format), picture.tags, false)
+                .run(picture.clone())
+                .map(|picture| is_opaque(&picture))
         };
         Ok(Origin {
             codec: Codec::proper_name(&video.stream.codec),
@@ -49,6 +52,7 @@ impl Origin {
             decoded: look.format,
             lossless: video.lossless,
             see_through: picture.as_ref().map(opaque).transpose()? == Some(false),
+            premultiplied: look.tags.premultiplied,
             is_hdr: Transfer::from_code(look.tags.transfer).is_some_and(Transfer::is_hdr),
             has_hdr10_plus: video.side_data(side_data::HDR10_PLUS).is_some(),
             is_image: input.image.is_some(),
@@ -68,6 +72,7 @@ impl Origin {
             decoded: picture.format,
             lossless: true,
             see_through: !is_opaque(picture),
+            premultiplied: picture.tags.premultiplied,
             is_hdr: false,
             has_hdr10_plus: false,
             is_image: true,

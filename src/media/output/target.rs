@@ -41,6 +41,7 @@ pub struct Target {
     fixed_range: Option<bool>,
     /// Whether full-range input becomes limited-range YUV.
     narrows: bool,
+    premultiplied: bool,
 }
 
 impl Target {
@@ -84,12 +85,19 @@ impl Target {
             None if palette.is_some() && offer.formats.contains(&PixFmt::known("pal8")) => PixFmt::known("pal8"),
             None => {
                 let plain = for_players && !lossless && (need.model != Model::Yuv || origin.is_image);
-                default_format(origin, need, &offer, plain, lossless, warnings)
+                default_format(origin, need, &offer, container, plain, lossless, warnings)
             }
         };
         let holds = Traits::of(stored);
         if clear_color && !holds.alpha {
-            warnings.add(format!("the colour's alpha is ignored: {} in {stored} has no alpha channel; PNG, WebM, and ProRes in MOV have one", offer.name));
+            let way_out = match offer.formats.iter().any(|format| Traits::of(*format).alpha) {
+                true => "give --pix-fmt one that has",
+                false => "PNG, WebM, and ProRes in MOV have one",
+            };
+            warnings.add(format!(
+                "the colour's alpha is ignored: {} in {stored} has no alpha channel; {way_out}",
+                offer.name
+            ));
         }
         if holds.model == Model::Grey && (border.background || border.color.is_some_and(|color| !color.is_grey())) {
             warnings.add("the picture is grey, so the border has only its colour's luma; --pix-fmt rgb24 or yuv420p gives it colour");
@@ -103,8 +111,10 @@ impl Target {
         let fixed_range = offer.codec.fixed_range.filter(|_| container.is_image() || offer.name != origin.codec);
         // Asking for `yuv420p` in place of `yuvj420p` is asking for its range.
         let asks_limited = options.pix_fmt.is_some() && origin.decoded.implies_full_range() && holds.depths.1 == 8;
-        let narrows = asks_limited || (need.model == Model::Grey && !lossless);
-        Ok(Target { offer, work, stored, lossless, palette, fixed_range, narrows })
+        let unstated = !offer.codec.states_range && !offer.is_always_lossless() && offer.name != origin.codec;
+        let narrows = asks_limited || (!lossless && (need.model == Model::Grey || unstated));
+        let premultiplied = offer.codec.premultiplied || (origin.premultiplied && offer.name == origin.codec);
+        Ok(Target { offer, work, stored, lossless, palette, fixed_range, narrows, premultiplied })
     }
 
     pub fn codec(&self) -> (&str, Codec) {
@@ -152,7 +162,8 @@ impl Target {
 
     /// The tags of a canvas of `size` in `format`, made from a picture with `tags` in format `from`.
     pub fn tags(&self, tags: ColorTags, from: PixFmt, format: PixFmt, size: Size) -> ColorTags {
-        let mut tags = stored_tags(tags, from, readable(format), size);
+        let mut tags =
+            ColorTags { premultiplied: self.premultiplied, ..stored_tags(tags, from, readable(format), size) };
         match (Traits::of(format).model, self.fixed_range) {
             (Model::Yuv, Some(full)) => (tags.matrix, tags.full_range) = (Matrix::BT470, Some(full)),
             (Model::Yuv, None) if self.narrows && !format.implies_full_range() => tags.full_range = Some(false),
@@ -196,6 +207,7 @@ fn default_format(
     origin: &Origin,
     need: Traits,
     offer: &Offer,
+    container: &Container,
     plain: bool,
     lossless: bool,
     warnings: &mut Warnings,
@@ -216,7 +228,10 @@ fn default_format(
             || (Traits::of(*format).model == Model::Rgb) == lossless
     };
     let shunned = |format: &PixFmt| {
-        offer.codec.shuns_yuv && offer.name != origin.codec && Traits::of(*format).model == Model::Yuv
+        offer.codec.shuns_yuv
+            && container.is_image()
+            && offer.name != origin.codec
+            && Traits::of(*format).model == Model::Yuv
     };
     let stored = aim
         .nearest(like, offer.formats.iter().copied().filter(|format| suits(format) && !shunned(format)))

@@ -73,11 +73,6 @@ impl Converter {
         Converter { to, tags, interlaced, route: None }
     }
 
-    /// A converter that keeps as much of `picture`'s tags as `to` allows.
-    pub fn like(picture: &Picture, to: PixFmt) -> Converter {
-        Converter::new(to, stored_tags(picture.tags, picture.format, to, picture.size), false)
-    }
-
     pub fn run(&mut self, mut picture: Picture) -> Result<Picture> {
         let key = (picture.format, picture.size, picture.tags);
         let mut steps = match self.route.take() {
@@ -119,7 +114,9 @@ impl Converter {
         let (old, new, to_space) = (Traits::of(first), Traits::of(last), to.space);
         let same_matrix =
             old.model != Model::Yuv || new.model != Model::Yuv || from.space.matrix.equals(to.space.matrix);
-        let same_values = old.model == new.model && same_matrix && from.space.full_range == to.space.full_range;
+        let same_alpha = !old.alpha || from.space.premultiplied == to.space.premultiplied;
+        let same_values =
+            old.model == new.model && same_matrix && same_alpha && from.space.full_range == to.space.full_range;
         let plain = |side: &Signals| match side.layout.model {
             Model::Yuv => old.model == new.model || side.space.matrix.is_plain(),
             model => model == Model::Rgb && !side.layout.float && side.space.full_range && old.model != new.model,
@@ -131,7 +128,12 @@ impl Converter {
             let method = if same_values && old.model != Model::Yuv && bytes(&from) && bytes(&to) {
                 Method::Shuffle(from.layout.clone(), to.layout.clone(), pool())
             } else if (old.model == Model::Xyz) != (new.model == Model::Xyz)
-                || (plain(&from) && plain(&to) && same_matrix && keeps_fields && Scaler::supports(first, last))
+                || (plain(&from)
+                    && plain(&to)
+                    && same_matrix
+                    && same_alpha
+                    && keeps_fields
+                    && Scaler::supports(first, last))
             {
                 swscale((first, from.space), (last, to.space))?
             } else {
@@ -193,14 +195,23 @@ fn recolor(mut channels: Vec<Channel>, from: &Signals, to: &Signals, curves: Opt
     let alpha = channels.pop_if(|_| from.layout.alpha);
     let (old, new) = (from.layout.model, to.layout.model);
     let same_chroma = from.layout.grid() == to.layout.grid() && from.space.matrix.equals(to.space.matrix);
-    if old != new || (old == Model::Yuv && !same_chroma) || curves.is_some() {
+    if old != new
+        || (old == Model::Yuv && !same_chroma)
+        || curves.is_some()
+        || (alpha.is_some() && from.space.premultiplied != to.space.premultiplied)
+    {
         if old == Model::Grey {
             channels = vec![channels[0].clone(); 3];
         }
         from.expand_to_rgb(&mut channels);
-        if let Some([old, new]) = curves {
-            let values = channels.par_iter_mut().flat_map(|channel| &mut channel.values);
-            values.for_each(|value| *value = new.encode(old.decode(*value)));
+        for channel in &mut channels {
+            channel.values.par_iter_mut().enumerate().for_each(|(at, value)| {
+                let alpha = alpha.as_ref().map_or(1.0, |alpha| alpha.values[at]);
+                // Light with no alpha at all keeps its value, so that it shows again if alpha is dropped.
+                *value /= if from.space.premultiplied && alpha > 0.0 { alpha } else { 1.0 };
+                *value = curves.map_or(*value, |[old, new]| new.encode(old.decode(*value)));
+                *value *= if to.space.premultiplied { alpha } else { 1.0 };
+            });
         }
         if new == Model::Grey {
             let weights = to.space.yuv_matrices().0[0];

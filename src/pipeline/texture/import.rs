@@ -11,9 +11,6 @@ use crate::media::{self, Picture, Still};
 use crate::pipeline::{Shape, Task};
 use crate::texture::{Header, Level, Pixel, Plain};
 
-/// H.273's codes for primaries that are sRGB's or near them: BT.709, none stated, and the two of BT.601.
-const ORDINARY_PRIMARIES: [u32; 4] = [1, 2, 5, 6];
-
 /// The texture's header, the shape that the image had, and the texels.
 pub fn picture(task: &Task<'_>, input: &Input, warnings: &mut Warnings) -> Result<(Header, Shape, Level)> {
     let Still { picture, has_more_frames, metadata } =
@@ -27,7 +24,7 @@ pub fn picture(task: &Task<'_>, input: &Input, warnings: &mut Warnings) -> Resul
     let source = Shape { size: picture.size, format: picture.format.name() };
     let (picture, layout) = as_rgb_or_grey(picture)?;
     let space = picture.tags.resolve(&layout, picture.size);
-    if space.transfer.is_hdr() || !ORDINARY_PRIMARIES.contains(&picture.tags.primaries) {
+    if space.transfer.is_hdr() || picture.tags.has_wide_gamut() {
         warnings.add("DDS has no tag for this image's colour space; its values are kept, and will be taken for sRGB");
     }
     let header = Header::plain(plain(task, &layout), picture.size)?;

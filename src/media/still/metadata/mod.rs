@@ -105,6 +105,11 @@ impl Metadata {
         self.plays
     }
 
+    /// Whether this is a TIFF whose colours are multiplied by their alpha. A TIFF made from it says the same.
+    pub fn is_premultiplied(&self) -> bool {
+        self.premultiplied
+    }
+
     pub fn is_lossless_webp(&self) -> bool {
         self.lossless_webp
     }
