@@ -233,6 +233,23 @@ def texture(tools: Tools, inputs: Inputs) -> Trials:
     yield Trial(5, [*rows, auto_row])
 
 
+def choice(tools: Tools, inputs: Inputs) -> Trials:
+    """OpenCL against the processor, on each kind of job that `auto` tells apart."""
+    clip, fitted = inputs.h264("1280x720", 90), f"--fit {HD}"
+    presets = {name: Encoding("libx264", ".mp4", {"preset": name}) for name in ("ultrafast", "veryfast", "medium")}
+    cases: list[tuple[str, Media, str, Encoding | str | None]] = [
+        ("one JPEG", inputs.photos(1), "--fit 640x640", "photos/"),
+        ("raw 1080p", inputs.clip(HD, 150), WIDER, None),
+        ("raw portrait, `--fit`", inputs.clip("1080x1920", 150), fitted, None),
+        ("720p to MPEG-2", clip, WIDER, ENCODINGS["mpeg2video"]),
+        *((f"720p to H.264, `{name}`", clip, WIDER, to) for name, to in presets.items()),
+        ("720p to H.264, `medium`, `--fit` and blur", clip, "--fit 720x720 --fill blur", presets["medium"]),
+    ]
+    for title, media, flags, to in cases:
+        opencl, cpu = (tools.gpupad(backend, media, flags, to) for backend in ("opencl", "cpu"))
+        yield Trial(7, [Row(title, opencl, [cpu], Measure.TIME)])
+
+
 def startup(tools: Tools, inputs: Inputs) -> Trials:
     """Two frames with a cold kernel cache against a warm one."""
     clip = inputs.clip(HD, 2)
@@ -247,7 +264,7 @@ JOBS: dict[str, Callable[[Tools, Inputs], Trials]] = {
     job.__name__: job
     for group in (
         (raw, fit, blur, medium, ultrafast, jpegs),
-        (raw100, still, encoders, formats, modes, sizes, growth, texture, startup),
+        (raw100, still, encoders, formats, modes, sizes, growth, texture, choice, startup),
     )
     for job in group
 }

@@ -54,9 +54,6 @@ pub struct Recipe {
 pub const PRESETS: [&str; 10] =
     ["ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow", "placebo"];
 
-/// How many of the presets are so quick that padding is a fair share of the time.
-pub const HURRIED_PRESETS: usize = 3;
-
 /// What we know about a codec beyond what FFmpeg says.
 #[derive(Clone, Copy)]
 pub struct Codec {

@@ -125,7 +125,7 @@ impl<'a> Track<'a> {
         let filtered = self.geometry.picture.size != self.subject.size || task.request.fill() == Fill::Blur;
         if few_frames || (self.target.is_raw() && !filtered) {
             Workload::Brief
-        } else if self.target.is_slow(task.options) && !filtered {
+        } else if self.target.is_slow(task.options) {
             Workload::EncodeBound
         } else {
             Workload::PadBound

@@ -11,7 +11,7 @@ use crate::color::{ColorTags, Matrix, Rgba, UNSPECIFIED};
 use crate::error::{Warnings, usage};
 use crate::layout::{Layout, Model};
 use crate::media::OutputOptions;
-use crate::media::codecs::{Codec, HURRIED_PRESETS, PRESETS, RAW, Sizes};
+use crate::media::codecs::{Codec, PRESETS, RAW, Sizes};
 use crate::media::containers::{Container, Timing};
 use crate::media::ffi::{EncoderInfo, Palette};
 use crate::media::pixels::{Traits, readable, stored_tags};
@@ -132,7 +132,7 @@ impl Target {
 
     /// Whether the encoder is one that searches, at a preset that lets it, and so takes nearly all the time.
     pub fn is_slow(&self, options: &OutputOptions) -> bool {
-        let hurried = options.preset.as_deref().is_some_and(|preset| PRESETS[..HURRIED_PRESETS].contains(&preset));
+        let hurried = options.preset.as_deref() == Some(PRESETS[0]);
         !hurried && self.offer.codec.recipes.iter().any(|recipe| recipe.speed.is_some())
     }
 
