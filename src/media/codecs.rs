@@ -54,6 +54,9 @@ pub struct Recipe {
 pub const PRESETS: [&str; 10] =
     ["ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow", "placebo"];
 
+/// How many of the presets are so quick that starting OpenCL is a fair share of a short job.
+pub const HURRIED_PRESETS: usize = 3;
+
 /// What we know about a codec beyond what FFmpeg says.
 #[derive(Clone, Copy)]
 pub struct Codec {

@@ -17,7 +17,7 @@ use crate::units::Size;
 
 const MOST_FRAMES_PER_LAUNCH: usize = 16;
 /// Fewer launches are kept in flight where they would hold more canvas than this.
-const MOST_BYTES_IN_FLIGHT: usize = 128 << 20;
+const MOST_BYTES_IN_FLIGHT: usize = 48 << 20;
 /// The row alignment at which GPUs copy fastest.
 const DEVICE_PITCH: usize = 256;
 
@@ -69,7 +69,9 @@ impl Session {
             1 => (tuning.launch_bytes / bytes).clamp(1, MOST_FRAMES_PER_LAUNCH),
             _ => 1,
         };
-        tuning.in_flight = tuning.in_flight.min((MOST_BYTES_IN_FLIGHT / bytes).max(2));
+        // A transfer needs a second launch to hide behind. Work in place has none.
+        tuning.in_flight =
+            tuning.in_flight.min((MOST_BYTES_IN_FLIGHT / bytes).max(if tuning.in_place { 1 } else { 2 }));
         let slices = (plan.source_slices * frames_per_launch, plan.slices.len() * frames_per_launch);
         let fits = |limit: Size| {
             from.iter().chain(&to).all(|plane| Size::new(plane.row_bytes.div_ceil(CHUNK), plane.rows).fits_in(limit))

@@ -11,7 +11,7 @@ use crate::color::{ColorTags, Matrix, Rgba, UNSPECIFIED};
 use crate::error::{Warnings, usage};
 use crate::layout::{Layout, Model};
 use crate::media::OutputOptions;
-use crate::media::codecs::{Codec, PRESETS, RAW, Sizes};
+use crate::media::codecs::{Codec, HURRIED_PRESETS, PRESETS, RAW, Sizes};
 use crate::media::containers::{Container, Timing};
 use crate::media::ffi::{EncoderInfo, Palette};
 use crate::media::pixels::{Traits, readable, stored_tags};
@@ -132,8 +132,12 @@ impl Target {
 
     /// Whether the encoder is one that searches, at a preset that lets it, and so takes nearly all the time.
     pub fn is_slow(&self, options: &OutputOptions) -> bool {
-        let hurried = options.preset.as_deref() == Some(PRESETS[0]);
-        !hurried && self.offer.codec.recipes.iter().any(|recipe| recipe.speed.is_some())
+        let preset = options.preset.as_deref().unwrap_or_default();
+        let Some((_, numbers)) = self.offer.codec.recipes.iter().find_map(|recipe| recipe.speed) else { return false };
+        let by_number = numbers
+            .zip(preset.parse::<u8>().ok())
+            .is_some_and(|(numbers, given)| given >= numbers[HURRIED_PRESETS - 1]);
+        !by_number && !PRESETS[..HURRIED_PRESETS].contains(&preset)
     }
 
     /// The grid of the stored chroma, in each field.
