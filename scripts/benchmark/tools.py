@@ -112,7 +112,7 @@ class Tools:
     def ffmpeg_a_file(self, folder: Media, graph: str) -> Command:
         script = (
             'cd "$0" && printf "%s\\n" * | xargs -P "$1" -I {} '
-            'ffmpeg -v error -nostdin -i {} -vf "$2" -q:v "$3" -update 1 "$4/{}"'
+            'ffmpeg -v error -nostdin -i {} -vf "$2" -huffman default -q:v "$3" -update 1 "$4/{}"'
         )
         argv = ["sh", "-c", script, str(folder.path), str(CORES), graph, JPEG_QSCALE, str(self.out)]
 

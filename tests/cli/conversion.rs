@@ -130,9 +130,15 @@ fn exr_holds_its_colours_multiplied_by_alpha() {
         let bytes = dir.ffmpeg(&format!("-i {name} -f rawvideo -")).stdout;
         bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect()
     };
-    let glow: Vec<u8> = [0.25f32, 0.25, 0.25, 0.0].iter().flat_map(|value| value.to_le_bytes().repeat(16)).collect();
+    let glow: Vec<u8> = [0.25f32, 0.25, 0.25, 1.0].iter().flat_map(|value| value.to_le_bytes().repeat(16)).collect();
     dir.write("glow.raw", glow);
-    dir.ffmpeg("-f rawvideo -s 4x4 -pix_fmt gbrapf32le -i glow.raw glow.exr");
+    dir.ffmpeg("-f rawvideo -s 4x4 -pix_fmt gbrapf32le -i glow.raw -compression none glow.exr");
+    // FFmpeg 9 would multiply by an alpha of zero, so that is put in afterwards.
+    let mut file = dir.read("glow.exr");
+    while let Some(row) = crate::support::find(&file, &1f32.to_le_bytes().repeat(4)) {
+        file[row..][..16].fill(0);
+    }
+    dir.write("glow.exr", file);
     dir.gpupad("-i glow.exr --fit 2x2 -o small.exr").clean();
     assert!(floats("small.exr")[..12].iter().all(|value| (value - 0.25).abs() < 1e-3));
 

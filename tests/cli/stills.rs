@@ -131,11 +131,13 @@ fn every_lossless_format_converts_to_every_other() {
         let options = if *extension == "webp" { "-lossless 1 -pix_fmt bgra" } else { "" };
         make(&dir, &format!("in.{extension}"), &[colors(100)], options);
     }
+    // FFmpeg 9's palette is a little off the colours that it was made from.
+    let (indexed, plain) = (dir.frame("in.gif", "rgba"), colors(100));
     for (from, to) in extensions.into_iter().flat_map(|from| extensions.map(|to| (from, to))) {
         dir.gpupad(&format!("-i in.{from} {BORDER} -o {from}.{to}")).clean();
         let output = dir.frame(&format!("{from}.{to}"), "rgba");
         assert_eq!(output.at(0, 0), BORDER_RGBA, "{from} to {to}");
-        assert_eq!(output.crop((4, 4), SIZE), colors(100), "{from} to {to}");
+        assert_eq!(&output.crop((4, 4), SIZE), if from == "gif" { &indexed } else { &plain }, "{from} to {to}");
     }
 }
 

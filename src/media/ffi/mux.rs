@@ -238,6 +238,17 @@ impl Muxer {
         unsafe { (*self.stream(index)).avg_frame_rate = rational(rate) };
     }
 
+    /// Clears the count of samples that players skip at the start, if they last over `seconds`.
+    pub fn forget_padding_over(&mut self, index: usize, seconds: f64) {
+        // SAFETY: a live stream.
+        unsafe {
+            let codec = (*self.stream(index)).codecpar;
+            if f64::from((*codec).initial_padding) > seconds * f64::from((*codec).sample_rate) {
+                (*codec).initial_padding = 0;
+            }
+        }
+    }
+
     pub fn set_id(&mut self, index: usize, id: i32) {
         // SAFETY: a live stream.
         unsafe { (*self.stream(index)).id = id };

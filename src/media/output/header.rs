@@ -15,6 +15,9 @@ use crate::media::pixels::Traits;
 /// The PID from which the transport stream muxer numbers its own tables.
 const FIRST_TABLE_ID: i32 = 0x1000;
 
+/// Hidden sound that is longer than this many seconds was cut by an edit, and is left out where it cannot stay hidden.
+pub const ENCODER_DELAY: f64 = 0.15;
+
 /// How a stream of the output is made.
 pub enum Source<'a> {
     Encoded(&'a Spec<'a>, &'a VideoEncoder),
@@ -184,6 +187,9 @@ impl Header<'_> {
             }
         };
         let index = muxer.add(track, time_base, &tags, routes::disposition(stream, route))?;
+        if matches!(route, Route::Copied) && !self.container.is_quicktime() && !self.container.like_input {
+            muxer.forget_padding_over(index, ENCODER_DELAY);
+        }
         if stream.kind == Kind::Video {
             muxer.set_rate(index, stream.average_rate.or(stream.rate));
         }

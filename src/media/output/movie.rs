@@ -9,7 +9,7 @@ use ffmpeg_next::{Packet, Rational};
 use super::audit::{Audit, Promise};
 use super::encode::{Spec, VideoEncoder};
 use super::foresee;
-use super::header::{Header, Source};
+use super::header::{ENCODER_DELAY, Header, Source};
 use super::routes::{self, Route, label};
 use super::sink::Sink;
 use super::timeline::Padded;
@@ -34,6 +34,8 @@ struct Outlet {
     stream: Stream,
     index: usize,
     feed: Feed,
+    /// The time of its first packet, in seconds.
+    start: Option<f64>,
 }
 
 /// Checks frames against the ticks of a container that has only those.
@@ -84,7 +86,8 @@ impl Movie {
                 None => routes::choose(stream, container, warnings).map(Feed::Routed),
             };
             if let Some(feed) = feed {
-                outlets.insert(stream.index, Outlet { stream: stream.clone(), index: outlets.len(), feed });
+                outlets
+                    .insert(stream.index, Outlet { stream: stream.clone(), index: outlets.len(), feed, start: None });
             }
         }
 
@@ -118,7 +121,8 @@ impl Movie {
     }
 
     pub fn write_frame(&mut self, stream: usize, frame: Padded, warnings: &mut Warnings) -> Result<()> {
-        let Some(Outlet { stream, index, feed: Feed::Video(video, cadence) }) = self.outlets.get_mut(&stream) else {
+        let Some(Outlet { stream, index, feed: Feed::Video(video, cadence), .. }) = self.outlets.get_mut(&stream)
+        else {
             return Ok(());
         };
         if cadence.as_mut().is_some_and(|cadence| !cadence.fits(frame.properties.time(), stream.time_base)) {
@@ -133,7 +137,9 @@ impl Movie {
     pub fn write_packet(&mut self, packet: Packet, warnings: &mut Warnings) -> Result<()> {
         let Some(outlet) = self.outlets.get_mut(&packet.stream()) else { return Ok(()) };
         let seconds = packet.pts().unwrap_or(0) as f64 * f64::from(outlet.stream.time_base);
-        if !self.can_hide && outlet.stream.kind != Kind::Video && is_hidden(&packet) && !PRE_ROLL.contains(&seconds) {
+        let start = *outlet.start.get_or_insert(seconds);
+        let needed = if start >= -ENCODER_DELAY { start..0.0 } else { PRE_ROLL };
+        if !self.can_hide && outlet.stream.kind != Kind::Video && is_hidden(&packet) && !needed.contains(&seconds) {
             return Ok(());
         }
         if self.moved

@@ -132,12 +132,14 @@ impl Target {
 
     /// Whether the encoder is one that searches, at a preset that lets it, and so takes nearly all the time.
     pub fn is_slow(&self, options: &OutputOptions) -> bool {
-        let preset = options.preset.as_deref().unwrap_or_default();
         let Some((_, numbers)) = self.offer.codec.recipes.iter().find_map(|recipe| recipe.speed) else { return false };
-        let by_number = numbers
-            .zip(preset.parse::<u8>().ok())
-            .is_some_and(|(numbers, given)| given >= numbers[HURRIED_PRESETS - 1]);
-        !by_number && !PRESETS[..HURRIED_PRESETS].contains(&preset)
+        let preset = options.preset.as_deref().unwrap_or_default();
+        let (named, number) = (PRESETS.iter().position(|name| *name == preset), preset.parse::<u8>().ok());
+        let hurried = match numbers {
+            Some(numbers) => named.map(|index| numbers[index]).or(number) >= Some(numbers[HURRIED_PRESETS - 1]),
+            None => named.or(number.map(usize::from)).is_some_and(|index| index < HURRIED_PRESETS),
+        };
+        !hurried
     }
 
     /// The grid of the stored chroma, in each field.
