@@ -128,8 +128,12 @@ fn every_pixel_format_is_kept_to_the_bit_or_named() {
             continue;
         }
         assert_eq!(report["status"], "ok", "{report}");
-        let output = dir.frame(&format!("cpu/{name}.nut"), "rgba").crop((20, 4), (24, 16));
-        assert_eq!(output, dir.frame(&format!("in/{name}.nut"), "rgba"), "{name} changed without a word: {report}");
+        // On the way to RGB, chroma at the picture's edge would be mixed with the border's.
+        let common = report["canvas"]["pix_fmt"].as_str().filter(|canvas| canvas.starts_with("yuv")).unwrap_or("rgba");
+        let pixels = |folder: &str, filter: &str| {
+            dir.ffmpeg(&format!("-i {folder}/{name}.nut -vf format={common},{filter} -f rawvideo -")).stdout
+        };
+        assert!(pixels("cpu", "crop=24:16:20:4") == pixels("in", "null"), "{name} changed without a word: {report}");
     }
 }
 

@@ -103,7 +103,10 @@ impl Target {
             warnings.add("the picture is grey, so the border has only its colour's luma; --pix-fmt rgb24 or yuv420p gives it colour");
         }
         if origin.decoded.descriptor().bayer {
-            warnings.add(format!("the Bayer mosaic is interpolated to {}, which cannot be undone", origin.format));
+            warnings.add(format!(
+                "the Bayer mosaic, {}, is interpolated to {}, which cannot be undone",
+                origin.decoded, origin.format
+            ));
         }
         // A background shows through the picture's alpha before that is dropped.
         let work =
