@@ -7,7 +7,7 @@ mod opacity;
 pub mod opencl;
 mod padder;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::sync::Arc;
 

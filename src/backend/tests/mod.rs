@@ -97,7 +97,7 @@ fn random_modes(rng: &mut Rng) -> [Address; 3] {
 }
 
 /// Walks from the picture's start to `index` a step at a time.
-fn address(mode: Address, index: isize, length: usize) -> Option<usize> {
+pub fn address(mode: Address, index: isize, length: usize) -> Option<usize> {
     let (mut index, length) = (index, length as isize);
     while !(0..length).contains(&index) {
         index = match mode {

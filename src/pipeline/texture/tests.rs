@@ -41,19 +41,9 @@ fn filled(modes: [Address; 3]) -> Request {
     Request { fill: Some(Fill::Address(modes)), color: Some("#c08040".parse().unwrap()), ..Request::default() }
 }
 
-/// Walks from the picture's start to `index` a step at a time.
+/// The source index at `index` of a canvas whose picture starts at `offset`.
 fn address(mode: Address, index: usize, offset: usize, length: usize) -> Option<usize> {
-    let (mut index, length) = (index as isize - offset as isize, length as isize);
-    while !(0..length).contains(&index) {
-        index = match mode {
-            Address::Color => return None,
-            Address::Edge => index - index.signum(),
-            Address::Wrap => index - index.signum() * length,
-            Address::Mirror if index < 0 => -1 - index,
-            Address::Mirror => 2 * length - 1 - index,
-        };
-    }
-    Some(index as usize)
+    crate::backend::tests::address(mode, index as isize - offset as isize, length)
 }
 
 fn pixels(format: &Format, level: &Level, slice: usize) -> Vec<Pixel> {
