@@ -5,12 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::batch::{list, naming::Template};
-use crate::color::Rgba;
 use crate::error::Warnings;
-use crate::expr::Expr;
-use crate::geometry::{Geometry, Subject};
-use crate::request::{PadSpec, Request};
-use crate::units::{Ratio, Size};
+use crate::pad::color::Rgba;
+use crate::pad::expr::Expr;
+use crate::pad::geometry::{Geometry, Subject};
+use crate::pad::request::{PadSpec, Request};
+use crate::pad::units::{Ratio, Size};
 
 /// Whatever is accepted must put the whole picture on the canvas.
 fn place(request: &Request) {

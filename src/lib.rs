@@ -18,32 +18,22 @@
 //! # }
 //! ```
 
-mod avutil;
 mod backend;
 mod batch;
 mod cli;
-mod color;
 mod error;
-mod expr;
-mod frame;
-mod geometry;
+mod ffmpeg;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
 mod job;
-mod layout;
-mod limits;
 mod media;
+mod pad;
 mod pipeline;
-mod plan;
-mod request;
 mod scratch;
-mod simd;
 mod texture;
 #[cfg(feature = "internals")]
 pub mod timing;
-mod units;
-mod working;
 
 pub use cli::run_cli;
 pub use job::{Job, Rect, Report, Shape, Status};

@@ -5,15 +5,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use crate::avutil::PixFmt;
 use crate::backend::{Choice, Engine, Padder, Workload};
-use crate::color::ColorTags;
-use crate::frame::{Frame, Pool, turn};
-use crate::geometry::Geometry;
-use crate::layout::Layout;
-use crate::plan::Scene;
-use crate::request::Request;
-use crate::units::{Orientation, Rect, Size};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::ColorTags;
+use crate::pad::frame::{Frame, Pool, turn};
+use crate::pad::geometry::Geometry;
+use crate::pad::layout::Layout;
+use crate::pad::plan::Scene;
+use crate::pad::request::Request;
+use crate::pad::units::{Orientation, Rect, Size};
 
 /// Sources cycle through this many bytes, so that no cache holds them.
 const SOURCE_BYTES: usize = 96 << 20;
@@ -38,11 +38,11 @@ pub struct Case {
 }
 
 /// One frame's work, and the frames that it finished.
-type Work = Box<dyn FnMut(&Frame) -> Result<Vec<Frame>>>;
+type FrameWork = Box<dyn FnMut(&Frame) -> Result<Vec<Frame>>>;
 
 /// A step that is ready to be timed.
 pub struct Step {
-    work: Work,
+    work: FrameWork,
     held: std::collections::VecDeque<Frame>,
     next: usize,
 }

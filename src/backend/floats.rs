@@ -2,14 +2,14 @@
 
 use anyhow::{Context, Result};
 
-use super::{Backend, Kind, Stage};
-use crate::frame::{Frame, Pool};
-use crate::geometry::Geometry;
-use crate::layout::Layout;
-use crate::plan::Scene;
-use crate::request::Fill;
-use crate::units::Rect;
-use crate::working::{Channel, Signals, Working};
+use super::{Backend, BackendKind, Stage};
+use crate::pad::frame::{Frame, Pool};
+use crate::pad::geometry::Geometry;
+use crate::pad::layout::Layout;
+use crate::pad::plan::Scene;
+use crate::pad::request::Fill;
+use crate::pad::units::Rect;
+use crate::pad::working::{Channel, Signals, Working};
 
 /// Filters in the working form. It makes the whole canvas if that is blurred, and otherwise the picture alone.
 ///
@@ -25,7 +25,7 @@ pub struct ThroughFloats {
 }
 
 impl ThroughFloats {
-    pub fn new(backend: &Backend, scene: &Scene, background: Option<&Frame>) -> Result<(ThroughFloats, Kind)> {
+    pub fn new(backend: &Backend, scene: &Scene, background: Option<&Frame>) -> Result<(ThroughFloats, BackendKind)> {
         let signals = Signals { layout: scene.layout.clone(), space: scene.space, interlaced: scene.interlaced };
         let working = Working::new(signals, scene.linear_light && scene.is_filtered());
         let picture = scene.geometry.picture;

@@ -15,23 +15,23 @@ use anyhow::{Context, Result};
 pub use engine::{Choice, Engine, Workload};
 pub use padder::Padder;
 
-use crate::frame::Frame;
-use crate::plan::{Plan, Scene};
+use crate::pad::frame::Frame;
+use crate::pad::plan::{Plan, Scene};
 
 /// The back end that really ran.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum BackendKind {
     Cpu,
     OpenClImage,
     OpenClBuffer,
 }
 
-impl Kind {
+impl BackendKind {
     pub fn name(self) -> &'static str {
         match self {
-            Kind::Cpu => "cpu",
-            Kind::OpenClImage => "opencl-image",
-            Kind::OpenClBuffer => "opencl-buffer",
+            BackendKind::Cpu => "cpu",
+            BackendKind::OpenClImage => "opencl-image",
+            BackendKind::OpenClBuffer => "opencl-buffer",
         }
     }
 }
@@ -55,11 +55,11 @@ pub enum Backend {
 
 impl Backend {
     /// The back end that will run, unless a plane turns out too large for an image.
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> BackendKind {
         match self {
-            Backend::Cpu => Kind::Cpu,
-            Backend::OpenCl { tuning, .. } if tuning.image_limit.is_some() => Kind::OpenClImage,
-            Backend::OpenCl { .. } => Kind::OpenClBuffer,
+            Backend::Cpu => BackendKind::Cpu,
+            Backend::OpenCl { tuning, .. } if tuning.image_limit.is_some() => BackendKind::OpenClImage,
+            Backend::OpenCl { .. } => BackendKind::OpenClBuffer,
         }
     }
 
@@ -70,13 +70,13 @@ impl Backend {
         }
     }
 
-    fn start(&self, scene: &Scene, background: Option<Frame>) -> Result<(Box<dyn Stage>, Kind)> {
+    fn start(&self, scene: &Scene, background: Option<Frame>) -> Result<(Box<dyn Stage>, BackendKind)> {
         let plan = Plan::new(scene, background.is_some())
             .context("this pixel format cannot be filtered; choose another --pix-fmt")?;
         Ok(match self {
-            Backend::Cpu => (Box::new(cpu::Session::new(plan, background)), Kind::Cpu),
+            Backend::Cpu => (Box::new(cpu::CpuSession::new(plan, background)), BackendKind::Cpu),
             Backend::OpenCl { runtime, tuning } => {
-                let session = opencl::Session::new(runtime, *tuning, plan, background.as_ref())?;
+                let session = opencl::OpenClSession::new(runtime, *tuning, plan, background.as_ref())?;
                 let kind = session.kind();
                 (Box::new(session), kind)
             }

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::{Backend, Kind, Padder, Stage};
-use crate::frame::Frame;
-use crate::layout::Layout;
-use crate::plan::{Sample, Scene};
-use crate::simd::vectorized;
+use super::{Backend, BackendKind, Padder, Stage};
+use crate::pad::frame::Frame;
+use crate::pad::layout::Layout;
+use crate::pad::plan::{Sample, Scene};
+use crate::pad::simd::vectorized;
 
 /// Sends each frame down one of two chains.
 pub struct ByOpacity {
@@ -23,7 +23,11 @@ pub struct ByOpacity {
 
 impl ByOpacity {
     /// `None` unless alpha is all that would send this scene through floats.
-    pub fn new(backend: &Backend, scene: &Scene, background: Option<&Frame>) -> Result<Option<(ByOpacity, Kind)>> {
+    pub fn new(
+        backend: &Backend,
+        scene: &Scene,
+        background: Option<&Frame>,
+    ) -> Result<Option<(ByOpacity, BackendKind)>> {
         let (layout, solid) = (&scene.layout, Layout { alpha: false, ..scene.layout.clone() });
         let readable = !layout.float && Sample::of(&solid).is_some();
         let mixes = if scene.is_filtered() { !scene.linear_light } else { background.is_some() };

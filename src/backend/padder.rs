@@ -4,14 +4,14 @@ use anyhow::{Context, Result};
 
 use super::floats::ThroughFloats;
 use super::opacity::ByOpacity;
-use super::{Backend, Kind, Stage};
-use crate::frame::Frame;
-use crate::plan::{Sample, Scene};
+use super::{Backend, BackendKind, Stage};
+use crate::pad::frame::Frame;
+use crate::pad::plan::{Sample, Scene};
 
 /// Pads the frames of one scene.
 pub struct Padder {
     stages: Vec<Box<dyn Stage>>,
-    kind: Kind,
+    kind: BackendKind,
 }
 
 impl Padder {
@@ -43,12 +43,12 @@ impl Padder {
         Ok(padder)
     }
 
-    fn add(&mut self, stage: Box<dyn Stage>, kind: Kind) {
+    fn add(&mut self, stage: Box<dyn Stage>, kind: BackendKind) {
         self.stages.push(stage);
         self.kind = kind;
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> BackendKind {
         self.kind
     }
 

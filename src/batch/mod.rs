@@ -17,7 +17,7 @@ use crate::job::{self, Place, Route, Settings, place};
 
 /// One input's job.
 #[derive(Debug)]
-struct Entry {
+struct QueuedJob {
     route: Route,
     /// Why it is known to fail before it starts.
     fault: Option<String>,
@@ -26,7 +26,7 @@ struct Entry {
 /// The jobs of one run, in the order of their inputs.
 #[derive(Debug)]
 pub struct Batch {
-    entries: Vec<Entry>,
+    entries: Vec<QueuedJob>,
     /// Whether one file was named, and not a folder, a list or several.
     pub is_single: bool,
 }
@@ -43,7 +43,7 @@ impl Batch {
             (true, _) if !is_single => return Err(usage!("-i - cannot be used with other inputs; run it on its own")),
             (true, Naming::One(output)) => {
                 let route = Route { input: Place::Stdin, output: output.clone(), makes_folders: false };
-                vec![Entry { route, fault: None }]
+                vec![QueuedJob { route, fault: None }]
             }
             (true, _) => return Err(usage!("standard input has no name to give its output; name a file with -o")),
         };
@@ -86,10 +86,10 @@ impl Batch {
     }
 }
 
-fn find(inputs: &[PathBuf], list: Option<&Place>, naming: &Naming, settings: &Settings) -> Result<Vec<Entry>> {
+fn find(inputs: &[PathBuf], list: Option<&Place>, naming: &Naming, settings: &Settings) -> Result<Vec<QueuedJob>> {
     let listed = list.map(list::read).transpose()?.unwrap_or_default();
     let extension = settings.options.extension();
-    let entry = |found: walk::Found| Entry {
+    let entry = |found: walk::Found| QueuedJob {
         route: Route {
             output: naming.output(&found, extension.as_deref()),
             input: Place::Path(found.path),

@@ -8,7 +8,7 @@ use std::thread;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Batch, Entry};
+use super::{Batch, QueuedJob};
 use crate::error::Warnings;
 use crate::job::{Pending, Report, Route, Settings};
 use crate::pipeline::Event;
@@ -53,7 +53,7 @@ impl Shares {
         Shares { workers, budget, still: budget / workers, video: budget / videos_at_once }
     }
 
-    fn of(&self, entry: &Entry) -> usize {
+    fn of(&self, entry: &QueuedJob) -> usize {
         if entry.route.input.looks_like_still() { self.still } else { self.video }
     }
 }

@@ -34,7 +34,7 @@ pub fn abandon_all_and_exit(code: i32) -> ! {
 }
 
 /// A file on its way to `target`. Dropping it leaves no trace.
-pub struct Draft {
+pub struct AtomicFile {
     file: File,
     path: PathBuf,
     /// The hidden name, where there has to be one.
@@ -42,35 +42,35 @@ pub struct Draft {
     target: PathBuf,
 }
 
-impl Draft {
+impl AtomicFile {
     /// `target` is absolute and no link. Folders that it lacks are made when it is published.
-    pub fn new(target: &Path) -> io::Result<Draft> {
+    pub fn new(target: &Path) -> io::Result<AtomicFile> {
         let folder = target.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(target);
-        Draft::nameless(folder, target).or_else(|_| Draft::hidden(folder, target))
+        AtomicFile::nameless(folder, target).or_else(|_| AtomicFile::hidden(folder, target))
     }
 
     #[cfg(target_os = "linux")]
-    fn nameless(folder: &Path, target: &Path) -> io::Result<Draft> {
+    fn nameless(folder: &Path, target: &Path) -> io::Result<AtomicFile> {
         use rustix::fs::{Mode, OFlags};
         let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
         let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(USUAL_MODE))?);
         let path = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
         // Writers open the draft by this path, which a sandbox may forbid.
         File::options().read(true).write(true).open(&path)?;
-        Ok(Draft { file, path, name: None, target: target.to_owned() })
+        Ok(AtomicFile { file, path, name: None, target: target.to_owned() })
     }
 
     #[cfg(not(target_os = "linux"))]
-    fn nameless(_: &Path, _: &Path) -> io::Result<Draft> {
+    fn nameless(_: &Path, _: &Path) -> io::Result<AtomicFile> {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    fn hidden(folder: &Path, target: &Path) -> io::Result<Draft> {
+    fn hidden(folder: &Path, target: &Path) -> io::Result<AtomicFile> {
         let mut names = named();
         let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
         let (file, name) = hidden_name().make_in(folder, create)?.into_parts();
         names.push(name.to_path_buf());
-        Ok(Draft { file, path: name.to_path_buf(), name: Some(name), target: target.to_owned() })
+        Ok(AtomicFile { file, path: name.to_path_buf(), name: Some(name), target: target.to_owned() })
     }
 
     /// The path to write to.
@@ -104,7 +104,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for AtomicFile {
     fn drop(&mut self) {
         let mut names = named();
         self.name = None;
@@ -123,8 +123,8 @@ fn hidden_name() -> Builder<'static, 'static> {
 mod tests {
     use super::*;
 
-    fn each_kind(test: impl Fn(Draft, &Path, &dyn Fn() -> usize)) {
-        for make in [|_: &Path, target: &Path| Draft::new(target), Draft::hidden] {
+    fn each_kind(test: impl Fn(AtomicFile, &Path, &dyn Fn() -> usize)) {
+        for make in [|_: &Path, target: &Path| AtomicFile::new(target), AtomicFile::hidden] {
             let folder = tempfile::tempdir().unwrap();
             let target = folder.path().join("x".repeat(255));
             let draft = make(folder.path(), &target).unwrap();

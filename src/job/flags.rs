@@ -7,13 +7,13 @@ use clap::ValueHint;
 
 use super::values::{self, names, parsed, with};
 use super::{Existing, Settings};
-use crate::avutil::PixFmt;
 use crate::backend::{Choice, Engine};
-use crate::color::Rgba;
 use crate::error::usage;
-use crate::expr::Expr;
 use crate::media::OutputOptions;
-use crate::request::{Anchor, Aspect, Fill, Filter, Fit, Margin, Multiple, PadSpec, Request};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::Rgba;
+use crate::pad::expr::Expr;
+use crate::pad::request::{Anchor, Aspect, Fill, Filter, Fit, Margin, Multiple, PadSpec, Request};
 
 #[derive(Debug, clap::Args)]
 pub struct Flags {

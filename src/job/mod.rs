@@ -14,7 +14,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, bail};
 pub use builder::Job;
-use draft::Draft;
+use draft::AtomicFile;
 pub use draft::abandon_all_and_exit;
 pub use flags::Flags;
 pub use place::Place;
@@ -23,8 +23,8 @@ pub use report::{Rect, Report, Shape, Status};
 use crate::backend::Engine;
 use crate::error::{Warnings, usage};
 use crate::media::{Destination, OutputOptions};
+use crate::pad::request::Request;
 use crate::pipeline::{self, Event, Task};
-use crate::request::Request;
 
 /// What to do about an output that exists.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -83,7 +83,7 @@ pub fn protect_inputs<'a>(
 /// A job whose work is done, but whose output is not yet in its place.
 pub struct Pending {
     report: Report,
-    draft: Option<Draft>,
+    draft: Option<AtomicFile>,
 }
 
 /// What an output's name leads to.
@@ -130,13 +130,13 @@ impl Route {
             (Target::File { exists: true, .. }, Existing::Skip) => {
                 return Ok(Pending { report: Report::SKIPPED, draft: None });
             }
-            (Target::File { path, .. }, _) => Some(Draft::new(&path).with_context(|| self.cannot_write())?),
+            (Target::File { path, .. }, _) => Some(AtomicFile::new(&path).with_context(|| self.cannot_write())?),
             (Target::Stream, _) => None,
         };
         // A trial run should meet the warnings of a real one, and not those of a pipe's format.
         let is_trial = name.is_some_and(|name| name == "/dev/null") && options.format.is_none();
         let extension = if is_trial { &self.input } else { &self.output }.extension();
-        let path = draft.as_ref().map(Draft::path).or(name);
+        let path = draft.as_ref().map(AtomicFile::path).or(name);
         let task = Task {
             input: self.input.path(),
             output: Destination { path, extension: &extension, is_file: draft.is_some() },

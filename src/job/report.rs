@@ -85,7 +85,7 @@ impl Report {
     pub(super) fn new(outcome: Outcome, dry_run: bool, warnings: &Warnings) -> Report {
         let shape =
             |pipeline::Shape { size, format }| Shape { width: size.width, height: size.height, pix_fmt: format };
-        let crate::units::Rect { x, y, size } = outcome.picture;
+        let crate::pad::units::Rect { x, y, size } = outcome.picture;
         Report {
             status: match (dry_run, outcome.damaged) {
                 (true, _) => Status::Planned,

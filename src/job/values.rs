@@ -6,11 +6,11 @@ use std::str::FromStr;
 use anyhow::{Error, Result};
 use clap::builder::{PossibleValue, TypedValueParser};
 
-use crate::avutil::{self, PixFmt};
 use crate::backend::Choice;
 use crate::error::usage;
-use crate::expr::Expr;
-use crate::limits;
+use crate::pad::avutil::{self, PixFmt};
+use crate::pad::expr::Expr;
+use crate::pad::limits;
 
 /// One of our parsers in clap's terms, with the values that shells offer for it.
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! The one table of video codecs: their encoders, default quality, and what sizes and formats they take.
 
-use crate::units::Size;
+use crate::pad::units::Size;
 
 /// The codec that is none.
 pub const RAW: &str = "rawvideo";

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::containers::{Container, DDS};
 use super::output::encoders_named;
-use crate::avutil::PixFmt;
 use crate::error::usage;
+use crate::pad::avutil::PixFmt;
 
 /// The container, the codec and its settings. `None` keeps what the input has.
 #[derive(Debug, Clone, Default)]

@@ -6,15 +6,15 @@ use anyhow::{Result, bail};
 use ffmpeg_next::Rational;
 
 use super::containers::Container;
-use super::ffi::{AvFrame, Picture};
 use super::input::{Input, Item};
 use super::output::{Border, ImageFile, Origin, Padded, Spec, Target};
 use super::pixels::{Adapter, Converter, stored_tags, upright_format};
 use super::{Destination, OutputOptions};
-use crate::avutil::PixFmt;
-use crate::color::{ColorTags, Rgba};
 use crate::error::{Warnings, usage};
-use crate::units::Ratio;
+use crate::ffmpeg::{AvFrame, Picture};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Rgba};
+use crate::pad::units::Ratio;
 
 /// The first frame of a file.
 pub struct Still {

@@ -4,18 +4,18 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::avutil::PixFmt;
 use crate::backend::{Backend, Padder};
-use crate::color::{ColorTags, Rgba};
 use crate::error::Warnings;
-use crate::frame::{Frame, Pool};
-use crate::geometry::Geometry;
-use crate::layout::Layout;
 use crate::media::{self, Still, Traits};
-use crate::plan::Scene;
-use crate::request::Request;
-use crate::units::Size;
-use crate::working::{Channel, Signals};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Rgba};
+use crate::pad::frame::{Frame, Pool};
+use crate::pad::geometry::Geometry;
+use crate::pad::layout::Layout;
+use crate::pad::plan::Scene;
+use crate::pad::request::Request;
+use crate::pad::units::Size;
+use crate::pad::working::{Channel, Signals};
 
 /// The still at `path`, scaled to cover the scene's canvas, in the scene's layout and colour space.
 pub fn render(path: &Path, scene: &Scene, warnings: &mut Warnings) -> Result<Frame> {

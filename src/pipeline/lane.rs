@@ -6,16 +6,16 @@ use anyhow::{Context, Result};
 
 use super::track::{Track, subject};
 use super::{Task, background};
-use crate::backend::{Backend, Kind, Padder};
-use crate::color::ColorTags;
+use crate::backend::{Backend, BackendKind, Padder};
 use crate::error::Warnings;
-use crate::frame::Frame;
-use crate::geometry::Geometry;
-use crate::layout::Layout;
-use crate::media::{Adapter, AvFrame, Look, Padded, Picture};
-use crate::plan::Scene;
-use crate::request::Request;
-use crate::units::Rect;
+use crate::media::{Adapter, AvFrame, FrameFormat, Padded, Picture};
+use crate::pad::color::ColorTags;
+use crate::pad::frame::Frame;
+use crate::pad::geometry::Geometry;
+use crate::pad::layout::Layout;
+use crate::pad::plan::Scene;
+use crate::pad::request::Request;
+use crate::pad::units::Rect;
 
 /// One stream between its decoder and its encoder.
 pub struct Lane<'a> {
@@ -25,7 +25,7 @@ pub struct Lane<'a> {
     tags: ColorTags,
     background: Option<Frame>,
     /// How the frames that are coming now are padded.
-    look: Look,
+    look: FrameFormat,
     picture: Rect,
     adapter: Adapter,
     padder: Padder,
@@ -33,7 +33,7 @@ pub struct Lane<'a> {
     waiting: VecDeque<AvFrame>,
 }
 
-fn scene(track: &Track<'_>, request: &Request, look: &Look, geometry: Geometry) -> Result<Scene> {
+fn scene(track: &Track<'_>, request: &Request, look: &FrameFormat, geometry: Geometry) -> Result<Scene> {
     let layout = Layout::of(track.target.work)
         .with_context(|| format!("{} cannot be padded; give --pix-fmt", track.target.work))?;
     let space = track.work_tags().resolve(&layout, geometry.canvas);
@@ -60,7 +60,7 @@ impl<'a> Lane<'a> {
         })
     }
 
-    pub fn backend(&self) -> (Kind, Option<String>) {
+    pub fn backend(&self) -> (BackendKind, Option<String>) {
         (self.padder.kind(), self.backend.device_name())
     }
 
@@ -92,7 +92,7 @@ impl<'a> Lane<'a> {
         frames.into_iter().zip(properties).map(padded).collect()
     }
 
-    fn follow(&mut self, look: Look, warnings: &mut Warnings) -> Result<()> {
+    fn follow(&mut self, look: FrameFormat, warnings: &mut Warnings) -> Result<()> {
         let (track, first) = (self.track, &self.track.video.look);
         if look.format != self.look.format && look.format != first.format {
             warnings.add(format!(

@@ -14,8 +14,8 @@ use anyhow::Result;
 use crate::backend::Engine;
 use crate::error::Warnings;
 use crate::media::{Destination, OutputOptions};
-use crate::request::Request;
-use crate::units::{Rect, Size};
+use crate::pad::request::Request;
+use crate::pad::units::{Rect, Size};
 
 /// News of a running task, sent from any of its threads.
 #[derive(Debug, Clone, PartialEq)]

@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::{Outcome, Shape, Task};
 use crate::backend::Workload;
-use crate::color::{ColorTags, Matrix, UNSPECIFIED};
 use crate::error::{Warnings, usage};
-use crate::geometry::{Geometry, Subject};
-use crate::media::{Border, Container, Input, LASTING, Look, Origin, Spec, Target, Traits, Video};
-use crate::request::Fill;
-use crate::units::{Orientation, Ratio, Rect, Size};
+use crate::media::{Border, Container, FrameFormat, Input, LASTING, Origin, Spec, Target, Traits, Video};
+use crate::pad::color::{ColorTags, Matrix, UNSPECIFIED};
+use crate::pad::geometry::{Geometry, Subject};
+use crate::pad::request::Fill;
+use crate::pad::units::{Orientation, Ratio, Rect, Size};
 
 /// A video stream that is padded and encoded.
 pub struct Track<'a> {
@@ -22,7 +22,7 @@ pub struct Track<'a> {
 }
 
 /// The geometry's view of frames of this look, on these grids.
-pub fn subject(look: &Look, offset_grid: Size, size_grid: Size) -> Subject {
+pub fn subject(look: &FrameFormat, offset_grid: Size, size_grid: Size) -> Subject {
     Subject {
         size: look.size,
         depth: 1,

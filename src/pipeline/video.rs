@@ -9,8 +9,8 @@ use super::lane::Lane;
 use super::track::{self, Track};
 use super::{Event, Outcome, Task};
 use crate::error::Warnings;
-use crate::layout::Layout;
 use crate::media::{Container, Destination, Input, Origin, Output, Resized};
+use crate::pad::layout::Layout;
 use crate::scratch::Scratch;
 
 /// A dry run pads this many frames: enough to tell a still from a video.

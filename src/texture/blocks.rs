@@ -5,8 +5,8 @@ use dds::{ColorFormat, Format, ImageView, ImageViewMut};
 
 use super::fields::Number;
 use super::{Pixel, bc6};
-use crate::layout::Texel;
-use crate::units::Size;
+use crate::pad::layout::Texel;
+use crate::pad::units::Size;
 
 /// What one channel is scaled by, to turn a line of colours out of the encoder's blind spot.
 const TILTS: [f32; 2] = [0.995, 0.95];

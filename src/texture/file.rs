@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::{Context, Result};
 
 use super::{Header, Level};
-use crate::frame::{Frame, Pool};
+use crate::pad::frame::{Frame, Pool};
 
 /// Gathers short rows into long reads and writes, and still fits in a core's cache.
 const BUFFER: usize = 256 << 10;

@@ -5,9 +5,9 @@ use dds::header::{AlphaMode, Dx9PixelFormat, DxgiFormat, Header};
 
 use super::blocks::Blocks;
 use super::fields::{Fields, Number};
-use crate::color::{Rgba, Transfer};
-use crate::layout::{Layout, Model, Texel};
-use crate::units::Size;
+use crate::pad::color::{Rgba, Transfer};
+use crate::pad::layout::{Layout, Model, Texel};
+use crate::pad::units::Size;
 
 /// Red, green, blue and alpha as the texture stores them, with 0 for black and 1 for white.
 pub type Pixel = [f32; 4];
@@ -43,7 +43,7 @@ enum Coding {
 
 /// A texture format.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Format {
+pub struct TexelFormat {
     /// DXGI's name, in lower case.
     pub name: String,
     pub texel: Texel,
@@ -54,8 +54,8 @@ pub struct Format {
     coding: Coding,
 }
 
-impl Format {
-    pub(super) fn of(header: &Header) -> Result<Format> {
+impl TexelFormat {
+    pub(super) fn of(header: &Header) -> Result<TexelFormat> {
         let blocks = dds::Format::from_header(header).ok().and_then(Blocks::of);
         let dxgi = header.to_dx10().map(|header| dxgi_name(header.dxgi_format));
         let (name, coding) = match (header.dx9().map(|header| &header.pixel_format), blocks, dxgi) {
@@ -75,7 +75,7 @@ impl Format {
             Coding::Fields(fields) => (Texel { bytes: fields.bits() as usize / 8, block: Size::ONE }, fields.number),
             Coding::Blocks(blocks) => (blocks.texel, blocks.number),
         };
-        let format = Format { name, texel, alpha: Alpha::Straight, srgb: header.is_srgb(), number, coding };
+        let format = TexelFormat { name, texel, alpha: Alpha::Straight, srgb: header.is_srgb(), number, coding };
         let alpha = match header.alpha_mode() {
             _ if format.alpha_bits() == 0 => Alpha::Opaque,
             AlphaMode::Opaque => Alpha::Opaque,
@@ -85,7 +85,7 @@ impl Format {
             }
             _ => Alpha::Data,
         };
-        Ok(Format { alpha, ..format })
+        Ok(TexelFormat { alpha, ..format })
     }
 
     /// One plane of texels that back ends move and do not read.
@@ -193,7 +193,7 @@ impl Format {
         Ok(())
     }
 
-    /// Whether [`Format::rearrange`] works: it does for BC1 to BC5.
+    /// Whether [`TexelFormat::rearrange`] works: it does for BC1 to BC5.
     pub fn can_rearrange(&self) -> bool {
         matches!(&self.coding, Coding::Blocks(blocks) if blocks.can_rearrange())
     }

@@ -6,10 +6,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use dds::header::{Caps, Caps2, DdsFlags, Dx9Header, Dx10Header, DxgiFormat, ParseOptions, RawHeader};
 use dds::header::{Header as Parsed, ResourceDimension};
 
-use super::{Format, Plain};
-use crate::layout::Extent;
-use crate::limits;
-use crate::units::Size;
+use super::{Plain, TexelFormat};
+use crate::pad::layout::Extent;
+use crate::pad::limits;
+use crate::pad::units::Size;
 
 /// The first bytes of every DDS file.
 pub const MAGIC: [u8; 4] = Parsed::MAGIC;
@@ -23,7 +23,7 @@ const ADVICE: &str = "export the texture again";
 
 /// What a texture's slices are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum TextureKind {
     /// One row of texels to a layer.
     Line,
     Flat,
@@ -34,8 +34,8 @@ pub enum Kind {
 /// A header that is true to its file.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Header {
-    pub format: Format,
-    pub kind: Kind,
+    pub format: TexelFormat,
+    pub kind: TextureKind,
     pub size: Size,
     /// The slices of a volume; 1 for anything else.
     pub depth: usize,
@@ -104,19 +104,19 @@ impl Header {
             .map_err(|cause| anyhow!("the DDS header is damaged ({cause}); {ADVICE}"))?;
         let line = parsed.dx10().is_some_and(|header| header.resource_dimension == ResourceDimension::Texture1D);
         let (kind, faces) = match (line, parsed.is_cube_map(), parsed.is_volume()) {
-            (false, false, false) => (Kind::Flat, 1),
-            (true, false, false) if raw.height <= 1 => (Kind::Line, 1),
-            (false, false, true) => (Kind::Volume, 1),
-            (false, true, false) if raw.dx10.is_some() => (Kind::Cube, 6),
-            (false, true, false) => (Kind::Cube, (raw.caps2 & Caps2::CUBE_MAP_ALL_FACES).bits().count_ones()),
+            (false, false, false) => (TextureKind::Flat, 1),
+            (true, false, false) if raw.height <= 1 => (TextureKind::Line, 1),
+            (false, false, true) => (TextureKind::Volume, 1),
+            (false, true, false) if raw.dx10.is_some() => (TextureKind::Cube, 6),
+            (false, true, false) => (TextureKind::Cube, (raw.caps2 & Caps2::CUBE_MAP_ALL_FACES).bits().count_ones()),
             _ => bail!("the DDS header is damaged: its kind of texture contradicts itself; {ADVICE}"),
         };
         let elements = parsed.array_size().max(1) as usize;
         let header = Header {
-            format: Format::of(&parsed)?,
+            format: TexelFormat::of(&parsed)?,
             kind,
             size: Size::new(raw.width as usize, if line { 1 } else { raw.height as usize }),
-            depth: if kind == Kind::Volume { raw.depth as usize } else { 1 },
+            depth: if kind == TextureKind::Volume { raw.depth as usize } else { 1 },
             layers: elements * faces as usize,
             levels: parsed.mipmap_count().get() as usize,
             tail: 0,
@@ -173,7 +173,7 @@ impl Header {
     pub(super) fn write(&self, writer: &mut impl Write) -> std::io::Result<()> {
         let mut raw = self.raw.clone();
         (raw.width, raw.height) = (self.size.width as u32, self.size.height as u32);
-        if self.kind == Kind::Volume {
+        if self.kind == TextureKind::Volume {
             raw.depth = self.depth as u32;
         }
         if self.levels > 1 || raw.mipmap_count > 1 {
@@ -207,7 +207,7 @@ impl Header {
     }
 
     fn describe(&self) -> String {
-        let depth = if self.kind == Kind::Volume { format!("x{}", self.depth) } else { String::new() };
+        let depth = if self.kind == TextureKind::Volume { format!("x{}", self.depth) } else { String::new() };
         let counts = [(self.layers, "layers"), (self.levels, "levels")].into_iter().filter(|(count, _)| *count != 1);
         let counts: Vec<_> = counts.map(|(count, what)| format!(" in {count} {what}")).collect();
         format!("{}{depth} {}{}", self.size, self.format.name, counts.concat())

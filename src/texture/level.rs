@@ -5,9 +5,9 @@ use std::ops::Range;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Format, Pixel};
-use crate::frame::{Frame, Pool};
-use crate::units::Size;
+use super::{Pixel, TexelFormat};
+use crate::pad::frame::{Frame, Pool};
+use crate::pad::units::Size;
 
 /// One plane of texels.
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub struct Level {
 impl Level {
     /// A level whose rows of texels `fill(slice, row, bytes)` writes, on all cores.
     pub fn build(
-        format: &Format,
+        format: &TexelFormat,
         size: Size,
         slices: usize,
         fill: impl Fn(usize, usize, &mut [u8]) -> Result<()> + Sync,
@@ -35,7 +35,7 @@ impl Level {
 
     /// A level encoded from pixels. `pixels(slice, rows)` gives those rows, one after another.
     pub fn draw(
-        format: &Format,
+        format: &TexelFormat,
         size: Size,
         slices: usize,
         pixels: impl Fn(usize, Range<usize>) -> Result<Vec<Pixel>> + Sync,
@@ -52,7 +52,7 @@ impl Level {
 
     /// Encodes the texel at `(column, row)` of a level of `size`. What hangs over the level's edge repeats the edge.
     pub fn draw_texel(
-        format: &Format,
+        format: &TexelFormat,
         size: Size,
         (column, row): (usize, usize),
         texel: &mut [u8],
@@ -72,12 +72,12 @@ impl Level {
         self.frame.plane(0).slice(slice).row(row)
     }
 
-    pub fn texel(&self, format: &Format, slice: usize, column: usize, row: usize) -> &[u8] {
+    pub fn texel(&self, format: &TexelFormat, slice: usize, column: usize, row: usize) -> &[u8] {
         &self.row(slice, row)[column * format.texel.bytes..][..format.texel.bytes]
     }
 
     /// Some rows of pixels, one after another.
-    pub fn pixels(&self, format: &Format, slice: usize, rows: Range<usize>) -> Result<Vec<Pixel>> {
+    pub fn pixels(&self, format: &TexelFormat, slice: usize, rows: Range<usize>) -> Result<Vec<Pixel>> {
         let block = format.texel.block;
         let mut pixels = Vec::with_capacity(rows.len() * self.size.width + block.width);
         for row in rows.start / block.height..rows.end.div_ceil(block.height) {

@@ -11,8 +11,8 @@ mod level;
 pub mod tests;
 
 pub use file::{read_levels, write};
-pub use format::{Alpha, Format, Pixel, Plain};
-pub use header::{Header, Kind, MAGIC, MOST_BYTES};
+pub use format::{Alpha, Pixel, Plain, TexelFormat};
+pub use header::{Header, MAGIC, MOST_BYTES, TextureKind};
 pub use level::Level;
 
 /// Reads `bytes` as a DDS file and decodes the first row of each level, for tests and fuzzers.

@@ -4,8 +4,8 @@ use fastrand::Rng;
 use half::f16;
 
 use super::*;
-use crate::color::Rgba;
-use crate::units::Size;
+use crate::pad::color::Rgba;
+use crate::pad::units::Size;
 
 /// The formats of a CUDA resource view: DXGI number, name, bytes in a texel, and pixels along its side.
 #[rustfmt::skip]
@@ -71,7 +71,7 @@ impl Words {
     }
 
     /// The format, by way of a file of one texel.
-    fn format(&self) -> Format {
+    fn format(&self) -> TexelFormat {
         parse(&self.file(&[0; 16])).unwrap().0.format
     }
 }
@@ -80,11 +80,11 @@ pub fn noise(rng: &mut Rng, bytes: usize) -> Vec<u8> {
     (0..bytes).map(|_| rng.u8(..)).collect()
 }
 
-fn dxgi(number: u32) -> Format {
+fn dxgi(number: u32) -> TexelFormat {
     Words::dx10(Size::ONE, number).format()
 }
 
-fn solid(format: &Format, color: &str) -> Vec<u8> {
+fn solid(format: &TexelFormat, color: &str) -> Vec<u8> {
     format.solid(color.parse().unwrap()).unwrap()
 }
 
@@ -230,11 +230,11 @@ fn a_file_is_written_back_as_it_was_read() {
     // The blocks in 12x12, 6x6, 3x3 and 1x1 are 9, 4, 1 and 1.
     let noted = Words::four_cc(size, b"DXT1").with(LEVELS, 4).with(27, 0x401008).with(PITCH, 72).with(17, 0x5454564e);
     for (words, bytes, kind, layers) in [
-        (noted.clone(), 15 * 8, Kind::Flat, 1),
-        (noted.with(CAPS2, 0x200 | 0x400 | 0x2000), 2 * 15 * 8, Kind::Cube, 2),
-        (Words::dx10(size, 98).with(MISC, 4).with(ELEMENTS, 2).with(ALPHA_MODE, 4), 12 * 9 * 16, Kind::Cube, 12),
-        (Words::dx10(size, 61).volume(5).with(LEVELS, 2).with(27, 0x401008), 5 * 144 + 2 * 36, Kind::Volume, 1),
-        (Words::dx10(Size::new(64, 1), 6).with(DIMENSION, 2).with(ELEMENTS, 0), 64 * 12, Kind::Line, 1),
+        (noted.clone(), 15 * 8, TextureKind::Flat, 1),
+        (noted.with(CAPS2, 0x200 | 0x400 | 0x2000), 2 * 15 * 8, TextureKind::Cube, 2),
+        (Words::dx10(size, 98).with(MISC, 4).with(ELEMENTS, 2).with(ALPHA_MODE, 4), 12 * 9 * 16, TextureKind::Cube, 12),
+        (Words::dx10(size, 61).volume(5).with(LEVELS, 2).with(27, 0x401008), 5 * 144 + 2 * 36, TextureKind::Volume, 1),
+        (Words::dx10(Size::new(64, 1), 6).with(DIMENSION, 2).with(ELEMENTS, 0), 64 * 12, TextureKind::Line, 1),
     ] {
         let file = words.file(&noise(&mut rng, bytes));
         let (header, levels) = parse(&file).unwrap();

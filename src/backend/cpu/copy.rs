@@ -3,27 +3,27 @@
 
 use std::ops::Range;
 
-use crate::plan::{CHUNK, Copy, Piece};
-use crate::simd::dispatch;
+use crate::pad::plan::{CHUNK, Piece, RowCopy};
+use crate::pad::simd::dispatch;
 
 /// A row of the source, and the canvas row that shows it.
 pub type RowPair<'a> = (&'a [u8], &'a mut [u8]);
 
 /// Draws `rows` by `copy`, whose window has these `chunks`.
 /// `streamed` stores pass the caches by, which saves reading each line before it is overwritten.
-pub fn copy_rows<'a>(copy: &Copy, chunks: Range<usize>, rows: impl Iterator<Item = RowPair<'a>>, streamed: bool) {
+pub fn copy_rows<'a>(copy: &RowCopy, chunks: Range<usize>, rows: impl Iterator<Item = RowPair<'a>>, streamed: bool) {
     dispatch!(copy_rows(copy, chunks, rows, streamed))
 }
 
 #[inline(always)]
-fn straight<'a>(copy: &Copy, from: &'a [u8], row: &'a mut [u8]) -> RowPair<'a> {
+fn straight<'a>(copy: &RowCopy, from: &'a [u8], row: &'a mut [u8]) -> RowPair<'a> {
     let to = &mut row[copy.straight.start * CHUNK..copy.straight.end * CHUNK];
     (&from[copy.straight_start..][..to.len()], to)
 }
 
 #[inline(always)]
 fn each_piece(
-    copy: &Copy,
+    copy: &RowCopy,
     chunks: Range<usize>,
     from: &[u8],
     row: &mut [u8],
@@ -42,7 +42,12 @@ fn each_piece(
 mod plain {
     use super::*;
 
-    pub fn copy_rows<'a>(copy: &Copy, chunks: Range<usize>, rows: impl Iterator<Item = RowPair<'a>>, _streamed: bool) {
+    pub fn copy_rows<'a>(
+        copy: &RowCopy,
+        chunks: Range<usize>,
+        rows: impl Iterator<Item = RowPair<'a>>,
+        _streamed: bool,
+    ) {
         for (from, row) in rows {
             let (run, to) = straight(copy, from, row);
             to.copy_from_slice(run);
@@ -63,7 +68,12 @@ mod avx2 {
     use super::*;
 
     #[target_feature(enable = "avx2")]
-    pub fn copy_rows<'a>(copy: &Copy, chunks: Range<usize>, rows: impl Iterator<Item = RowPair<'a>>, streamed: bool) {
+    pub fn copy_rows<'a>(
+        copy: &RowCopy,
+        chunks: Range<usize>,
+        rows: impl Iterator<Item = RowPair<'a>>,
+        streamed: bool,
+    ) {
         for (from, row) in rows {
             let (run, to) = straight(copy, from, row);
             if streamed {
@@ -109,7 +119,7 @@ mod tests {
             let picks = std::array::from_fn(|_| if rng.bool() { rng.u8(..16) } else { Piece::SKIP });
             let pieces = vec![Piece { start: rng.u32(..100), picks }];
             let straight = 2..rng.usize(2..12);
-            let copy = Copy { rows: Vec::new(), straight, straight_start: 5, bounds: vec![0, 1], pieces };
+            let copy = RowCopy { rows: Vec::new(), straight, straight_start: 5, bounds: vec![0, 1], pieces };
             let (mut fast, mut slow) = ([7; 208], [7; 208]);
             copy_rows(&copy, 1..2, [(&data[..], &mut fast[..])].into_iter(), rng.bool());
             plain::copy_rows(&copy, 1..2, [(&data[..], &mut slow[..])].into_iter(), false);

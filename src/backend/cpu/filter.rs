@@ -4,13 +4,13 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
 use super::sums::{self, BLOCK, Rows};
-use crate::frame::Plane;
-use crate::plan::{Blur, Sample, Scale, Taps, Weights};
-use crate::simd::vectorized;
+use crate::pad::frame::Plane;
+use crate::pad::plan::{Blur, Sample, Scale, Taps, Weights};
+use crate::pad::simd::vectorized;
 
 /// Rows of work that one thread reuses. Words keep them aligned for any kind of sample.
 #[derive(Default)]
-pub struct Scratch {
+pub struct FilterRows {
     codes: Vec<u32>,
     mid: Vec<u32>,
     nodes: Vec<u32>,
@@ -26,8 +26,8 @@ fn room(words: &mut Vec<u32>, samples: usize, sample: Sample) -> &mut [u8] {
 const MID: Sample = Sample { bytes: 2, depth: 16, shift: 0 };
 
 /// Draws row `index` of the window into the canvas's `row`.
-pub fn scale_row(scale: &Scale, source: Plane<'_>, index: usize, row: &mut [u8], scratch: &mut Scratch) {
-    let (Scratch { codes, mid, .. }, sample, outputs) = (scratch, scale.sample, scale.across.outputs());
+pub fn scale_row(scale: &Scale, source: Plane<'_>, index: usize, row: &mut [u8], scratch: &mut FilterRows) {
+    let (FilterRows { codes, mid, .. }, sample, outputs) = (scratch, scale.sample, scale.across.outputs());
     let mid = source_to_mid(&scale.down, index, source, sample, mid);
     let out = &mut row[scale.start * sample.bytes..][..outputs * sample.bytes];
     finish(sample, out, codes, |bits, out| across(&scale.across, mid, bits, out));
@@ -47,7 +47,7 @@ impl<'a> Nodes<'a> {
         let pitch = (wide + 16).next_multiple_of(16) * sample.mid_bytes();
         let mut words = vec![0; pitch / 4 * blur.shrink_down.outputs()];
         let rows = cast_slice_mut::<u32, u8>(&mut words).par_chunks_mut(pitch).enumerate();
-        rows.for_each_init(Scratch::default, |Scratch { mid, nodes, .. }, (index, row)| {
+        rows.for_each_init(FilterRows::default, |FilterRows { mid, nodes, .. }, (index, row)| {
             let mid = source_to_mid(&blur.shrink_down, index, source, sample, mid);
             let nodes = room(nodes, narrow, sample);
             across(&blur.shrink_across, mid, Taps::BITS, nodes);
@@ -57,7 +57,7 @@ impl<'a> Nodes<'a> {
     }
 
     /// Draws the part of canvas row `y` that starts at byte `start`.
-    pub fn draw(&self, y: usize, start: usize, out: &mut [u8], scratch: &mut Scratch) {
+    pub fn draw(&self, y: usize, start: usize, out: &mut [u8], scratch: &mut FilterRows) {
         let sample = self.blur.sample;
         let data = &cast_slice::<u32, u8>(&self.words)[start / sample.bytes * sample.mid_bytes()..];
         let rows = Rows { data, pitch: self.pitch, sample: MID };

@@ -8,9 +8,9 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::Stage;
-use crate::frame::{Canvas, Frame, Plane, PlaneMut, Pool};
-use crate::plan::{Backdrop, CHUNK, Picture, Plan, PlanePlan};
-use filter::{Nodes, Scratch};
+use crate::pad::frame::{Canvas, Frame, Plane, PlaneMut, Pool};
+use crate::pad::plan::{Backdrop, CHUNK, Plan, PlanePlan, Sampling};
+use filter::{FilterRows, Nodes};
 
 /// The rows in one task.
 const BAND: usize = 32;
@@ -19,15 +19,15 @@ const PARALLEL_COPY: usize = 8 << 20;
 /// A canvas of this many bytes leaves the nearer caches before anything reads it.
 const STREAMED: usize = 2 << 20;
 
-pub struct Session {
+pub struct CpuSession {
     plan: Plan,
     background: Option<Frame>,
     pool: Pool,
 }
 
-impl Session {
-    pub fn new(plan: Plan, background: Option<Frame>) -> Session {
-        Session { pool: Pool::new(&plan.canvases(), plan.slices.len()), plan, background }
+impl CpuSession {
+    pub fn new(plan: Plan, background: Option<Frame>) -> CpuSession {
+        CpuSession { pool: Pool::new(&plan.canvases(), plan.slices.len()), plan, background }
     }
 
     fn draw(&self, frame: &Frame, canvas: &mut Canvas, parallel: bool) {
@@ -46,21 +46,21 @@ impl Session {
                 let painter = Painter { plan, source, backdrop, pitch, streamed };
                 if parallel {
                     let bands = data.par_chunks_mut(pitch * BAND).enumerate();
-                    bands.for_each_init(Scratch::default, |scratch, (band, rows)| {
+                    bands.for_each_init(FilterRows::default, |scratch, (band, rows)| {
                         painter.band(rows, band * BAND, scratch)
                     });
                 } else {
-                    painter.band(data, 0, &mut Scratch::default());
+                    painter.band(data, 0, &mut FilterRows::default());
                 }
             }
         }
     }
 }
 
-impl Stage for Session {
+impl Stage for CpuSession {
     fn push(&mut self, frame: Frame, done: &mut Vec<Frame>) -> Result<()> {
         let mut canvas = self.pool.take()?;
-        let filters = |plan: &PlanePlan| !plan.has_fixed_backdrop() || matches!(plan.picture, Picture::Scaled(_));
+        let filters = |plan: &PlanePlan| !plan.has_fixed_backdrop() || matches!(plan.picture, Sampling::Scaled(_));
         if self.plan.canvas_bytes() >= PARALLEL_COPY || self.plan.planes.iter().any(filters) {
             // Inside the pool for the whole frame, so that its threads are woken once, not for each plane.
             rayon::scope(|_| self.draw(&frame, &mut canvas, true));
@@ -90,7 +90,7 @@ struct Painter<'a> {
 }
 
 impl Painter<'_> {
-    fn band(&self, rows: &mut [u8], first: usize, scratch: &mut Scratch) {
+    fn band(&self, rows: &mut [u8], first: usize, scratch: &mut FilterRows) {
         let (window, chunks) = (&self.plan.window, self.plan.row_chunks());
         for (y, row) in (first..).zip(rows.chunks_exact_mut(self.pitch)) {
             let hidden = if self.source.is_some() && window.rows.contains(&y) { window.solid.clone() } else { 0..0 };
@@ -107,8 +107,8 @@ impl Painter<'_> {
         let rows = (first..).zip(rows.chunks_exact_mut(self.pitch)).filter(|(y, _)| window.rows.contains(y));
         let rows = rows.map(|(y, row)| (y - window.rows.start, row));
         match &self.plan.picture {
-            Picture::Scaled(scale) => rows.for_each(|(y, row)| filter::scale_row(scale, source, y, row, scratch)),
-            Picture::Copied(copy) => {
+            Sampling::Scaled(scale) => rows.for_each(|(y, row)| filter::scale_row(scale, source, y, row, scratch)),
+            Sampling::Copied(copy) => {
                 let rows = rows.map(|(y, row)| (&source.data[copy.rows[y] as usize * source.pitch..], row));
                 copy::copy_rows(copy, window.chunks.clone(), rows, self.streamed);
             }

@@ -1,8 +1,8 @@
 //! SIMD dispatch for the weighted sums of integer filters. Each sum is rounded, less its low `bits`, to a short.
 #![allow(unsafe_code)]
 
-use crate::plan::Sample;
-use crate::simd::dispatch;
+use crate::pad::plan::Sample;
+use crate::pad::simd::dispatch;
 
 /// [`of_rows`] makes its outputs in blocks of this many.
 pub const BLOCK: usize = 32;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 /// The place of one program. Its file is a CRC-32 of the rest, then the whole key, then the binary.
-pub struct Entry {
+pub struct CacheEntry {
     path: PathBuf,
     key: String,
 }
@@ -14,14 +14,14 @@ fn folder() -> Option<PathBuf> {
     Some(set("XDG_CACHE_HOME").or_else(|| Some(set("HOME")?.join(".cache")))?.join("gpupad"))
 }
 
-impl Entry {
+impl CacheEntry {
     /// `key` holds everything that the binary depends on.
-    pub fn new(key: String) -> Option<Entry> {
-        Some(Entry::within(&folder()?, key))
+    pub fn new(key: String) -> Option<CacheEntry> {
+        Some(CacheEntry::within(&folder()?, key))
     }
 
-    fn within(folder: &Path, key: String) -> Entry {
-        Entry { path: folder.join(format!("{:08x}.bin", crc32fast::hash(key.as_bytes()))), key }
+    fn within(folder: &Path, key: String) -> CacheEntry {
+        CacheEntry { path: folder.join(format!("{:08x}.bin", crc32fast::hash(key.as_bytes()))), key }
     }
 
     /// A cut binary crashes some runtimes, hence the checksum.
@@ -52,10 +52,10 @@ mod tests {
     #[test]
     fn a_damaged_or_foreign_entry_is_a_miss() {
         let folder = tempfile::tempdir().unwrap();
-        let entry = Entry::within(folder.path(), "key".into());
+        let entry = CacheEntry::within(folder.path(), "key".into());
         entry.store(b"binary").unwrap();
         assert_eq!(entry.load().unwrap(), b"binary");
-        assert!(Entry { path: entry.path.clone(), key: "other".into() }.load().is_none());
+        assert!(CacheEntry { path: entry.path.clone(), key: "other".into() }.load().is_none());
         let whole = std::fs::read(&entry.path).unwrap();
         for length in 0..whole.len() {
             std::fs::write(&entry.path, &whole[..length]).unwrap();

@@ -12,9 +12,9 @@ mod tests;
 pub use device::{devices, may_have_gpu};
 pub use ffi::limit_cpu_threads;
 pub use runtime::Runtime;
-pub use session::Session;
+pub use session::OpenClSession;
 
-use crate::units::Size;
+use crate::pad::units::Size;
 
 /// What holds the planes of a launch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

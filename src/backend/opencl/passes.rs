@@ -5,10 +5,10 @@ use bytemuck::cast_slice;
 use ocl::core::Event;
 
 use super::ffi::{Argument, Launcher, Queue, Surface, buffer_of};
-use super::runtime::{FILTER_ACROSS, FILTER_DOWN, PAD, Source};
+use super::runtime::{FILTER_ACROSS, FILTER_DOWN, KernelSource, PAD};
 use super::{Runtime, Storage};
-use crate::frame::Plane;
-use crate::plan::{Backdrop, CHUNK, Picture, PlanePlan, Sample, Taps};
+use crate::pad::frame::Plane;
+use crate::pad::plan::{Backdrop, CHUNK, PlanePlan, Sample, Sampling, Taps};
 
 /// What all the planes of a session have in common.
 pub struct Builder<'a> {
@@ -20,7 +20,7 @@ pub struct Builder<'a> {
 }
 
 /// A filter kernel that runs before `pad`.
-struct Filter {
+struct FilterPass {
     launcher: Launcher,
     /// Whether the source plane and its shape come before `arguments`.
     reads_source: bool,
@@ -34,7 +34,7 @@ type Mid = [Argument; 2];
 
 /// Everything that runs for one plane.
 pub struct Passes {
-    filters: Vec<Filter>,
+    filters: Vec<FilterPass>,
     pad: Launcher,
     /// `pad`'s arguments from `window` to `format`.
     frame: Vec<Argument>,
@@ -50,14 +50,14 @@ impl Builder<'_> {
     pub fn passes(&self, plan: &PlanePlan, background: Option<Plane<'_>>) -> Result<Passes> {
         let (mut filters, mut contents, mut defines, mut filtered) = (Vec::new(), Vec::new(), String::new(), None);
         match &plan.picture {
-            Picture::Copied(copy) => contents.extend([
+            Sampling::Copied(copy) => contents.extend([
                 self.table(cast_slice(&copy.rows))?,
                 Argument::ints(&[copy.straight.start, copy.straight.end, copy.straight_start, 0]),
                 self.table(cast_slice(&copy.bounds))?,
                 self.table(cast_slice(&copy.pieces.iter().map(|piece| piece.start).collect::<Vec<_>>()))?,
                 self.table(&copy.pieces.iter().flat_map(|piece| piece.picks).collect::<Vec<_>>())?,
             ]),
-            Picture::Scaled(scale) => {
+            Sampling::Scaled(scale) => {
                 contents.extend(self.down(plan, &scale.down, scale.sample, &mut filters)?);
                 contents.extend(self.taps(&scale.across)?);
                 contents.push(Argument::ints(&[scale.start, scale.across.outputs(), scale.across.count, 0]));
@@ -90,18 +90,18 @@ impl Builder<'_> {
             pad: self.launcher(PAD, filtered, &defines)?,
             frame: vec![Argument::ints(&window), Argument::ints(&[solid.start, solid.end]), format(filtered)],
             contents,
-            reads_source: matches!(plan.picture, Picture::Copied(_)),
+            reads_source: matches!(plan.picture, Sampling::Copied(_)),
             whole,
             changing: if plan.has_fixed_backdrop() { window } else { whole },
         })
     }
 
-    fn down(&self, plan: &PlanePlan, taps: &Taps, sample: Sample, filters: &mut Vec<Filter>) -> Result<Mid> {
+    fn down(&self, plan: &PlanePlan, taps: &Taps, sample: Sample, filters: &mut Vec<FilterPass>) -> Result<Mid> {
         let (width, rows) = (plan.source.row_bytes.div_ceil(CHUNK), taps.outputs());
         let mid = self.mid(width * CHUNK / sample.bytes, rows, sample)?;
         let arguments =
             [&[format(Some(sample))][..], &self.taps(taps)?, &[Argument::ints(&[taps.count])], &mid].concat();
-        filters.push(Filter {
+        filters.push(FilterPass {
             launcher: self.launcher(FILTER_DOWN, Some(sample), "")?,
             reads_source: true,
             arguments,
@@ -111,12 +111,19 @@ impl Builder<'_> {
         Ok(mid)
     }
 
-    fn across(&self, from: Mid, rows: usize, taps: &Taps, sample: Sample, filters: &mut Vec<Filter>) -> Result<Mid> {
+    fn across(
+        &self,
+        from: Mid,
+        rows: usize,
+        taps: &Taps,
+        sample: Sample,
+        filters: &mut Vec<FilterPass>,
+    ) -> Result<Mid> {
         let width = taps.outputs();
         let mid = self.mid(width, rows, sample)?;
         let arguments =
             [from, self.taps(taps)?, [Argument::ints(&[taps.count]), Argument::ints(&[width])], mid.clone()].concat();
-        filters.push(Filter {
+        filters.push(FilterPass {
             launcher: self.launcher(FILTER_ACROSS, Some(sample), "")?,
             reads_source: false,
             arguments,
@@ -140,7 +147,7 @@ impl Builder<'_> {
         buffer_of(&self.runtime.context, bytes).map(Argument::Memory)
     }
 
-    fn launcher(&self, source: Source, sample: Option<Sample>, defines: &str) -> Result<Launcher> {
+    fn launcher(&self, source: KernelSource, sample: Option<Sample>, defines: &str) -> Result<Launcher> {
         let storage = match self.storage {
             Storage::Buffer => "",
             Storage::Image => " -D IMAGES",

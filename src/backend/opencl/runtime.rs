@@ -10,18 +10,18 @@ use ocl::core::{
     ProgramBuildInfo, ProgramBuildInfoResult, ProgramBuildStatus, ProgramInfo, ProgramInfoResult,
 };
 
-use super::cache::Entry;
+use super::cache::CacheEntry;
 use super::device::{self, Device};
 use super::ffi::{CHUNK_FORMAT, Checked};
-use crate::units::Size;
+use crate::pad::units::Size;
 
 /// A kernel's name and source.
-pub type Source = (&'static str, &'static str);
+pub type KernelSource = (&'static str, &'static str);
 
 const HEADERS: &str = concat!(include_str!("../../../kernels/memory.cl"), include_str!("../../../kernels/samples.cl"));
-pub const PAD: Source = ("pad", include_str!("../../../kernels/pad.cl"));
-pub const FILTER_DOWN: Source = ("filter_down", include_str!("../../../kernels/filter_down.cl"));
-pub const FILTER_ACROSS: Source = ("filter_across", include_str!("../../../kernels/filter_across.cl"));
+pub const PAD: KernelSource = ("pad", include_str!("../../../kernels/pad.cl"));
+pub const FILTER_DOWN: KernelSource = ("filter_down", include_str!("../../../kernels/filter_down.cl"));
+pub const FILTER_ACROSS: KernelSource = ("filter_across", include_str!("../../../kernels/filter_across.cl"));
 
 /// An open device.
 pub struct Runtime {
@@ -67,14 +67,14 @@ impl Runtime {
     }
 
     /// The program for one kernel with these `-D` options: from memory, from the disk cache, or from source.
-    pub(super) fn program(&self, (name, body): Source, defines: &str) -> Result<Program> {
+    pub(super) fn program(&self, (name, body): KernelSource, defines: &str) -> Result<Program> {
         let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
         let options = format!("-cl-std=CL1.2 -w{defines}");
         if let Some(program) = programs.get(&(name, options.clone())) {
             return Ok(program.clone());
         }
         let source = format!("{HEADERS}{body}");
-        let entry = Entry::new(format!("{}\n{}\n{options}\n{source}", self.device.name, self.device.version));
+        let entry = CacheEntry::new(format!("{}\n{}\n{options}\n{source}", self.device.name, self.device.version));
         let program = match entry.as_ref().and_then(|entry| self.load(entry, &options)) {
             Some(program) => program,
             None => self.compile(source, &options, entry)?,
@@ -83,12 +83,12 @@ impl Runtime {
         Ok(program)
     }
 
-    fn load(&self, entry: &Entry, options: &str) -> Option<Program> {
+    fn load(&self, entry: &CacheEntry, options: &str) -> Option<Program> {
         let program = core::create_program_with_binary(&self.context, &[self.device.id], &[&entry.load()?]).ok()?;
         self.build(&program, options).is_ok().then_some(program)
     }
 
-    fn compile(&self, source: String, options: &str, entry: Option<Entry>) -> Result<Program> {
+    fn compile(&self, source: String, options: &str, entry: Option<CacheEntry>) -> Result<Program> {
         self.announced.call_once(self.on_build);
         let program =
             core::create_program_with_source(&self.context, &[CString::new(source)?]).checked("read the kernels")?;

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use ocl::core::{Event, MemFlags};
 
-use super::ffi::{self, Argument, Held, Queue, Shape, Surface};
+use super::ffi::{self, Argument, Held, PlaneShape, Queue, Surface};
 use super::passes::{Builder, Passes, Work};
 use super::{Runtime, Storage, Tuning};
-use crate::backend::{Kind, Stage};
-use crate::frame::{Canvas, Frame, Pool};
-use crate::layout::Extent;
-use crate::plan::{CHUNK, Plan};
-use crate::units::Size;
+use crate::backend::{BackendKind, Stage};
+use crate::pad::frame::{Canvas, Frame, Pool};
+use crate::pad::layout::Extent;
+use crate::pad::plan::{CHUNK, Plan};
+use crate::pad::units::Size;
 
 const MOST_FRAMES_PER_LAUNCH: usize = 16;
 /// Fewer launches are kept in flight where they would hold more canvas than this.
@@ -39,7 +39,7 @@ struct Flight {
     slot: Option<Slot>,
 }
 
-pub struct Session {
+pub struct OpenClSession {
     /// First, so that it is dropped first: a flight waits for the device.
     flights: VecDeque<Flight>,
     runtime: Arc<Runtime>,
@@ -60,8 +60,13 @@ pub struct Session {
     pub history: Vec<Vec<Event>>,
 }
 
-impl Session {
-    pub fn new(runtime: &Arc<Runtime>, mut tuning: Tuning, plan: Plan, background: Option<&Frame>) -> Result<Session> {
+impl OpenClSession {
+    pub fn new(
+        runtime: &Arc<Runtime>,
+        mut tuning: Tuning,
+        plan: Plan,
+        background: Option<&Frame>,
+    ) -> Result<OpenClSession> {
         let (from, to) = (plan.sources(), plan.canvases());
         let bytes = [&from, &to].map(|planes| planes.iter().map(|plane| plane.row_bytes * plane.rows).sum::<usize>());
         let bytes = bytes[0].max(bytes[1]) * plan.slices.len();
@@ -105,7 +110,7 @@ impl Session {
                 Box::new(move |length| ffi::pinned(&context, &queue, length)),
             ))
         };
-        Ok(Session {
+        Ok(OpenClSession {
             flights: VecDeque::new(),
             passes: passes.collect::<Result<_>>()?,
             sources: pool(&from, slices.0)?,
@@ -124,8 +129,8 @@ impl Session {
         })
     }
 
-    pub fn kind(&self) -> Kind {
-        if self.storage == Storage::Buffer { Kind::OpenClBuffer } else { Kind::OpenClImage }
+    pub fn kind(&self) -> BackendKind {
+        if self.storage == Storage::Buffer { BackendKind::OpenClBuffer } else { BackendKind::OpenClImage }
     }
 
     /// Keeps all later launches from starting until `gate` is complete.
@@ -137,7 +142,7 @@ impl Session {
     /// Whether kernels can read `frame` where it lies.
     fn can_share(&self, frame: &Frame) -> bool {
         let any_alignment = self.tuning.row_per_item && self.storage == Storage::Buffer;
-        let aligned = |plane: crate::frame::Plane<'_>| {
+        let aligned = |plane: crate::pad::frame::Plane<'_>| {
             plane.pitch.is_multiple_of(CHUNK)
                 && plane.data.as_ptr().addr().is_multiple_of(CHUNK)
                 && plane.data.len() >= plane.pitch * plane.extent.rows * self.plan.source_slices
@@ -192,7 +197,7 @@ impl Session {
             let pitch = extent.row_bytes.next_multiple_of(DEVICE_PITCH);
             Surface::on_device(
                 &self.runtime.context,
-                Shape { storage: self.storage, extent, pitch, slices: slices * self.frames_per_launch },
+                PlaneShape { storage: self.storage, extent, pitch, slices: slices * self.frames_per_launch },
                 flags,
             )
         };
@@ -218,7 +223,7 @@ impl Session {
     }
 }
 
-impl Stage for Session {
+impl Stage for OpenClSession {
     fn push(&mut self, frame: Frame, done: &mut Vec<Frame>) -> Result<()> {
         if self.can_share(&frame) {
             return self.launch(frame, 1, done);

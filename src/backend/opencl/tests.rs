@@ -7,17 +7,17 @@ use std::time::Duration;
 use fastrand::Rng;
 use ocl::core::{self, CommandExecutionStatus, Event, ProfilingInfo};
 
-use super::{Session, Tuning};
+use super::{OpenClSession, Tuning};
 use crate::backend::Stage;
 use crate::backend::tests::{RUNTIME, noise, scene};
-use crate::frame::Frame;
-use crate::plan::Plan;
-use crate::units::{Rect, Size};
+use crate::pad::frame::Frame;
+use crate::pad::plan::Plan;
+use crate::pad::units::{Rect, Size};
 
 const IN_FLIGHT: usize = 3;
 
 /// A session that takes one frame to a launch, and a frame for it.
-fn session(images: bool, in_place: bool) -> (Session, Frame) {
+fn session(images: bool, in_place: bool) -> (OpenClSession, Frame) {
     let size = Size::new(64, 32);
     let scene = scene("yuv420p", size, Rect { x: 6, y: 4, size }, Size::new(100, 40));
     let tuning = Tuning {
@@ -27,7 +27,7 @@ fn session(images: bool, in_place: bool) -> (Session, Frame) {
         in_flight: IN_FLIGHT,
         ..Tuning::for_device(&RUNTIME, images)
     };
-    let session = Session::new(&RUNTIME, tuning, Plan::new(&scene, false).unwrap(), None).unwrap();
+    let session = OpenClSession::new(&RUNTIME, tuning, Plan::new(&scene, false).unwrap(), None).unwrap();
     (session, noise(&mut Rng::with_seed(1), &scene.layout, size, 1))
 }
 

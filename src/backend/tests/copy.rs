@@ -1,10 +1,10 @@
 //! Plans that copy: every byte has one right value.
 
 use super::*;
-use crate::frame::{Pool, turn};
-use crate::layout::Component;
-use crate::request::Fill;
-use crate::units::Orientation;
+use crate::pad::frame::{Pool, turn};
+use crate::pad::layout::Component;
+use crate::pad::request::Fill;
+use crate::pad::units::Orientation;
 
 /// The bytes of the word that holds one sample.
 fn word<'a>(row: &'a [u8], c: &Component, x: usize) -> &'a [u8] {
@@ -92,7 +92,7 @@ fn a_plane_over_the_image_limit_or_a_device_without_the_format_uses_buffers() {
     for image_limit in [None, Some(Size::new(4, 1000)), Some(Size::new(1000, 4))] {
         let tuning = Tuning { image_limit, ..Tuning::for_device(&RUNTIME, true) };
         let mut padder = Padder::new(&Backend::OpenCl { runtime: RUNTIME.clone(), tuning }, &scene, None).unwrap();
-        assert_eq!(padder.kind(), Kind::OpenClBuffer);
+        assert_eq!(padder.kind(), BackendKind::OpenClBuffer);
         check(&scene, &source, &padder.pad(source.clone()).unwrap(), None);
     }
 }

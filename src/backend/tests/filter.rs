@@ -3,9 +3,9 @@
 use std::f64::consts::PI;
 
 use super::*;
-use crate::color::{Rgba, Siting};
-use crate::layout::{Component, Model};
-use crate::request::{Fill, Filter};
+use crate::pad::color::{Rgba, Siting};
+use crate::pad::layout::{Component, Model};
+use crate::pad::request::{Fill, Filter};
 
 fn sample(scene: &Scene, frame: &Frame, c: &Component, x: usize, y: usize) -> f64 {
     scene.layout.read(c, frame.plane(c.plane).row(y), x).into()

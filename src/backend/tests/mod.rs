@@ -9,14 +9,14 @@ use fastrand::Rng;
 
 use super::opencl::{Runtime, Tuning};
 use super::*;
-use crate::avutil::PixFmt;
-use crate::color::ColorTags;
-use crate::frame::{Pixels, Plane, SLACK};
-use crate::geometry::Geometry;
-use crate::layout::{Extent, Layout};
-use crate::plan::Scene;
-use crate::request::{Address, Request};
-use crate::units::{Rect, Size};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::ColorTags;
+use crate::pad::frame::{Pixels, Plane, SLACK};
+use crate::pad::geometry::Geometry;
+use crate::pad::layout::{Extent, Layout};
+use crate::pad::plan::Scene;
+use crate::pad::request::{Address, Request};
+use crate::pad::units::{Rect, Size};
 
 pub(super) static RUNTIME: LazyLock<Arc<Runtime>> = LazyLock::new(|| Arc::new(Runtime::open(None, || {}).unwrap()));
 
@@ -123,7 +123,13 @@ fn pad_everywhere(rng: &mut Rng, scene: &Scene, frames: &[Frame], background: Op
         let mut padder = Padder::new(&backend, scene, background.cloned()).unwrap();
         assert_eq!(
             padder.kind(),
-            [Kind::Cpu, Kind::OpenClImage, Kind::OpenClImage, Kind::OpenClBuffer, Kind::OpenClBuffer][number]
+            [
+                BackendKind::Cpu,
+                BackendKind::OpenClImage,
+                BackendKind::OpenClImage,
+                BackendKind::OpenClBuffer,
+                BackendKind::OpenClBuffer
+            ][number]
         );
         // The second round draws on canvases that have their bars from the first.
         for round in 0..2 {
@@ -161,7 +167,7 @@ fn pad_everywhere(rng: &mut Rng, scene: &Scene, frames: &[Frame], background: Op
 /// Pooled memory starts as zero, and nothing may be written after a row's last chunk.
 fn assert_guards(frame: &Frame, slices: usize) {
     for plane in frame.planes() {
-        let used = plane.extent.row_bytes.next_multiple_of(crate::plan::CHUNK);
+        let used = plane.extent.row_bytes.next_multiple_of(crate::pad::plan::CHUNK);
         let rows = plane.data.chunks(plane.pitch).take(plane.extent.rows * slices);
         let mut guards = rows.flat_map(|row| &row[used..]).chain(&plane.data[plane.data.len() - SLACK..]);
         assert!(guards.all(|&byte| byte == 0), "a guard byte was overwritten");

@@ -3,23 +3,23 @@
 mod table;
 
 use anyhow::Result;
-use table::{ANY, APNG, COVER_CODECS, ENTRIES, Entry, MP4, entry, still};
+use table::{ANY, APNG, COVER_CODECS, ContainerRules, ENTRIES, MP4, entry, still};
 pub use table::{Covers, DDS, Timing, is_media_extension, is_still_extension};
 
 use super::codecs::{Codec, RAW};
-use super::ffi::{CodecInfo, EncoderInfo, Format, Kind, Stream, Track};
 use super::input::{Input, Video};
 use super::pixels::Traits;
 use super::{Destination, OutputOptions};
-use crate::avutil::PixFmt;
 use crate::error::usage;
-use crate::units::Size;
+use crate::ffmpeg::{CodecInfo, EncoderInfo, MuxerInfo, Stream, StreamCodec, StreamKind};
+use crate::pad::avutil::PixFmt;
+use crate::pad::units::Size;
 
 /// A container that can be written.
 #[derive(Clone)]
 pub struct Container {
-    pub entry: Entry,
-    pub format: Format,
+    pub entry: ContainerRules,
+    pub format: MuxerInfo,
     /// Its usual extension.
     pub name: String,
     /// Whether the input is of the same family, and so has the same clock and packet framing.
@@ -35,19 +35,20 @@ impl Container {
         if let Some(entry) = known {
             return Container::of(*entry, entry.extensions.first().unwrap_or(&entry.muxer));
         }
-        let format = Format::for_extension(&name).or_else(|| Format::named(&name))?;
-        let codec = format.usual_codec(Kind::Video, &name)?;
+        let format = MuxerInfo::for_extension(&name).or_else(|| MuxerInfo::named(&name))?;
+        let codec = format.usual_codec(StreamKind::Video, &name)?;
         if format.name() == "image2" {
             return Container::of(still("", &[], &[]), &name);
         }
         // The only picture that an audio format takes is its cover.
-        let is_audio = COVER_CODECS.contains(&&*codec) && format.usual_codec(Kind::Audio, &name).is_some();
-        let entry = Entry { timing: Timing::FixedRate, single: !format.has_timestamps(), ..entry("", "", &[], &[]) };
+        let is_audio = COVER_CODECS.contains(&&*codec) && format.usual_codec(StreamKind::Audio, &name).is_some();
+        let entry =
+            ContainerRules { timing: Timing::FixedRate, single: !format.has_timestamps(), ..entry("", "", &[], &[]) };
         (!format.does_own_io() && !is_audio).then_some(Container { entry, format, name, like_input: false })
     }
 
-    fn of(entry: Entry, name: &str) -> Option<Container> {
-        Some(Container { format: Format::named(entry.muxer)?, name: name.to_owned(), entry, like_input: false })
+    fn of(entry: ContainerRules, name: &str) -> Option<Container> {
+        Some(Container { format: MuxerInfo::named(entry.muxer)?, name: name.to_owned(), entry, like_input: false })
     }
 
     /// As [`Container::named`], with an error that lists the choices.
@@ -158,7 +159,7 @@ impl Container {
     /// The video codecs to fall back on, the usual one first.
     pub fn video_codecs(&self) -> Vec<String> {
         match self.entry.video {
-            [] => self.format.usual_codec(Kind::Video, &self.name).into_iter().collect(),
+            [] => self.format.usual_codec(StreamKind::Video, &self.name).into_iter().collect(),
             codecs => codecs.iter().map(|&codec| codec.to_owned()).collect(),
         }
     }
@@ -166,22 +167,25 @@ impl Container {
     /// Whether it holds video in `codec`.
     pub fn holds_video(&self, codec: &str) -> bool {
         self.video_codecs().iter().any(|usual| usual == codec)
-            || CodecInfo::find(codec).is_some_and(|info| self.holds(codec, Track::Described(info, Size::new(720, 576))))
+            || CodecInfo::find(codec)
+                .is_some_and(|info| self.holds(codec, StreamCodec::Described(info, Size::new(720, 576))))
     }
 
     /// Whether it holds the packets of `stream` as they are.
     pub fn holds_copy(&self, stream: &Stream) -> bool {
         match stream.kind {
-            Kind::Attachment => self.entry.covers == Covers::Attachment,
-            Kind::Cover => {
+            StreamKind::Attachment => self.entry.covers == Covers::Attachment,
+            StreamKind::Cover => {
                 self.entry.covers == Covers::Attachment
                     || (self.entry.covers == Covers::Stream && COVER_CODECS.contains(&&*stream.codec))
             }
-            Kind::Data => {
+            StreamKind::Data => {
                 self.entry.data.iter().any(|name| *name == stream.codec || name.as_bytes() == stream.codec_tag)
             }
-            Kind::Subtitle if self.entry.text.is_empty() && self.entry.only.is_none() && !self.like_input => false,
-            _ => self.holds(&stream.codec, Track::Copied(stream)),
+            StreamKind::Subtitle if self.entry.text.is_empty() && self.entry.only.is_none() && !self.like_input => {
+                false
+            }
+            _ => self.holds(&stream.codec, StreamCodec::Copied(stream)),
         }
     }
 
@@ -191,21 +195,21 @@ impl Container {
             .map_or_else(|| self.is_universal() && EncoderInfo::has_raw_tag(format), |list| names(list, &format.name()))
     }
 
-    fn holds(&self, codec: &str, track: Track<'_>) -> bool {
+    fn holds(&self, codec: &str, track: StreamCodec<'_>) -> bool {
         let is_usual = |kind| self.format.usual_codec(kind, &self.name).is_some_and(|usual| usual == codec);
-        let on_list = |format: Format| CodecInfo::find(codec).and_then(|info| format.lists(info));
+        let on_list = |format: MuxerInfo| CodecInfo::find(codec).and_then(|info| format.lists(info));
         let listed = match self.entry.only {
             _ if self.is_image() || self.is_null() => false,
             Some(codecs) => names(codecs, codec),
             None if self.name == "image2pipe" => true,
             None => {
-                on_list(self.format).unwrap_or_else(|| is_usual(Kind::Video) || is_usual(Kind::Audio))
-                    || self.entry.borrows.and_then(Format::named).and_then(on_list) == Some(true)
+                on_list(self.format).unwrap_or_else(|| is_usual(StreamKind::Video) || is_usual(StreamKind::Audio))
+                    || self.entry.borrows.and_then(MuxerInfo::named).and_then(on_list) == Some(true)
             }
         };
         // A trial of these muxers needs more than a codec's name, so the list has the last word.
-        let untried =
-            self.entry.timing == Timing::FixedRate || (self.entry.only.is_some() && !matches!(track, Track::Copied(_)));
+        let untried = self.entry.timing == Timing::FixedRate
+            || (self.entry.only.is_some() && !matches!(track, StreamCodec::Copied(_)));
         listed && (untried || self.format.starts_with(track, self.entry.options))
     }
 

@@ -25,7 +25,7 @@ pub enum Covers {
 
 /// What we know about a muxer beyond what FFmpeg says.
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct ContainerRules {
     pub(super) muxer: &'static str,
     /// The demuxer that reads it.
     pub(super) demuxer: &'static str,
@@ -65,8 +65,8 @@ pub(super) const fn entry(
     demuxer: &'static str,
     extensions: &'static [&'static str],
     video: &'static [&'static str],
-) -> Entry {
-    Entry {
+) -> ContainerRules {
+    ContainerRules {
         muxer,
         demuxer,
         extensions,
@@ -94,12 +94,12 @@ pub(super) const fn still(
     demuxer: &'static str,
     extensions: &'static [&'static str],
     codec: &'static [&'static str],
-) -> Entry {
-    Entry { timing: Timing::Still, single: true, ..entry("image2pipe", demuxer, extensions, codec) }
+) -> ContainerRules {
+    ContainerRules { timing: Timing::Still, single: true, ..entry("image2pipe", demuxer, extensions, codec) }
 }
 
-const fn animation(muxer: &'static str, demuxer: &'static str, name: &'static [&'static str]) -> Entry {
-    Entry { timing: Timing::Animation, single: true, ..entry(muxer, demuxer, name, name) }
+const fn animation(muxer: &'static str, demuxer: &'static str, name: &'static [&'static str]) -> ContainerRules {
+    ContainerRules { timing: Timing::Animation, single: true, ..entry(muxer, demuxer, name, name) }
 }
 
 /// What cover art comes in.
@@ -110,7 +110,7 @@ pub(super) const ANY: &str = "*";
 /// FFmpeg wants this for deep Y4M, FLAC in MP4 and Dolby Vision's record, all of which players read.
 const UNOFFICIAL: Options = &[("strict", "experimental")];
 
-pub(super) const MP4: Entry = Entry {
+pub(super) const MP4: ContainerRules = ContainerRules {
     copies: ANY,
     atoms: "title artist album_artist composer album date comment genre copyright grouping lyrics description synopsis \
             show episode_id network keywords episode_sort season_number media_type hd_video gapless_playback \
@@ -123,7 +123,7 @@ pub(super) const MP4: Entry = Entry {
     ..entry("mp4", "mov", &["mp4", "m4v", "f4v"], &["h264"])
 };
 
-const TS: Entry = Entry {
+const TS: ContainerRules = ContainerRules {
     copies: "h264 hevc",
     keeps_ids: true,
     audio: &["aac"],
@@ -135,23 +135,23 @@ const TS: Entry = Entry {
     ..entry("mpegts", "mpegts", &["ts", "m2t"], &["h264"])
 };
 
-const PS: Entry = Entry {
+const PS: ContainerRules = ContainerRules {
     audio: &["mp2"],
     only: Some("mpeg1video mpeg2video h264 mp2 mp3 ac3 dts pcm_dvd dvd_subtitle"),
     options: &[("max_delay", "700000")],
     ..entry("mpeg", "mpeg", &["mpg", "mpeg"], &["mpeg2video"])
 };
 
-const WEBP: Entry = Entry { plays_option: Some("loop"), ..animation("webp", "webp_anim", &["webp"]) };
-pub(super) const APNG: Entry = Entry {
+const WEBP: ContainerRules = ContainerRules { plays_option: Some("loop"), ..animation("webp", "webp_anim", &["webp"]) };
+pub(super) const APNG: ContainerRules = ContainerRules {
     plays_option: Some("plays"),
     last_delay_option: Some("final_delay"),
     ..animation("apng", "apng", &["apng"])
 };
 
-pub(super) const ENTRIES: &[Entry] = &[
+pub(super) const ENTRIES: &[ContainerRules] = &[
     MP4,
-    Entry {
+    ContainerRules {
         muxer: "mov",
         extensions: &["mov", "qt"],
         atoms: "title artist author album date comment genre copyright make model keywords location",
@@ -163,8 +163,8 @@ pub(super) const ENTRIES: &[Entry] = &[
         ),
         ..MP4
     },
-    Entry { muxer: "3gp", extensions: &["3gp"], covers: Covers::None, data: &[], ..MP4 },
-    Entry {
+    ContainerRules { muxer: "3gp", extensions: &["3gp"], covers: Covers::None, data: &[], ..MP4 },
+    ContainerRules {
         audio: &["libopus", "aac"],
         text: &["srt"],
         copies: ANY,
@@ -174,7 +174,7 @@ pub(super) const ENTRIES: &[Entry] = &[
         raw_formats: Some("yuv420p yuv422p yuv444p yuv411p yuv410p uyvy422 yuyv422 nv12 nv21 gray"),
         ..entry("matroska", "matroska", &["mkv"], &["h264", "ffv1", "vp9"])
     },
-    Entry {
+    ContainerRules {
         audio: &["libopus", "libvorbis"],
         text: &["webvtt"],
         copies: ANY,
@@ -182,7 +182,7 @@ pub(super) const ENTRIES: &[Entry] = &[
         ..entry("webm", "matroska", &["webm"], &["vp9"])
     },
     TS,
-    Entry {
+    ContainerRules {
         extensions: &["m2ts", "mts"],
         keeps_ids: false,
         audio: &["ac3"],
@@ -191,30 +191,30 @@ pub(super) const ENTRIES: &[Entry] = &[
         ..TS
     },
     PS,
-    Entry { muxer: "vob", extensions: &["vob"], ..PS },
-    Entry {
+    ContainerRules { muxer: "vob", extensions: &["vob"], ..PS },
+    ContainerRules {
         audio: &["libmp3lame", "ac3"],
         raw_formats: Some("yuv420p yuv422p yuv411p yuv410p yuyv422 uyvy422 nv12 nv21 gray bgr24 bgra rgb555le pal8"),
         timing: Timing::FixedRate,
         ..entry("avi", "avi", &["avi"], &["mpeg4", "ffv1"])
     },
-    Entry { audio: &["aac"], copies: ANY, single: true, ..entry("flv", "flv", &["flv"], &["h264"]) },
-    Entry { audio: &["flac"], copies: ANY, ..entry("nut", "nut", &["nut"], &["ffv1", "rawvideo"]) },
-    Entry {
+    ContainerRules { audio: &["aac"], copies: ANY, single: true, ..entry("flv", "flv", &["flv"], &["h264"]) },
+    ContainerRules { audio: &["flac"], copies: ANY, ..entry("nut", "nut", &["nut"], &["ffv1", "rawvideo"]) },
+    ContainerRules {
         audio: &["libvorbis", "libopus"],
         only: Some("theora vp8 vorbis opus flac speex"),
         timing: Timing::FixedRate,
         ..entry("ogv", "ogg", &["ogv", "ogg"], &["theora", "vp8"])
     },
-    Entry { audio: &["wmav2"], ..entry("asf", "asf", &["wmv", "asf"], &["wmv2"]) },
-    Entry {
+    ContainerRules { audio: &["wmav2"], ..entry("asf", "asf", &["wmv", "asf"], &["wmv2"]) },
+    ContainerRules {
         audio: &["pcm_s24le"],
         only: Some("mpeg2video dnxhd dvvideo h264 prores jpeg2000 pcm_s16le pcm_s24le"),
         timing: Timing::FixedRate,
         ..entry("mxf", "mxf", &["mxf"], &["mpeg2video"])
     },
-    Entry { only: Some("vp8 vp9 av1"), single: true, ..entry("ivf", "ivf", &["ivf"], &["vp9"]) },
-    Entry {
+    ContainerRules { only: Some("vp8 vp9 av1"), single: true, ..entry("ivf", "ivf", &["ivf"], &["vp9"]) },
+    ContainerRules {
         only: Some("rawvideo"),
         raw_formats: Some(
             "gray gray9le gray10le gray12le gray16le yuv411p yuv420p yuv422p yuv444p yuvj420p yuvj422p yuvj444p yuva444p \
@@ -226,8 +226,8 @@ pub(super) const ENTRIES: &[Entry] = &[
         options: UNOFFICIAL,
         ..entry("yuv4mpegpipe", "yuv4mpegpipe", &["y4m"], &["rawvideo"])
     },
-    Entry { only: Some("rawvideo"), raw_formats: Some(ANY), ..entry("null", "", &[], &["rawvideo"]) },
-    Entry {
+    ContainerRules { only: Some("rawvideo"), raw_formats: Some(ANY), ..entry("null", "", &[], &["rawvideo"]) },
+    ContainerRules {
         only: Some("rawvideo"),
         raw_formats: Some(ANY),
         timing: Timing::FixedRate,

@@ -3,7 +3,7 @@
 use ffmpeg_next::{Packet, Rational, Rescale};
 
 use crate::error::Warnings;
-use crate::media::ffi::{AvFrame, Kind, Stream};
+use crate::ffmpeg::{AvFrame, Stream, StreamKind};
 
 pub const MICROSECONDS: Rational = Rational(1, 1_000_000);
 /// A broadcast clock that moves further than this between packets, in microseconds, has been reset.
@@ -61,7 +61,7 @@ impl Splicer {
     pub fn adjust(&mut self, packet: &mut Packet, stream: &Stream) -> bool {
         let before = self.offset;
         let micro = |time: i64| time.rescale(stream.time_base, MICROSECONDS);
-        if let (Some(time), Kind::Video | Kind::Audio) = (packet.dts().map(micro), stream.kind) {
+        if let (Some(time), StreamKind::Video | StreamKind::Audio) = (packet.dts().map(micro), stream.kind) {
             let leap = self.due.get(&stream.index).map_or(0, |due| time + self.offset - due);
             if !LEAP.contains(&leap) {
                 self.offset -= leap;
@@ -82,7 +82,7 @@ pub fn delay(packet: &mut Packet, ticks: i64) {
 /// Ends an audio packet where its stream ends. FFmpeg gives QuickTime's last one a whole frame's duration if the stream starts late.
 pub fn trim(packet: &mut Packet, stream: &Stream) {
     let left = stream.end.zip(packet.pts()).map(|(end, time)| end.saturating_sub(time));
-    if let Some(left) = left.filter(|left| stream.kind == Kind::Audio && (1..packet.duration()).contains(left)) {
+    if let Some(left) = left.filter(|left| stream.kind == StreamKind::Audio && (1..packet.duration()).contains(left)) {
         packet.set_duration(left);
     }
 }

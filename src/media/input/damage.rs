@@ -7,7 +7,7 @@ use std::path::Path;
 use ffmpeg_next::{Packet, Rescale};
 
 use super::clock::MICROSECONDS;
-use crate::media::ffi::{Demuxer, Stream, take_complaints};
+use crate::ffmpeg::{Demuxer, Stream, take_complaints};
 
 /// What demuxers log when they skip over bad data or meet an early end, and then carry on as if all were well.
 const SIGNS: &[&str] = &[

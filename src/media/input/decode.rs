@@ -8,8 +8,8 @@ use ffmpeg_next::{Packet, Rescale};
 use super::clock::{FrameClock, MICROSECONDS};
 use super::damage::Damage;
 use crate::error::Warnings;
+use crate::ffmpeg::{AvFrame, CodecInfo, Decoder, Stream};
 use crate::media::codecs::Codec;
-use crate::media::ffi::{AvFrame, CodecInfo, Decoder, Stream};
 
 /// The start of a first packet, in which an encoder may have signed with its settings.
 const SIGNATURE_BYTES: usize = 8192;

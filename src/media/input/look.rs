@@ -2,17 +2,17 @@
 
 use anyhow::{Result, bail};
 
-use crate::avutil::PixFmt;
-use crate::color::{ColorTags, Matrix, UNSPECIFIED};
-use crate::layout::Model;
-use crate::limits;
-use crate::media::ffi::{AvFrame, Stream, side_data};
+use crate::ffmpeg::{AvFrame, Stream, side_data};
 use crate::media::pixels::Traits;
-use crate::units::{Orientation, Ratio, Rect, Size};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Matrix, UNSPECIFIED};
+use crate::pad::layout::Model;
+use crate::pad::limits;
+use crate::pad::units::{Orientation, Ratio, Rect, Size};
 
 /// A frame as the viewer sees it: cropped and upright.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Look {
+pub struct FrameFormat {
     /// As decoded.
     pub format: PixFmt,
     pub size: Size,
@@ -27,9 +27,9 @@ pub struct Look {
     pub orientation: Orientation,
 }
 
-impl Look {
+impl FrameFormat {
     /// `fields` is the stream's field order as it is stored.
-    pub fn of(frame: &AvFrame, stream: &Stream, orientation: Orientation, fields: Option<bool>) -> Result<Look> {
+    pub fn of(frame: &AvFrame, stream: &Stream, orientation: Orientation, fields: Option<bool>) -> Result<FrameFormat> {
         let (format, stored) = (frame.format()?, frame.size());
         if let Some(excess) = limits::excess(stored) {
             bail!("its size of {excess}");
@@ -45,7 +45,7 @@ impl Look {
             tags.matrix = ColorTags::guess_matrix(stored);
         }
         let swaps_fields = orientation.flip_y && size.height.is_multiple_of(2);
-        Ok(Look {
+        Ok(FrameFormat {
             format,
             size,
             sar: stream.sar.or(frame.sar()).map(|sar| if orientation.transpose { sar.inverse() } else { sar }),

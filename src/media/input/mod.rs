@@ -15,13 +15,13 @@ use anyhow::{Context, Result, anyhow, bail};
 pub use clock::{MICROSECONDS, delay};
 use damage::Damage;
 use decode::Decoding;
-pub use look::Look;
+pub use look::FrameFormat;
 pub use reader::{Item, Reader, Resized};
 pub use video::Video;
 
-use super::ffi::{Chapter, Demuxer, Kind, Stream, Tags, is_hidden};
 use super::still::Metadata;
 use crate::error::Warnings;
+use crate::ffmpeg::{Chapter, Demuxer, Stream, StreamKind, Tags, is_hidden};
 use crate::scratch::Scratch;
 
 /// What an input holds.
@@ -63,7 +63,7 @@ impl Input {
         }
         let (damage, streams) = (Damage::new(), demuxer.streams());
         let (mut decoders, mut failures) = (BTreeMap::new(), Vec::new());
-        for stream in streams.iter().filter(|stream| stream.kind == Kind::Video) {
+        for stream in streams.iter().filter(|stream| stream.kind == StreamKind::Video) {
             match Decoding::open(stream, if demuxer.is_still { 1 } else { threads }) {
                 Ok(decoding) => drop(decoders.insert(stream.index, decoding)),
                 Err(cause) => failures.push((stream.index, cause)),

@@ -6,7 +6,7 @@ use ffmpeg_next::{Packet, Rescale};
 
 use super::Item;
 use super::clock::MICROSECONDS;
-use crate::media::ffi::{Kind, Stream};
+use crate::ffmpeg::{Stream, StreamKind};
 
 /// No container stores one stream further behind another than this, in microseconds.
 const INTERLEAVING: i64 = 10_000_000;
@@ -24,7 +24,8 @@ pub struct Preview {
 
 impl Preview {
     pub fn new(frames: u64, videos: impl Iterator<Item = usize>, streams: &[Stream]) -> Preview {
-        let open = streams.iter().filter(|stream| stream.kind == Kind::Audio).map(|stream| stream.index).collect();
+        let open =
+            streams.iter().filter(|stream| stream.kind == StreamKind::Audio).map(|stream| stream.index).collect();
         Preview { owed: videos.map(|index| (index, frames)).collect(), end: i64::MIN, held: VecDeque::new(), open }
     }
 

@@ -11,8 +11,8 @@ use super::damage::Damage;
 use super::decode::Decoding;
 use super::preview::Preview;
 use crate::error::Warnings;
-use crate::media::ffi::{AvFrame, CodecInfo, Demuxer, Stream, describe};
-use crate::units::Size;
+use crate::ffmpeg::{AvFrame, CodecInfo, Demuxer, Stream, describe};
+use crate::pad::units::Size;
 
 /// The most packet bytes that are held while waiting for every video stream's first frame.
 const PRIMING_BYTES: usize = 256 << 20;

@@ -2,20 +2,20 @@
 
 use anyhow::Result;
 
-use super::Look;
+use super::FrameFormat;
 use crate::error::Warnings;
+use crate::ffmpeg::side_data::{self, SideKind};
+use crate::ffmpeg::{AvFrame, Stream};
 use crate::media::codecs::Codec;
-use crate::media::ffi::side_data::{self, SideKind};
-use crate::media::ffi::{AvFrame, Stream};
 use crate::media::still::Metadata;
-use crate::units::{Orientation, Ratio};
+use crate::pad::units::{Orientation, Ratio};
 
 /// What there is to know about a video stream before it is read.
 pub struct Video {
     pub stream: Stream,
     /// The properties of its first frame.
     pub first: AvFrame,
-    pub look: Look,
+    pub look: FrameFormat,
     /// The nominal frames a second.
     pub rate: Ratio,
     pub lossless: bool,
@@ -53,7 +53,7 @@ impl Video {
                 .add("interlacing is lost: fields cannot be turned on their side, so the output is marked progressive");
         }
         Ok(Video {
-            look: Look::of(first, &stream, orientation, fields)?,
+            look: FrameFormat::of(first, &stream, orientation, fields)?,
             rate: nominal_rate(&stream),
             is_turnable: by_matrix != Some(None),
             stream,
@@ -65,13 +65,13 @@ impl Video {
     }
 
     /// The look of a later frame, which is turned as the first was.
-    pub fn look_of(&self, frame: &AvFrame, warnings: &mut Warnings) -> Result<Look> {
+    pub fn look_of(&self, frame: &AvFrame, warnings: &mut Warnings) -> Result<FrameFormat> {
         if self.fields.is_none() && frame.top_field_first().is_some() && self.first.top_field_first().is_none() {
             warnings.add(
                 "interlacing begins midway, and is not flagged: the output is coded as its first frame is, progressive",
             );
         }
-        let mut look = Look::of(frame, &self.stream, self.look.orientation, self.fields)?;
+        let mut look = FrameFormat::of(frame, &self.stream, self.look.orientation, self.fields)?;
         // A stream has one matrix, whatever its later sizes would suggest.
         if look.guessed_matrix && self.look.guessed_matrix {
             look.tags.matrix = self.look.tags.matrix;
@@ -92,5 +92,5 @@ pub(super) fn nominal_rate(stream: &Stream) -> Ratio {
         (Some(rate), Some(average)) if rate.value() > 1.5 * average.value() => Some(average),
         (rate, average) => rate.or(average),
     };
-    rate.and_then(|rate| crate::avutil::nearest_ratio(rate.value(), 0xffff)).unwrap_or(Ratio { num: 25, den: 1 })
+    rate.and_then(|rate| crate::pad::avutil::nearest_ratio(rate.value(), 0xffff)).unwrap_or(Ratio { num: 25, den: 1 })
 }

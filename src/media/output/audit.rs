@@ -9,15 +9,15 @@ use ffmpeg_next::format::stream::Disposition;
 use super::encode::Spec;
 use super::header::{is_stale, is_stale_for_video};
 use super::routes::label;
-use crate::color::{ColorTags, UNSPECIFIED};
 use crate::error::Warnings;
-use crate::layout::Model;
+use crate::ffmpeg::side_data::{self, SideKind};
+use crate::ffmpeg::{Stream, StreamKind, Tags};
 use crate::media::containers::Container;
-use crate::media::ffi::side_data::{self, SideKind};
-use crate::media::ffi::{Kind, Stream, Tags};
 use crate::media::input::{Input, Video};
 use crate::media::pixels::Traits;
-use crate::units::Ratio;
+use crate::pad::color::{ColorTags, UNSPECIFIED};
+use crate::pad::layout::Model;
+use crate::pad::units::Ratio;
 
 const WATCHED: [SideKind; 8] = [
     side_data::MASTERING,
@@ -132,7 +132,7 @@ impl Audit {
                     || key == "creation_time"
                     // FFmpeg writes a track's name, and does not always read it.
                     || (key == "title" && self.container.is_quicktime())
-                    || (stream.kind == Kind::Cover && key == "comment")
+                    || (stream.kind == StreamKind::Cover && key == "comment")
             };
             let mut lost = lost_tags(&stream.tags.clone().without(incidental), &twin.tags, &[&found.tags]);
             // Only a choice among several makes the default mean anything.

@@ -7,17 +7,17 @@ use ffmpeg_next::{Packet, Rational, Rescale};
 
 use super::timeline::{Lookahead, Padded, Timeline};
 use super::{Border, Origin, Target, settings};
-use crate::avutil::PixFmt;
-use crate::color::ColorTags;
 use crate::error::{Usage, Warnings, usage};
-use crate::layout::Model;
+use crate::ffmpeg::side_data::{self, SideKind};
+use crate::ffmpeg::{Encoder, EncoderInfo, Palette, Picture, VideoSettings};
 use crate::media::OutputOptions;
 use crate::media::containers::Container;
-use crate::media::ffi::side_data::{self, SideKind};
-use crate::media::ffi::{Encoder, EncoderInfo, Palette, Picture, VideoSettings};
 use crate::media::pixels::{Converter, Traits};
 use crate::media::still::{self, Metadata};
-use crate::units::{Ratio, Size};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::ColorTags;
+use crate::pad::layout::Model;
+use crate::pad::units::{Ratio, Size};
 
 /// Side data that holds for a whole stream, and is as true of the canvas as of the picture.
 pub const LASTING: [SideKind; 6] = [

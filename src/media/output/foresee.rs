@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::Spec;
 use super::routes::{is_text, label};
 use crate::error::Warnings;
+use crate::ffmpeg::{Stream, StreamKind, side_data};
 use crate::media::containers::{Container, Timing};
-use crate::media::ffi::{Kind, Stream, side_data};
 use crate::media::input::{Input, Video};
-use crate::units::Orientation;
+use crate::pad::units::Orientation;
 
 /// Sound and picture that are this many seconds apart are seen to be.
 const NOTICEABLE: f64 = 0.05;
@@ -31,7 +31,7 @@ pub fn warn<'a>(
     let start = |stream: &Stream| stream.start.map(|start| start as f64 * f64::from(stream.time_base));
     let starts_together = container.entry.timing == Timing::FixedRate && !container.like_input;
     for stream in kept {
-        if moved && stream.kind == Kind::Subtitle && !is_text(stream) {
+        if moved && stream.kind == StreamKind::Subtitle && !is_text(stream) {
             warnings.add(format!(
                 "{} is made of bitmaps placed for the old frame, so players will move or stretch them",
                 label(stream)
@@ -39,7 +39,7 @@ pub fn warn<'a>(
         }
         let gap =
             start(stream).zip(start(&input.videos[0].stream)).map_or(0.0, |(sound, picture)| (sound - picture).abs());
-        if starts_together && stream.kind == Kind::Audio && gap > NOTICEABLE {
+        if starts_together && stream.kind == StreamKind::Audio && gap > NOTICEABLE {
             warnings.add(format!(
                 "{} starts {gap:.2} s from the picture, and may go out of sync: {} has no start times; MKV and MP4 have",
                 label(stream),

@@ -5,10 +5,10 @@ use ffmpeg_next::{Rational, Rescale};
 
 use super::encode::{LASTING, Spec, VideoEncoder};
 use super::routes::{self, Route};
+use crate::ffmpeg::{CodecInfo, Muxer, Stream, StreamCodec, StreamKind, Tags, side_data};
 use crate::media::Destination;
 use crate::media::codecs::Codec;
 use crate::media::containers::{Container, Timing};
-use crate::media::ffi::{CodecInfo, Kind, Muxer, Stream, Tags, Track, side_data};
 use crate::media::input::{Input, MICROSECONDS};
 use crate::media::pixels::Traits;
 
@@ -92,7 +92,7 @@ impl Header<'_> {
 
         container.entry.options.iter().try_for_each(|(key, value)| muxer.set_option(key, value))?;
         if container.is_quicktime() {
-            let has_cover = self.streams.iter().any(|(stream, _)| stream.kind == Kind::Cover);
+            let has_cover = self.streams.iter().any(|(stream, _)| stream.kind == StreamKind::Cover);
             // The `mdta` list leaves no room for cover art.
             let has_own_keys = tags.keys().any(|key| container.lacks_atom(&key.to_ascii_lowercase()));
             let layout =
@@ -124,7 +124,7 @@ impl Header<'_> {
             .input
             .streams
             .iter()
-            .filter(|other| stream.kind == Kind::Video && routes::is_rebuilt(other, self.input));
+            .filter(|other| stream.kind == StreamKind::Video && routes::is_rebuilt(other, self.input));
         if let Some(timecode) = rebuilt.find_map(|other| other.tags.get("timecode")) {
             tags.suggest("timecode", &timecode);
         }
@@ -137,7 +137,7 @@ impl Header<'_> {
             tags.suggest("alpha_mode", "1");
         }
         let index =
-            muxer.add(Track::Encoded(&video.encoder), self.video_time_base(stream), &tags, stream.disposition)?;
+            muxer.add(StreamCodec::Encoded(&video.encoder), self.video_time_base(stream), &tags, stream.disposition)?;
         muxer.set_rate(index, Some(spec.rate));
         if let Some(top) = spec.top_field_first {
             // The container's code also says how the fields are stored, which has not changed unless their order has.
@@ -175,22 +175,22 @@ impl Header<'_> {
             if matches!(route, Route::Copied) { |key| key == "duration" } else { is_stale_for_video },
         );
         let (track, time_base) = match route {
-            Route::Copied => (Track::Copied(stream), self.video_time_base(stream)),
-            Route::Audio(converter) => (Track::Encoded(&converter.encoder), converter.time_base),
-            Route::Text(converter) => (Track::Encoded(&converter.encoder), stream.time_base),
+            Route::Copied => (StreamCodec::Copied(stream), self.video_time_base(stream)),
+            Route::Audio(converter) => (StreamCodec::Encoded(&converter.encoder), converter.time_base),
+            Route::Text(converter) => (StreamCodec::Encoded(&converter.encoder), stream.time_base),
             Route::Attached => {
                 let (extension, kind) =
                     if stream.codec == "mjpeg" { ("jpg", "jpeg") } else { (&*stream.codec, &*stream.codec) };
                 tags.suggest("filename", &format!("cover.{extension}"));
                 tags.suggest("mimetype", &format!("image/{kind}"));
-                (Track::Attached(&stream.cover), stream.time_base)
+                (StreamCodec::Attached(&stream.cover), stream.time_base)
             }
         };
         let index = muxer.add(track, time_base, &tags, routes::disposition(stream, route))?;
         if matches!(route, Route::Copied) && !self.container.is_quicktime() && !self.container.like_input {
             muxer.forget_padding_over(index, ENCODER_DELAY);
         }
-        if stream.kind == Kind::Video {
+        if stream.kind == StreamKind::Video {
             muxer.set_rate(index, stream.average_rate.or(stream.rate));
         }
         Ok(index)

@@ -10,12 +10,12 @@ use super::encode::{Spec, Store, VideoEncoder};
 use super::settings::{quantizer, warn_of_unused};
 use super::timeline::{Lookahead, Padded};
 use crate::error::{Warnings, usage};
+use crate::ffmpeg::{CodecInfo, Muxer, MuxerInfo, Picture, StreamCodec, Tags, side_data};
 use crate::media::Destination;
 use crate::media::containers::{Container, Timing};
-use crate::media::ffi::{CodecInfo, Format, Muxer, Picture, Tags, Track, side_data};
 use crate::media::pixels::Traits;
 use crate::media::still::{self, Gif, Metadata};
-use crate::units::{Ratio, Size};
+use crate::pad::units::{Ratio, Size};
 
 const MILLISECONDS: Rational = Rational(1, 1000);
 const CENTISECONDS: Rational = Rational(1, 100);
@@ -50,8 +50,8 @@ struct Bytes {
 
 impl Bytes {
     fn open(
-        format: Format,
-        track: Track<'_>,
+        format: MuxerInfo,
+        track: StreamCodec<'_>,
         time_base: Rational,
         to: Destination<'_>,
         plays: Option<(&str, u32)>,
@@ -66,8 +66,8 @@ impl Bytes {
     /// Bytes that need no muxing.
     fn plain(to: Destination<'_>) -> Result<Bytes> {
         let (format, codec) =
-            Format::named("image2pipe").zip(CodecInfo::find("png")).context("this FFmpeg cannot write images")?;
-        Bytes::open(format, Track::Described(codec, Size::ONE), CENTISECONDS, to, None)
+            MuxerInfo::named("image2pipe").zip(CodecInfo::find("png")).context("this FFmpeg cannot write images")?;
+        Bytes::open(format, StreamCodec::Described(codec, Size::ONE), CENTISECONDS, to, None)
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
@@ -120,7 +120,7 @@ impl ImageFile {
         let file = match (&coder, container.entry.plays_option) {
             (Coder::Ffmpeg(video), Some(option)) => Bytes::open(
                 container.format,
-                Track::Encoded(&video.encoder),
+                StreamCodec::Encoded(&video.encoder),
                 spec.time_base,
                 to,
                 Some((option, plays)),
@@ -184,7 +184,8 @@ impl ImageFile {
                 for mut packet in video.push(next, warnings)? {
                     if let Some(option) = self.container.entry.last_delay_option {
                         let ticks = packet.duration().saturating_mul(self.time_base.0.into());
-                        let delay = crate::avutil::nearest_ratio(ticks as f64 / f64::from(self.time_base.1), 0xffff);
+                        let delay =
+                            crate::pad::avutil::nearest_ratio(ticks as f64 / f64::from(self.time_base.1), 0xffff);
                         delay
                             .map(|delay| self.file.muxer.set_option(option, &format!("{}/{}", delay.num, delay.den)))
                             .transpose()?;

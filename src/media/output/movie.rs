@@ -14,12 +14,12 @@ use super::routes::{self, Route, label};
 use super::sink::Sink;
 use super::timeline::Padded;
 use crate::error::Warnings;
+use crate::ffmpeg::{Stream, StreamKind, is_hidden};
 use crate::media::containers::{Container, Timing};
-use crate::media::ffi::{Kind, Stream, is_hidden};
 use crate::media::input::Input;
 use crate::media::{Destination, OutputOptions};
+use crate::pad::units::Ratio;
 use crate::scratch::Scratch;
-use crate::units::Ratio;
 
 /// The hidden sound, in seconds before the start, that a decoder needs to get going.
 const PRE_ROLL: std::ops::Range<f64> = -0.05..0.0;
@@ -139,11 +139,12 @@ impl Movie {
         let seconds = packet.pts().unwrap_or(0) as f64 * f64::from(outlet.stream.time_base);
         let start = *outlet.start.get_or_insert(seconds);
         let needed = if start >= -ENCODER_DELAY { start..0.0 } else { PRE_ROLL };
-        if !self.can_hide && outlet.stream.kind != Kind::Video && is_hidden(&packet) && !needed.contains(&seconds) {
+        if !self.can_hide && outlet.stream.kind != StreamKind::Video && is_hidden(&packet) && !needed.contains(&seconds)
+        {
             return Ok(());
         }
         if self.moved
-            && outlet.stream.kind == Kind::Subtitle
+            && outlet.stream.kind == StreamKind::Subtitle
             && routes::is_text(&outlet.stream)
             && routes::is_positioned(packet.data().unwrap_or_default())
         {

@@ -3,17 +3,17 @@
 use anyhow::{Context, Result};
 
 use super::Origin;
-use crate::avutil::PixFmt;
 use crate::error::{Warnings, usage};
+use crate::ffmpeg::{CodecInfo, EncoderInfo, StreamKind};
 use crate::media::codecs::{Codec, RAW, Sizes};
 use crate::media::containers::{Container, Timing};
-use crate::media::ffi::{CodecInfo, EncoderInfo, Kind};
 use crate::media::pixels::Traits;
 use crate::media::{OutputOptions, still};
+use crate::pad::avutil::PixFmt;
 
 /// A codec as this FFmpeg can write it to this container.
 #[derive(Clone)]
-pub struct Offer {
+pub struct CodecCandidate {
     pub name: String,
     pub codec: Codec,
     /// Empty where we encode it ourselves.
@@ -24,7 +24,7 @@ pub struct Offer {
 /// The encoders behind a name that the user gave, which may be a codec's or an encoder's.
 pub fn encoders_named(name: &str) -> Result<Vec<EncoderInfo>> {
     let name = Codec::proper_name(name);
-    let named = || EncoderInfo::find(&name).filter(|encoder| encoder.kind() == Kind::Video).into_iter().collect();
+    let named = || EncoderInfo::find(&name).filter(|encoder| encoder.kind() == StreamKind::Video).into_iter().collect();
     let encoders: Vec<_> = Some(encoders_of(&name)).filter(|found| !found.is_empty()).unwrap_or_else(named);
     if encoders.is_empty() {
         let known: Vec<_> = Codec::names().filter(|name| !encoders_of(name).is_empty()).collect();
@@ -41,14 +41,14 @@ fn encoders_of(codec: &str) -> Vec<EncoderInfo> {
     let practical: Vec<_> =
         Codec::find(codec).recipes.iter().filter_map(|recipe| EncoderInfo::find(recipe.name)).collect();
     if practical.is_empty() {
-        EncoderInfo::all(Kind::Video).filter(|encoder| encoder.codec() == codec).take(1).collect()
+        EncoderInfo::all(StreamKind::Video).filter(|encoder| encoder.codec() == codec).take(1).collect()
     } else {
         practical
     }
 }
 
-impl Offer {
-    fn new(mut encoders: Vec<EncoderInfo>, container: &Container, options: &OutputOptions) -> Option<Offer> {
+impl CodecCandidate {
+    fn new(mut encoders: Vec<EncoderInfo>, container: &Container, options: &OutputOptions) -> Option<CodecCandidate> {
         let name = encoders.first()?.codec();
         let codec = Codec::find(&name);
         let raw_fits = |format: &PixFmt| container.holds_raw(*format);
@@ -68,7 +68,7 @@ impl Offer {
                 formats.push(format);
             }
         }
-        (!formats.is_empty()).then_some(Offer { name, codec, encoders, formats })
+        (!formats.is_empty()).then_some(CodecCandidate { name, codec, encoders, formats })
     }
 
     pub fn is_always_lossless(&self) -> bool {
@@ -81,8 +81,8 @@ impl Offer {
     }
 
     /// The codec that the user named.
-    pub fn named(name: &str, container: &Container, options: &OutputOptions) -> Result<Offer> {
-        let offer = Offer::new(encoders_named(name)?, container, options);
+    pub fn named(name: &str, container: &Container, options: &OutputOptions) -> Result<CodecCandidate> {
+        let offer = CodecCandidate::new(encoders_named(name)?, container, options);
         offer.filter(|offer| container.holds_video(&offer.name)).ok_or_else(|| {
             let held = Codec::names().filter(|name| !encoders_of(name).is_empty() && container.holds_video(name));
             usage!(
@@ -100,14 +100,15 @@ impl Offer {
         container: &Container,
         options: &OutputOptions,
         warnings: &mut Warnings,
-    ) -> Result<Offer> {
-        let offer =
-            |name: &str| Offer::new(encoders_of(name), container, options).filter(|_| container.holds_video(name));
+    ) -> Result<CodecCandidate> {
+        let offer = |name: &str| {
+            CodecCandidate::new(encoders_of(name), container, options).filter(|_| container.holds_video(name))
+        };
         let kin = match Codec::find(&origin.codec).sizes {
             Sizes::Fixed(kin) => Some(kin),
             _ => None,
         };
-        let as_asked = |offer: &Offer| !options.lossless || offer.can_be_lossless();
+        let as_asked = |offer: &CodecCandidate| !options.lossless || offer.can_be_lossless();
         // Containers have a name for PNG and raw video, but players expect their usual codecs.
         let belongs = match &*origin.codec {
             RAW => container.like_input || container.is_universal(),
@@ -118,7 +119,7 @@ impl Offer {
         }
         let names = kin.unwrap_or_default().iter().map(|&name| name.to_owned()).chain(container.video_codecs());
         let exact = options.lossless || (origin.lossless && !origin.is_image && !options.is_lossy());
-        let shortfall = |offer: &Offer| {
+        let shortfall = |offer: &CodecCandidate| {
             let stored = need.nearest(origin.format, offer.formats.iter().copied()).map(Traits::of);
             let loss = stored.map(|stored| need.loss(stored)).filter(|_| exact);
             (

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Border;
-use crate::avutil::PixFmt;
-use crate::color::Transfer;
+use crate::ffmpeg::{Palette, Picture, side_data};
 use crate::media::codecs::Codec;
-use crate::media::ffi::{Palette, Picture, side_data};
 use crate::media::input::{Input, Reader, Video};
 use crate::media::pixels::{Converter, Traits, is_opaque, readable, upright_format};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::Transfer;
 
 /// Where a picture comes from.
 #[derive(Clone)]

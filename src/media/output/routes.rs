@@ -4,8 +4,8 @@ use anyhow::{Result, anyhow};
 use ffmpeg_next::format::stream::Disposition;
 
 use crate::error::Warnings;
+use crate::ffmpeg::{AudioConverter, CodecInfo, EncoderInfo, Stream, StreamKind, SubtitleConverter};
 use crate::media::containers::{Container, Covers};
-use crate::media::ffi::{AudioConverter, CodecInfo, EncoderInfo, Kind, Stream, SubtitleConverter};
 use crate::media::input::Input;
 
 /// How a stream reaches the output.
@@ -20,12 +20,12 @@ pub enum Route {
 /// A stream as messages name it.
 pub fn label(stream: &Stream) -> String {
     let kind = match stream.kind {
-        Kind::Video => "video",
-        Kind::Cover => "cover art",
-        Kind::Audio => "audio",
-        Kind::Subtitle => "subtitle",
-        Kind::Attachment => "attachment",
-        Kind::Data => "data",
+        StreamKind::Video => "video",
+        StreamKind::Cover => "cover art",
+        StreamKind::Audio => "audio",
+        StreamKind::Subtitle => "subtitle",
+        StreamKind::Attachment => "attachment",
+        StreamKind::Data => "data",
     };
     let tag = String::from_utf8_lossy(&stream.codec_tag).into_owned();
     let name =
@@ -36,18 +36,19 @@ pub fn label(stream: &Stream) -> String {
 /// Whether the stream is QuickTime's way of storing a timecode or chapters, which muxers write afresh.
 pub fn is_rebuilt(stream: &Stream, input: &Input) -> bool {
     let chapters = &stream.codec_tag == b"text" && !input.chapters.is_empty();
-    stream.kind == Kind::Data && (chapters || (&stream.codec_tag == b"tmcd" && stream.tags.get("timecode").is_some()))
+    stream.kind == StreamKind::Data
+        && (chapters || (&stream.codec_tag == b"tmcd" && stream.tags.get("timecode").is_some()))
 }
 
 pub fn warn_dropped(stream: &Stream, container: &Container, reason: &str, warnings: &mut Warnings) {
-    let way_out = if stream.kind == Kind::Data || container.is_image() { "" } else { "; MKV holds most kinds" };
+    let way_out = if stream.kind == StreamKind::Data || container.is_image() { "" } else { "; MKV holds most kinds" };
     warnings.add(format!("{} is dropped: {} {reason}{way_out}", label(stream), container.name));
 }
 
 /// The route for `stream`, or `None` if it has none.
 pub fn choose(stream: &Stream, container: &Container, warnings: &mut Warnings) -> Option<Route> {
     if container.holds_copy(stream) {
-        let attached = stream.kind == Kind::Cover && container.entry.covers == Covers::Attachment;
+        let attached = stream.kind == StreamKind::Cover && container.entry.covers == Covers::Attachment;
         return Some(if attached { Route::Attached } else { Route::Copied });
     }
     match convert(stream, container) {
@@ -59,7 +60,7 @@ pub fn choose(stream: &Stream, container: &Container, warnings: &mut Warnings) -
             ));
             return Some(route);
         }
-        Ok(None) if stream.kind == Kind::Data => {
+        Ok(None) if stream.kind == StreamKind::Data => {
             warn_dropped(stream, container, "cannot hold it, as FFmpeg writes it", warnings)
         }
         Ok(None) => warn_dropped(stream, container, "cannot hold it", warnings),
@@ -76,12 +77,14 @@ pub fn choose(stream: &Stream, container: &Container, warnings: &mut Warnings) -
 fn convert(stream: &Stream, container: &Container) -> Result<Option<(Route, String)>> {
     let first = |names: &[&str]| names.iter().find_map(|name| EncoderInfo::find(name));
     let usual = || {
-        let codec =
-            container.format.usual_codec(Kind::Audio, &container.name).filter(|_| container.entry.video.is_empty())?;
-        EncoderInfo::all(Kind::Audio).find(|encoder| encoder.codec() == codec)
+        let codec = container
+            .format
+            .usual_codec(StreamKind::Audio, &container.name)
+            .filter(|_| container.entry.video.is_empty())?;
+        EncoderInfo::all(StreamKind::Audio).find(|encoder| encoder.codec() == codec)
     };
     match stream.kind {
-        Kind::Audio if !container.is_image() => {
+        StreamKind::Audio if !container.is_image() => {
             let Some(info) = first(container.entry.audio).or_else(usual) else { return Ok(None) };
             let converter = AudioConverter::open(stream, info, container.format.wants_global_header())?;
             let (had, has) = converter.channels;
@@ -89,8 +92,10 @@ fn convert(stream: &Stream, container: &Container) -> Result<Option<(Route, Stri
                 if has < had { format!(", with its {had} channels mixed down to {has}") } else { String::new() };
             Ok(Some((Route::Audio(Box::new(converter)), info.codec() + &mixed)))
         }
-        Kind::Subtitle if !is_text(stream) && !container.entry.text.is_empty() => Err(anyhow!("it is made of bitmaps")),
-        Kind::Subtitle => {
+        StreamKind::Subtitle if !is_text(stream) && !container.entry.text.is_empty() => {
+            Err(anyhow!("it is made of bitmaps"))
+        }
+        StreamKind::Subtitle => {
             let convert = |info: EncoderInfo| Ok((Route::Text(SubtitleConverter::open(stream, info)?), info.codec()));
             first(container.entry.text).map(convert).transpose()
         }

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::encode::Spec;
 use crate::error::{Warnings, usage};
+use crate::ffmpeg::{EncoderInfo, side_data};
 use crate::media::codecs::{Options, PRESETS, Quality, Recipe};
-use crate::media::ffi::{EncoderInfo, side_data};
 use crate::media::pixels::Traits;
-use crate::units::Size;
+use crate::pad::units::Size;
 
 /// FFmpeg's `FF_QP2LAMBDA`.
 const QUANTIZER_UNIT: f64 = 118.0;

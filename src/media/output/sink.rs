@@ -5,8 +5,8 @@ use ffmpeg_next::{Packet, Rational, Rescale};
 
 use super::header::Header;
 use crate::error::Warnings;
+use crate::ffmpeg::{Muxer, Stream, StreamKind};
 use crate::media::Destination;
-use crate::media::ffi::{Kind, Muxer, Stream};
 use crate::media::input::{MICROSECONDS, delay};
 use crate::scratch::{self, Scratch};
 
@@ -14,7 +14,7 @@ use crate::scratch::{self, Scratch};
 const ECHO_BYTES: usize = 64 << 20;
 
 struct Lane {
-    kind: Kind,
+    kind: StreamKind,
     /// Added to its timestamps, in the muxer's time base.
     delay: i64,
     last: Option<i64>,
@@ -72,15 +72,15 @@ impl Sink {
         packet.rescale_ts(time_base, to);
         delay(&mut packet, self.lanes[index].delay);
         // DVD subtitles say "until further notice" with a duration that QuickTime refuses.
-        if packet.duration() > i32::MAX.into() && self.lanes[index].kind == Kind::Subtitle {
+        if packet.duration() > i32::MAX.into() && self.lanes[index].kind == StreamKind::Subtitle {
             packet.set_duration(0);
         }
         packet.set_stream(index);
         packet.set_position(-1);
-        let starting = self.lanes.iter().any(|lane| lane.kind == Kind::Video && lane.last.is_none());
+        let starting = self.lanes.iter().any(|lane| lane.kind == StreamKind::Video && lane.last.is_none());
         let lane = &mut self.lanes[index];
-        if let Some(time) = packet.dts().or(packet.pts().filter(|_| lane.kind != Kind::Video)) {
-            let strict = !self.lenient && matches!(lane.kind, Kind::Video | Kind::Audio);
+        if let Some(time) = packet.dts().or(packet.pts().filter(|_| lane.kind != StreamKind::Video)) {
+            let strict = !self.lenient && matches!(lane.kind, StreamKind::Video | StreamKind::Audio);
             let earliest = lane.last.map_or(i64::MIN, |last| last.saturating_add(strict.into()));
             let time = time.min(packet.pts().unwrap_or(time));
             if earliest.saturating_sub(time).rescale(to, MICROSECONDS) > 2000 {

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::offer::Offer;
+use super::offer::CodecCandidate;
 use super::origin::Origin;
-use crate::avutil::PixFmt;
-use crate::color::{ColorTags, Matrix, Rgba, UNSPECIFIED};
 use crate::error::{Warnings, usage};
-use crate::layout::{Layout, Model};
+use crate::ffmpeg::{EncoderInfo, Palette};
 use crate::media::OutputOptions;
 use crate::media::codecs::{Codec, HURRIED_PRESETS, PRESETS, RAW, Sizes};
 use crate::media::containers::{Container, Timing};
-use crate::media::ffi::{EncoderInfo, Palette};
 use crate::media::pixels::{Traits, readable, stored_tags};
-use crate::units::Size;
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Matrix, Rgba, UNSPECIFIED};
+use crate::pad::layout::{Layout, Model};
+use crate::pad::units::Size;
 
 /// What padding brings to the picture.
 #[derive(Clone, Copy, Default)]
@@ -30,7 +30,7 @@ pub struct Border {
 /// How one video stream is stored.
 #[derive(Clone)]
 pub struct Target {
-    offer: Offer,
+    offer: CodecCandidate,
     /// The format of the canvas, and the one that goes to the encoder.
     pub work: PixFmt,
     pub stored: PixFmt,
@@ -58,8 +58,8 @@ impl Target {
         let idle_alpha = origin.palette.is_some() || (origin.is_image && !container.is_image() && !container.is_null());
         need.alpha = clear_color || origin.see_through || (need.alpha && !idle_alpha);
         let offer = match options.codec.as_ref().filter(|_| !container.is_null()) {
-            Some(name) => Offer::named(name, container, options)?,
-            None => Offer::by_default(origin, need, container, options, warnings)?,
+            Some(name) => CodecCandidate::named(name, container, options)?,
+            None => CodecCandidate::by_default(origin, need, container, options, warnings)?,
         };
         if options.lossless && !offer.can_be_lossless() {
             return Err(usage!(
@@ -200,7 +200,7 @@ impl Target {
     }
 }
 
-fn asked_format(format: PixFmt, offer: &Offer, container: &Container) -> Result<PixFmt> {
+fn asked_format(format: PixFmt, offer: &CodecCandidate, container: &Container) -> Result<PixFmt> {
     let twin = offer
         .formats
         .iter()
@@ -215,7 +215,7 @@ fn asked_format(format: PixFmt, offer: &Offer, container: &Container) -> Result<
 fn default_format(
     origin: &Origin,
     need: Traits,
-    offer: &Offer,
+    offer: &CodecCandidate,
     container: &Container,
     plain: bool,
     lossless: bool,

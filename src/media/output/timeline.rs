@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use ffmpeg_next::Packet;
 
-use crate::media::ffi::{AvFrame, Picture};
+use crate::ffmpeg::{AvFrame, Picture};
 
 /// More frames than any encoder holds.
 const REMEMBERED: usize = 2048;

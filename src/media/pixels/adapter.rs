@@ -3,15 +3,15 @@
 use anyhow::{Context, Result};
 
 use super::{Converter, Traits, is_opaque, readable, stored_tags};
-use crate::avutil::PixFmt;
-use crate::color::{ColorTags, Rgba};
 use crate::error::Warnings;
-use crate::frame::{self, Frame, Pool};
-use crate::layout::Layout;
-use crate::media::ffi::{AvFrame, Picture};
-use crate::media::input::Look;
-use crate::units::Orientation;
-use crate::working::{Signals, Working};
+use crate::ffmpeg::{AvFrame, Picture};
+use crate::media::input::FrameFormat;
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Rgba};
+use crate::pad::frame::{self, Frame, Pool};
+use crate::pad::layout::Layout;
+use crate::pad::units::Orientation;
+use crate::pad::working::{Signals, Working};
 
 /// The format in which a frame is turned, and the one that it has afterwards: 4:2:2 on its side is 4:4:0.
 fn turning_formats(decoded: PixFmt, orientation: Orientation) -> (PixFmt, PixFmt) {
@@ -34,13 +34,13 @@ fn turning_formats(decoded: PixFmt, orientation: Orientation) -> (PixFmt, PixFmt
 }
 
 /// The format that frames of this look have once they are upright.
-pub fn upright_format(look: &Look) -> PixFmt {
+pub fn upright_format(look: &FrameFormat) -> PixFmt {
     turning_formats(look.format, look.orientation).1
 }
 
 /// Adapts the frames of one look.
 pub struct Adapter {
-    look: Look,
+    look: FrameFormat,
     before_turn: Converter,
     layout: Layout,
     turned: (PixFmt, Pool),
@@ -50,7 +50,7 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    pub fn new(look: &Look, to: PixFmt, tags: ColorTags, matte: Rgba) -> Result<Adapter> {
+    pub fn new(look: &FrameFormat, to: PixFmt, tags: ColorTags, matte: Rgba) -> Result<Adapter> {
         let (turnable, turned) = turning_formats(look.format, look.orientation);
         let layout = Layout::of(turned).with_context(|| format!("the pixel format {turned} cannot be padded"))?;
         let interlaced = look.top_field_first.is_some();

@@ -4,13 +4,13 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::{Traits, readable};
-use crate::avutil::PixFmt;
-use crate::color::{ColorSpace, ColorTags, Curve, Matrix, Transfer, UNSPECIFIED};
-use crate::frame::{Frame, Pool};
-use crate::layout::{Layout, Model};
-use crate::media::ffi::{Picture, Scaler};
-use crate::units::Size;
-use crate::working::{Channel, Signals};
+use crate::ffmpeg::{Picture, Scaler};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorSpace, ColorTags, Curve, Matrix, Transfer, UNSPECIFIED};
+use crate::pad::frame::{Frame, Pool};
+use crate::pad::layout::{Layout, Model};
+use crate::pad::units::Size;
+use crate::pad::working::{Channel, Signals};
 
 /// The tags that a picture with `tags` has once it is converted. A matrix that is new is the one for `size`.
 pub fn stored_tags(mut tags: ColorTags, from: PixFmt, to: PixFmt, size: Size) -> ColorTags {
@@ -54,11 +54,11 @@ pub struct Converter {
     to: PixFmt,
     tags: ColorTags,
     interlaced: bool,
-    route: Option<((PixFmt, Size, ColorTags), Vec<Step>)>,
+    route: Option<((PixFmt, Size, ColorTags), Vec<Conversion>)>,
 }
 
 /// A method, and the format and tags that it leads to.
-type Step = (Method, PixFmt, ColorTags);
+type Conversion = (Method, PixFmt, ColorTags);
 
 enum Method {
     Lookup(Pool),
@@ -87,7 +87,7 @@ impl Converter {
     }
 
     /// Formats that have no layout are left and reached through their readable neighbours.
-    fn steps(&self, picture: &Picture) -> Result<Vec<Step>> {
+    fn steps(&self, picture: &Picture) -> Result<Vec<Conversion>> {
         let (size, tags, first, last) = (picture.size, picture.tags, readable(picture.format), readable(self.to));
         let signals = |format: PixFmt, tags: ColorTags| {
             let layout = Layout::of(format).context("a readable format has a layout")?;

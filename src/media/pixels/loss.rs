@@ -1,8 +1,8 @@
 //! What a pixel format can hold, and what is lost on the way to another.
 
-use crate::avutil::PixFmt;
-use crate::layout::{Layout, Model};
-use crate::units::Size;
+use crate::pad::avutil::PixFmt;
+use crate::pad::layout::{Layout, Model};
+use crate::pad::units::Size;
 
 /// What a format holds, or what a picture needs.
 #[derive(Debug, Clone, Copy, PartialEq)]

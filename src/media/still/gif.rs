@@ -6,22 +6,22 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use gif::{DisposalMethod, Encoder, Repeat};
 
-use super::palette::{self, CLEAR, ENTRIES, Fit, Indexed, OPAQUE};
+use super::palette::{self, CLEAR, ENTRIES, Indexed, OPAQUE, Reduction};
 use crate::error::Warnings;
-use crate::media::ffi::Picture;
-use crate::units::{Rect, Size};
+use crate::ffmpeg::Picture;
+use crate::pad::units::{Rect, Size};
 
 /// A GIF file in the making.
 pub struct Gif {
     encoder: Encoder<Vec<u8>>,
     size: Size,
     /// A frame says how it is to be disposed of, which depends on the next one.
-    held: Option<Held>,
+    held: Option<HeldFrame>,
     /// The last frame as it was given, once any frame has had its colours reduced.
     original: Option<Vec<u32>>,
 }
 
-struct Held {
+struct HeldFrame {
     /// What a viewer shows before this frame is drawn.
     under: Vec<u32>,
     wanted: Vec<u32>,
@@ -74,10 +74,10 @@ impl Gif {
         // Once the colours are said to be reduced, merging a few more is no news.
         let warnings = if self.original.is_some() { &mut Warnings::default() } else { warnings };
         let patch = Patch::new(&under, &wanted, self.size.width, area, false, warnings);
-        if patch.pixels.fit == Fit::Quantized {
+        if patch.pixels.fit == Reduction::Quantized {
             self.original.get_or_insert_with(|| wanted.clone());
         }
-        self.held = Some(Held { under, wanted, patch, delay: centiseconds, first });
+        self.held = Some(HeldFrame { under, wanted, patch, delay: centiseconds, first });
         Ok(std::mem::take(self.encoder.get_mut()))
     }
 
@@ -98,8 +98,8 @@ impl Gif {
     }
 
     /// Writes `held` with the disposal that suits `next`, and gives what a viewer is left with.
-    fn release(&mut self, held: Held, next: &[u32], warnings: &mut Warnings) -> Result<Vec<u32>> {
-        let Held { under, wanted, mut patch, delay, first } = held;
+    fn release(&mut self, held: HeldFrame, next: &[u32], warnings: &mut Warnings) -> Result<Vec<u32>> {
+        let HeldFrame { under, wanted, mut patch, delay, first } = held;
         let width = self.size.width;
         let mut left = patch.drawn_on(&under, width);
         let holes = bounds(&left, next, width, |old, new| old != CLEAR && new == CLEAR);
@@ -159,11 +159,11 @@ impl Patch {
             palette::reduce(&changes, &keep)
         };
         match pixels.fit {
-            Fit::Exact => {}
-            Fit::Merged => warn.add(
+            Reduction::Exact => {}
+            Reduction::Merged => warn.add(
                 "a frame needs a few more than GIF's 256 colours, so the closest ones were merged; APNG keeps them all",
             ),
-            Fit::Quantized => {
+            Reduction::Quantized => {
                 warn.add("GIF holds 256 colours a frame, so the colours were reduced; APNG keeps them all")
             }
         }

@@ -4,10 +4,10 @@ use anyhow::{Context, Result, bail};
 use jpeg_encoder::{Encoder, ImageBuffer, JpegColorType, QuantizationTableType, SamplingFactor};
 
 use super::Metadata;
-use crate::avutil::PixFmt;
-use crate::frame::{Frame, Plane};
-use crate::media::ffi::Picture;
-use crate::units::Size;
+use crate::ffmpeg::Picture;
+use crate::pad::avutil::PixFmt;
+use crate::pad::frame::{Frame, Plane};
+use crate::pad::units::Size;
 
 /// Quantisation steps, row by row.
 pub type Steps = [u16; 64];

@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 use color_quant::NeuQuant;
 use rustc_hash::FxHashMap;
 
-use crate::avutil::PixFmt;
-use crate::frame::Frame;
-use crate::media::ffi::{Palette, Picture};
+use crate::ffmpeg::{Palette, Picture};
+use crate::pad::avutil::PixFmt;
+use crate::pad::frame::Frame;
 
 /// Colours are 0xAARRGGBB. This one stands for every fully transparent colour.
 pub const CLEAR: u32 = 0;
@@ -22,7 +22,7 @@ const SAMPLES: usize = 1 << 15;
 
 /// What it took to fit the colours.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fit {
+pub enum Reduction {
     Exact,
     Merged,
     Quantized,
@@ -32,7 +32,7 @@ pub enum Fit {
 pub struct Indexed {
     pub colors: Vec<u32>,
     pub indices: Vec<u8>,
-    pub fit: Fit,
+    pub fit: Reduction,
 }
 
 /// A `bgra` picture as `pal8`, or `None` if it has over 256 colours.
@@ -117,7 +117,7 @@ fn merge(pixels: &[u32], mut colors: Vec<u32>, keep: &[u32]) -> Indexed {
     }
     let nearest = |color: u32| (0..colors.len()).min_by_key(|&index| distance(colors[index], color)).unwrap_or(0);
     let index: FxHashMap<u32, u8> = all.iter().map(|&color| (color, nearest(color) as u8)).collect();
-    let fit = if colors.len() == all.len() { Fit::Exact } else { Fit::Merged };
+    let fit = if colors.len() == all.len() { Reduction::Exact } else { Reduction::Merged };
     Indexed { indices: look_up(pixels, |color| index[&color]), colors, fit }
 }
 
@@ -138,7 +138,7 @@ fn learn(pixels: &[u32], keep: &[u32]) -> Indexed {
         let exact = kept.iter().position(|&entry| entry == color);
         exact.unwrap_or_else(|| kept.len() + network.index_of(&color.to_le_bytes())) as u8
     });
-    Indexed { colors: kept.iter().copied().chain(learnt).collect(), indices, fit: Fit::Quantized }
+    Indexed { colors: kept.iter().copied().chain(learnt).collect(), indices, fit: Reduction::Quantized }
 }
 
 fn distance(a: u32, b: u32) -> u32 {

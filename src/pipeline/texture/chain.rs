@@ -4,15 +4,15 @@ use anyhow::{Context, Result};
 
 use super::mend::Patches;
 use super::{mipmap, redraw};
-use crate::backend::{self, Backend, Padder};
-use crate::color::ColorTags;
+use crate::backend::{Backend, BackendKind, Padder};
 use crate::error::Warnings;
-use crate::geometry::Geometry;
-use crate::layout::Layout;
-use crate::plan::Scene;
-use crate::request::{Fill, Request};
-use crate::texture::{Header, Kind, Level};
-use crate::units::{Rect, Size};
+use crate::pad::color::ColorTags;
+use crate::pad::geometry::Geometry;
+use crate::pad::layout::Layout;
+use crate::pad::plan::Scene;
+use crate::pad::request::{Fill, Request};
+use crate::pad::units::{Rect, Size};
+use crate::texture::{Header, Level, TextureKind};
 
 /// The padding of one texture.
 pub struct Chain<'a> {
@@ -64,7 +64,7 @@ impl<'a> Chain<'a> {
         sources: Vec<Level>,
         progress: &dyn Fn(f64),
         warnings: &mut Warnings,
-    ) -> Result<(Vec<Level>, backend::Kind)> {
+    ) -> Result<(Vec<Level>, BackendKind)> {
         let mut sources = sources.into_iter();
         let top = sources.next().context("the texture has no levels")?;
         let (top, kind) = self.pad(top, 0, self.geometry, warnings)?;
@@ -93,7 +93,7 @@ impl<'a> Chain<'a> {
         level: usize,
         geometry: Geometry,
         warnings: &mut Warnings,
-    ) -> Result<(Level, backend::Kind)> {
+    ) -> Result<(Level, BackendKind)> {
         if !(self.is_scaled() || self.is_blurred() || self.request.background.is_some()) {
             return self.copy(source, level, geometry);
         }
@@ -105,9 +105,9 @@ impl<'a> Chain<'a> {
     }
 
     /// Moves the texels of all slices as one stack, then mends the blocks that are no copy of any.
-    fn copy(&self, source: Level, level: usize, geometry: Geometry) -> Result<(Level, backend::Kind)> {
+    fn copy(&self, source: Level, level: usize, geometry: Geometry) -> Result<(Level, BackendKind)> {
         let format = &self.source.format;
-        let slices = if self.source.kind == Kind::Volume { geometry.depth } else { source.slices };
+        let slices = if self.source.kind == TextureKind::Volume { geometry.depth } else { source.slices };
         let scene = Scene {
             depth: source.slices,
             geometry: Geometry { depth: slices, ..geometry },

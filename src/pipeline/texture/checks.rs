@@ -5,11 +5,11 @@ use anyhow::Result;
 use super::chain::Chain;
 use super::{DDS, subject};
 use crate::error::{Warnings, usage};
-use crate::geometry::Geometry;
 use crate::media::OutputOptions;
+use crate::pad::geometry::Geometry;
+use crate::pad::request::{Address, Request};
 use crate::pipeline::{Event, Task};
-use crate::request::{Address, Request};
-use crate::texture::{Alpha, Format, Header, Kind};
+use crate::texture::{Alpha, Header, TexelFormat, TextureKind};
 
 /// Refuses the options that are for an encoder.
 pub fn options(options: &OutputOptions) -> Result<()> {
@@ -41,15 +41,15 @@ pub fn geometry(task: &Task<'_>, header: &Header, warnings: &mut Warnings) -> Re
     let subject = subject(header.size, header.depth, header.format.texel.block);
     let geometry = Geometry::resolve(task.request, &subject, warnings)?;
     let canvas = geometry.canvas;
-    if geometry.depth != header.depth && header.kind != Kind::Volume {
+    if geometry.depth != header.depth && header.kind != TextureKind::Volume {
         return Err(usage!("--depth only applies to a volume texture, and this is none; leave it out"));
     }
-    if header.kind == Kind::Cube && canvas.width != canvas.height && canvas != header.size {
+    if header.kind == TextureKind::Cube && canvas.width != canvas.height && canvas != header.size {
         return Err(usage!(
             "the faces of a cube map must stay square, and {canvas} is not; add --aspect 1, or use --margin N"
         ));
     }
-    if header.kind == Kind::Line && canvas.height != 1 {
+    if header.kind == TextureKind::Line && canvas.height != 1 {
         return Err(usage!("a 1D texture must stay 1 high, and {canvas} is not; pad its width alone, with --width"));
     }
     match header.resized(canvas, geometry.depth).excess() {
@@ -98,7 +98,7 @@ pub fn losses(task: &Task<'_>, chain: &Chain<'_>, warnings: &mut Warnings) -> Re
     Ok(())
 }
 
-fn color(request: &Request, format: &Format, warnings: &mut Warnings) {
+fn color(request: &Request, format: &TexelFormat, warnings: &mut Warnings) {
     let Some(color) = request.color else { return };
     let name = &format.name;
     match (format.alpha, color.0[3]) {

@@ -7,17 +7,17 @@ use anyhow::Result;
 
 use super::raster::Raster;
 use super::{backend, output_kind, subject};
-use crate::avutil::PixFmt;
 use crate::backend::Padder;
-use crate::color::{ColorTags, Curve, Transfer};
 use crate::error::{Warnings, usage};
-use crate::frame::Frame;
-use crate::geometry::Geometry;
 use crate::media::{self, Container, Picture};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Curve, Transfer};
+use crate::pad::frame::Frame;
+use crate::pad::geometry::Geometry;
+use crate::pad::plan::Scene;
+use crate::pad::units::Size;
 use crate::pipeline::{Outcome, Shape, Task, background};
-use crate::plan::Scene;
-use crate::texture::{self, Alpha, Format, Header, Level};
-use crate::units::Size;
+use crate::texture::{self, Alpha, Header, Level, TexelFormat};
 
 /// The kinds of image that hold linear floats.
 const FLOAT_IMAGES: [&str; 4] = ["exr", "hdr", "pfm", "phm"];
@@ -67,7 +67,7 @@ pub fn run(task: &Task<'_>, header: &Header, file: &File, warnings: &mut Warning
 }
 
 /// The smallest pixel format that holds both the texture and its border.
-fn pixel_format(task: &Task<'_>, format: &Format) -> &'static str {
+fn pixel_format(task: &Task<'_>, format: &TexelFormat) -> &'static str {
     let color = task.request.color();
     let names = if FLOAT_IMAGES.contains(&task.options.codec.as_deref().unwrap_or(output_kind(task))) {
         ["grayf32le", "gbrpf32le", "gbrapf32le"]
@@ -84,7 +84,7 @@ fn pixel_format(task: &Task<'_>, format: &Format) -> &'static str {
 }
 
 /// The first slice of `level`: linear light if `raster` is float, and otherwise sRGB.
-fn decode(format: &Format, level: &Level, raster: &Raster, warnings: &mut Warnings) -> Result<Frame> {
+fn decode(format: &TexelFormat, level: &Level, raster: &Raster, warnings: &mut Warnings) -> Result<Frame> {
     let (curve, clipped, to_floats) = (Curve::new(Transfer::Srgb), AtomicBool::new(false), raster.0.float);
     let frame = raster.decode(format, level, 0, |pixel| {
         let [r, g, b, alpha] = format.straight(pixel);

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 
 use super::stream::Input;
-use crate::avutil::PixFmt;
-use crate::color::Transfer;
 use crate::error::{Warnings, usage};
-use crate::layout::{Layout, Model};
 use crate::media::{self, Picture, Still};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::Transfer;
+use crate::pad::layout::{Layout, Model};
 use crate::pipeline::{Shape, Task};
 use crate::texture::{Header, Level, Pixel, Plain};
 

@@ -8,15 +8,15 @@ use std::array::from_fn;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::plan::Scene;
-use crate::request::Address;
-use crate::texture::{Alpha, Format, Level, Pixel};
+use crate::pad::plan::Scene;
+use crate::pad::request::Address;
+use crate::texture::{Alpha, Level, Pixel, TexelFormat};
 
 /// The pixels of the picture that one block shows along one axis. `None` is the colour.
 type Pattern = [Option<usize>; 4];
 
 /// The patterns of one axis.
-struct Axis {
+struct BlockAxis {
     /// The distinct ones, with those first that a copy of a block does not give.
     patterns: Vec<Pattern>,
     /// How many of those there are.
@@ -25,8 +25,8 @@ struct Axis {
     blocks: Vec<Option<usize>>,
 }
 
-impl Axis {
-    fn new(mode: Address, offset: usize, length: usize, canvas: usize) -> Axis {
+impl BlockAxis {
+    fn new(mode: Address, offset: usize, length: usize, canvas: usize) -> BlockAxis {
         let block = |block: usize| {
             let shown = (canvas - block * 4).min(4);
             let pixel =
@@ -39,7 +39,7 @@ impl Axis {
         let mut distinct: Vec<_> = blocks.iter().flatten().copied().collect();
         distinct.sort_unstable();
         distinct.dedup();
-        Axis {
+        BlockAxis {
             blocks: blocks.iter().map(|block| distinct.binary_search(block.as_ref()?).ok()).collect(),
             crooked: distinct.partition_point(|(straight, _)| !straight),
             patterns: distinct.into_iter().map(|(_, pattern)| pattern).collect(),
@@ -49,8 +49,8 @@ impl Axis {
 
 /// The new blocks of one level.
 pub struct Patches {
-    across: Axis,
-    down: Axis,
+    across: BlockAxis,
+    down: BlockAxis,
     /// For each slice of the canvas, the source's that it shows.
     slices: Vec<Option<usize>>,
     /// For each source slice and each pattern of rows, a block for each pattern of columns that needs one.
@@ -59,13 +59,13 @@ pub struct Patches {
 
 impl Patches {
     /// `None` if copying the blocks of `source` as `scene` says is all that it takes.
-    pub fn new(format: &Format, source: &Level, scene: &Scene) -> Result<Option<Patches>> {
+    pub fn new(format: &TexelFormat, source: &Level, scene: &Scene) -> Result<Option<Patches>> {
         if !format.is_compressed() {
             return Ok(None);
         }
         let (modes, geometry) = (scene.fill.modes(), scene.geometry);
-        let across = Axis::new(modes[0], geometry.picture.x, source.size.width, geometry.canvas.width);
-        let down = Axis::new(modes[1], geometry.picture.y, source.size.height, geometry.canvas.height);
+        let across = BlockAxis::new(modes[0], geometry.picture.x, source.size.width, geometry.canvas.width);
+        let down = BlockAxis::new(modes[1], geometry.picture.y, source.size.height, geometry.canvas.height);
         if across.crooked + down.crooked == 0 {
             return Ok(None);
         }
@@ -83,7 +83,7 @@ impl Patches {
         Ok(Some(Patches { across, down, slices: (0..geometry.depth).map(slice).collect(), blocks }))
     }
 
-    pub fn apply(&self, format: &Format, padded: &Level) -> Result<Level> {
+    pub fn apply(&self, format: &TexelFormat, padded: &Level) -> Result<Level> {
         let bytes = format.texel.bytes;
         Level::build(format, padded.size, padded.slices, |slice, row, blocks| {
             blocks.copy_from_slice(padded.row(slice, row));
@@ -100,7 +100,7 @@ impl Patches {
 }
 
 struct Maker<'a> {
-    format: &'a Format,
+    format: &'a TexelFormat,
     source: &'a Level,
     color: Pixel,
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use crate::color::{Curve, Transfer};
+use crate::pad::color::{Curve, Transfer};
 use crate::texture::{Alpha, Header, Level, Pixel};
 
 /// What a transparent pixel's colour counts for: nothing beside a visible one, and enough where there is none.

@@ -19,10 +19,10 @@ use anyhow::{Context, Result};
 use super::{Event, Outcome, Shape, Task};
 use crate::backend::{Backend, Workload};
 use crate::error::Warnings;
-use crate::geometry::{Geometry, Subject};
 use crate::media::DDS;
+use crate::pad::geometry::{Geometry, Subject};
+use crate::pad::units::{Ratio, Size};
 use crate::texture::{self, Alpha, Header};
-use crate::units::{Ratio, Size};
 use chain::Chain;
 use stream::Input;
 

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::avutil::PixFmt;
-use crate::frame::{Frame, Pool};
-use crate::layout::{Component, Layout, Model};
-use crate::texture::{Alpha, Format, Level, Pixel};
-use crate::units::Size;
+use crate::pad::avutil::PixFmt;
+use crate::pad::frame::{Frame, Pool};
+use crate::pad::layout::{Component, Layout, Model};
+use crate::pad::units::Size;
+use crate::texture::{Alpha, Level, Pixel, TexelFormat};
 
 /// A grey, RGB or RGBA layout with the full range.
 pub struct Raster(pub Layout);
@@ -18,7 +18,7 @@ impl Raster {
     }
 
     /// The four channels of `format` as they are stored, in as few bytes as will do.
-    pub fn holding(format: &Format) -> Result<Raster> {
+    pub fn holding(format: &TexelFormat) -> Result<Raster> {
         let alpha = format.alpha == Alpha::Straight;
         Ok(Raster(if format.is_deep() || format.is_integer() {
             Layout::planar_float(Model::Rgb, alpha, &[Size::ONE; 4])
@@ -49,7 +49,7 @@ impl Raster {
     /// One slice of `level`, with each pixel put through `change`.
     pub fn decode(
         &self,
-        format: &Format,
+        format: &TexelFormat,
         level: &Level,
         slice: usize,
         change: impl Fn(Pixel) -> Pixel + Sync,

@@ -7,16 +7,16 @@ use rayon::prelude::*;
 
 use super::chain::Chain;
 use super::raster::Raster;
-use crate::avutil::PixFmt;
-use crate::backend::{Kind, Padder};
-use crate::color::{Rgba, Transfer};
+use crate::backend::{BackendKind, Padder};
 use crate::error::Warnings;
-use crate::frame::{Frame, Pool};
-use crate::geometry::Geometry;
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{Rgba, Transfer};
+use crate::pad::frame::{Frame, Pool};
+use crate::pad::geometry::Geometry;
+use crate::pad::plan::Scene;
+use crate::pad::units::Size;
 use crate::pipeline::background;
-use crate::plan::Scene;
 use crate::texture::Level;
-use crate::units::Size;
 
 /// Every slice of `source` on a flat canvas. Texels that the padding leaves as they were are copied.
 pub fn level(
@@ -25,7 +25,7 @@ pub fn level(
     level: usize,
     geometry: Geometry,
     warnings: &mut Warnings,
-) -> Result<(Level, Kind)> {
+) -> Result<(Level, BackendKind)> {
     let (format, raster) = (&chain.source.format, Raster::holding(&chain.source.format)?);
     let mut scene = chain.scene(raster.0.clone(), source.size, level, geometry);
     scene.texels = raster.texels(format.stored(chain.request.color()));

@@ -3,22 +3,22 @@
 use fastrand::Rng;
 
 use super::chain::Chain;
-use crate::backend::{Backend, Choice, Engine, Kind, Workload};
+use crate::backend::{Backend, BackendKind, Choice, Engine, Workload};
 use crate::error::Warnings;
-use crate::geometry::Geometry;
-use crate::request::{Address, Fill, Request};
+use crate::pad::geometry::Geometry;
+use crate::pad::request::{Address, Fill, Request};
+use crate::pad::units::{Rect, Size};
 use crate::texture::tests::{ALPHA_MODE, ELEMENTS, LEVELS, VIEW_FORMATS, Words, noise};
-use crate::texture::{self, Format, Header, Level, Pixel};
-use crate::units::{Rect, Size};
+use crate::texture::{self, Header, Level, Pixel, TexelFormat};
 
 struct Padded {
-    format: Format,
+    format: TexelFormat,
     sources: Vec<Level>,
     header: Header,
     levels: Vec<Level>,
 }
 
-fn pad(file: &[u8], request: &Request, geometry: Geometry, backend: &Backend) -> (Padded, Kind) {
+fn pad(file: &[u8], request: &Request, geometry: Geometry, backend: &Backend) -> (Padded, BackendKind) {
     let (source, sources) = texture::parse(file).unwrap();
     let chain = Chain::new(request, backend, &source, geometry).unwrap();
     let (levels, kind) = chain.run(sources.clone(), &|_| {}, &mut Warnings::default()).unwrap();
@@ -46,7 +46,7 @@ fn address(mode: Address, index: usize, offset: usize, length: usize) -> Option<
     crate::backend::tests::address(mode, index as isize - offset as isize, length)
 }
 
-fn pixels(format: &Format, level: &Level, slice: usize) -> Vec<Pixel> {
+fn pixels(format: &TexelFormat, level: &Level, slice: usize) -> Vec<Pixel> {
     level.pixels(format, slice, 0..level.size.height).unwrap()
 }
 
@@ -55,9 +55,9 @@ fn random_texels_come_back_to_the_bit_in_every_format_on_every_back_end() {
     use Address::*;
     let mut rng = Rng::with_seed(1);
     let choices = [
-        (Choice::Cpu, Kind::Cpu),
-        (Choice::OpenClImage, Kind::OpenClImage),
-        (Choice::OpenClBuffer, Kind::OpenClBuffer),
+        (Choice::Cpu, BackendKind::Cpu),
+        (Choice::OpenClImage, BackendKind::OpenClImage),
+        (Choice::OpenClBuffer, BackendKind::OpenClBuffer),
     ];
     for (choice, wanted) in choices {
         let backend = Engine::new(choice, None, || {}).backend(Workload::Brief).unwrap().0;

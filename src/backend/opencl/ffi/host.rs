@@ -5,10 +5,10 @@ use ocl::core::{Context, Event, Mem, MemFlags};
 use ocl::ffi;
 
 use super::queue::{Queue, wait};
-use super::{Shape, Surface};
+use super::{PlaneShape, Surface};
 use crate::backend::opencl::Storage;
-use crate::frame::{Canvas, Frame, Memory};
-use crate::layout::Extent;
+use crate::pad::frame::{Canvas, Frame, Memory};
+use crate::pad::layout::Extent;
 
 /// The host memory of one launch: a stack of source slices, and the canvas.
 pub struct Held {
@@ -25,9 +25,9 @@ impl Held {
         Held { source, canvas: Some(canvas), queues: queues.to_vec(), views: Vec::new() }
     }
 
-    fn source_plane(&self, plane: usize, storage: Storage, slices: usize) -> (Shape, *const u8) {
+    fn source_plane(&self, plane: usize, storage: Storage, slices: usize) -> (PlaneShape, *const u8) {
         let plane = self.source.plane(plane);
-        let shape = Shape { storage, extent: plane.extent, pitch: plane.pitch, slices };
+        let shape = PlaneShape { storage, extent: plane.extent, pitch: plane.pitch, slices };
         assert!(
             plane.data.len()
                 >= if shape.is_image() { plane.pitch * plane.extent.rows * slices } else { shape.readable_bytes() }
@@ -35,10 +35,10 @@ impl Held {
         (shape, plane.data.as_ptr())
     }
 
-    fn canvas_plane(&mut self, plane: usize, storage: Storage, slices: usize) -> (Shape, *mut u8) {
+    fn canvas_plane(&mut self, plane: usize, storage: Storage, slices: usize) -> (PlaneShape, *mut u8) {
         let plane = self.canvas.as_mut().expect("held until released").plane_mut(plane);
         assert!(plane.data.len() >= plane.pitch * plane.extent.rows * slices);
-        (Shape { storage, extent: plane.extent, pitch: plane.pitch, slices }, plane.data.as_mut_ptr())
+        (PlaneShape { storage, extent: plane.extent, pitch: plane.pitch, slices }, plane.data.as_mut_ptr())
     }
 
     /// Views of a source plane and a canvas plane, for kernels to use in place.
@@ -155,8 +155,12 @@ unsafe impl Sync for Pinned {}
 
 /// `length` zeroed bytes of pinned memory.
 pub fn pinned(context: &Context, queue: &Queue, length: usize) -> Result<Box<dyn Memory>> {
-    let shape =
-        Shape { storage: Storage::Buffer, extent: Extent { row_bytes: length, rows: 1 }, pitch: length, slices: 1 };
+    let shape = PlaneShape {
+        storage: Storage::Buffer,
+        extent: Extent { row_bytes: length, rows: 1 },
+        pitch: length,
+        slices: 1,
+    };
     let surface = Surface::on_device(context, shape, MemFlags::ALLOC_HOST_PTR)?;
     let (address, event) = queue.map(&surface, ffi::CL_MAP_READ | ffi::CL_MAP_WRITE)?;
     wait(&event)?;

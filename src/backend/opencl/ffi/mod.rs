@@ -19,8 +19,8 @@ use ocl::ffi;
 pub use queue::{Argument, Launcher, Queue};
 
 use super::Storage;
-use crate::layout::Extent;
-use crate::plan::CHUNK;
+use crate::pad::layout::Extent;
+use crate::pad::plan::CHUNK;
 
 /// The image format whose texel is one chunk.
 pub const CHUNK_FORMAT: ImageFormat =
@@ -99,14 +99,14 @@ fn create_buffer(context: &Context, flags: MemFlags, length: usize, host: *const
 
 /// The shape of one plane of a launch.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct PlaneShape {
     pub storage: Storage,
     pub extent: Extent,
     pub pitch: usize,
     pub slices: usize,
 }
 
-impl Shape {
+impl PlaneShape {
     fn is_image(&self) -> bool {
         self.storage != Storage::Buffer
     }
@@ -139,16 +139,16 @@ impl Shape {
 #[derive(Clone)]
 pub struct Surface {
     pub memory: Mem,
-    pub shape: Shape,
+    pub shape: PlaneShape,
 }
 
 impl Surface {
     /// A plane in the device's own memory.
-    pub fn on_device(context: &Context, shape: Shape, flags: MemFlags) -> Result<Surface> {
+    pub fn on_device(context: &Context, shape: PlaneShape, flags: MemFlags) -> Result<Surface> {
         Surface::create(context, shape, flags, null())
     }
 
-    fn create(context: &Context, shape: Shape, flags: MemFlags, host: *const u8) -> Result<Surface> {
+    fn create(context: &Context, shape: PlaneShape, flags: MemFlags, host: *const u8) -> Result<Surface> {
         if !shape.is_image() {
             let length = if flags.contains(MemFlags::READ_ONLY) { shape.readable_bytes() } else { shape.bytes() };
             return Ok(Surface { memory: create_buffer(context, flags, length, host)?, shape });

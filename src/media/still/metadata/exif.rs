@@ -1,8 +1,8 @@
 //! Brings EXIF up to date where it lies. Nothing moves, since makers' notes hold offsets that only they understand.
 
 use super::bytes::{le32, put, span};
-use super::ifd::{self, Directory, Entry, LONG, ORIENTATION, Order, SHORT, Value};
-use crate::units::{Orientation, Size};
+use super::ifd::{self, Directory, IfdEntry, LONG, ORIENTATION, Order, SHORT, Value};
+use crate::pad::units::{Orientation, Size};
 
 /// What comes before EXIF in a JPEG segment.
 pub const PREFIX: &[u8] = b"Exif\0\0";
@@ -64,7 +64,7 @@ pub fn add_thumbnail(exif: &mut Vec<u8>, link: usize, jpeg: &[u8]) -> Option<()>
 }
 
 /// Makes `entry` one whole number.
-fn set(exif: &mut [u8], order: Order, entry: &Entry, number: usize) -> Option<()> {
+fn set(exif: &mut [u8], order: Order, entry: &IfdEntry, number: usize) -> Option<()> {
     let (kind, length) = if entry.kind == SHORT && number <= 0xffff { (SHORT, 2) } else { (LONG, 4) };
     order.set(exif, entry.at + 2, 2, kind.into())?;
     order.set(exif, entry.at + 4, 4, 1)?;

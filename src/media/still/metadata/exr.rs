@@ -2,7 +2,7 @@
 
 use super::bytes::{le, le32, span, split_at_nul};
 use super::values::is_encoder_signature;
-use super::{Density, Format, Metadata, Native, Text, Unit};
+use super::{Density, ImageKind, Metadata, Native, Text, Unit};
 
 const HEADER: usize = 8;
 const TILED: u8 = 0x02;
@@ -103,7 +103,7 @@ fn read_channels(mut list: &[u8], found: &mut Metadata) {
 
 pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
     let (own, body) = attributes(file)?;
-    let mut ours = from.take_native(Format::Exr);
+    let mut ours = from.take_native(ImageKind::Exr);
     let mut add = |name: &str, kind: &str, value: &[u8]| {
         let whole = [name.as_bytes(), &[0], kind.as_bytes(), &[0], &le32(value.len())?, value].concat();
         ours.push(Native::new(None, name.as_bytes(), &whole));

@@ -1,7 +1,7 @@
 //! GIF's extension blocks.
 
 use super::bytes::{le, span};
-use super::{Density, Format, Metadata, Native, Text, Unit};
+use super::{Density, ImageKind, Metadata, Native, Text, Unit};
 
 const EXTENSION: u8 = 0x21;
 const IMAGE: u8 = 0x2c;
@@ -109,7 +109,7 @@ pub fn write(mut file: Vec<u8>, from: &mut Metadata) -> Option<Vec<u8>> {
     if let Some(packet) = from.xmp.take_if(|packet| !packet.contains(&0)) {
         add(APPLICATION, &[XMP, &packet, &xmp_ending()]);
     }
-    from.take_native(Format::Gif).iter().for_each(|block| add(APPLICATION, &[&block.data]));
+    from.take_native(ImageKind::Gif).iter().for_each(|block| add(APPLICATION, &[&block.data]));
     from.texts.drain(..).for_each(|text| add(COMMENT, &[&split(&text.line())]));
     // The loop count has to stay first.
     let mut at = first_block(&file)?;

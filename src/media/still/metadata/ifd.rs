@@ -38,7 +38,7 @@ pub struct Order {
 }
 
 /// One entry of a directory, by its place in the file.
-pub struct Entry {
+pub struct IfdEntry {
     pub at: usize,
     pub tag: u16,
     pub kind: u16,
@@ -66,7 +66,7 @@ impl Order {
     }
 
     /// The sound entries of the directory at `at`, and where its link to the next one is.
-    pub fn entries(self, file: &[u8], at: usize) -> Option<(Vec<Entry>, usize)> {
+    pub fn entries(self, file: &[u8], at: usize) -> Option<(Vec<IfdEntry>, usize)> {
         let link = at + 2 + 12 * self.number(file, at, 2)?;
         let entry = |at: usize| {
             let kind = self.number(file, at + 2, 2)? as u16;
@@ -74,18 +74,18 @@ impl Order {
             let offset = self.number(file, at + 8, 4)?;
             let start = if length <= 4 { at + 8 } else { offset };
             span(file, start, length)?;
-            Some(Entry { at, tag: self.number(file, at, 2)? as u16, kind, value: start..start + length })
+            Some(IfdEntry { at, tag: self.number(file, at, 2)? as u16, kind, value: start..start + length })
         };
         Some(((at + 2..link).step_by(12).filter_map(entry).collect(), link))
     }
 
     /// The same for the first directory.
-    pub fn first(self, file: &[u8]) -> Option<(Vec<Entry>, usize)> {
+    pub fn first(self, file: &[u8]) -> Option<(Vec<IfdEntry>, usize)> {
         self.entries(file, self.number(file, 4, 4)?)
     }
 
     /// The first value of the entry with this tag, if it is a whole number.
-    pub fn find(self, file: &[u8], entries: &[Entry], tag: u16) -> Option<usize> {
+    pub fn find(self, file: &[u8], entries: &[IfdEntry], tag: u16) -> Option<usize> {
         let entry = entries.iter().find(|entry| entry.tag == tag && matches!(entry.kind, 1 | SHORT | LONG | 13))?;
         self.number(&file[entry.value.clone()], 0, sizes(entry.kind)?.0)
     }

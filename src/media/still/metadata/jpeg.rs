@@ -5,7 +5,7 @@ use std::io::BufRead;
 
 use super::bytes::{be, span};
 use super::values::is_encoder_signature;
-use super::{Density, Format, Metadata, Native, Text, Unit, exif, photoshop};
+use super::{Density, ImageKind, Metadata, Native, Text, Unit, exif, photoshop};
 use crate::media::still::jpeg::{Steps, finer};
 
 const START: u8 = 0xd8;
@@ -162,7 +162,7 @@ pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
     for piece in resources.chunks(SEGMENT_BYTES - PHOTOSHOP.len()) {
         add(APP13, &[PHOTOSHOP, piece]);
     }
-    for segment in from.take_native(Format::Jpeg) {
+    for segment in from.take_native(ImageKind::Jpeg) {
         add(segment.id[0], &[&segment.data]);
     }
     from.texts.retain(|text| !add(COMMENT, &[&text.line()]));

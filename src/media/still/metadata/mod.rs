@@ -22,11 +22,11 @@ use values::{Density, Native, Text, Unit};
 
 use super::jpeg::Steps;
 use crate::error::Warnings;
-use crate::media::ffi::Picture;
-use crate::units::{Orientation, Ratio};
+use crate::ffmpeg::Picture;
+use crate::pad::units::{Orientation, Ratio};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Format {
+enum ImageKind {
     Jpeg,
     Png,
     Webp,
@@ -39,7 +39,7 @@ enum Format {
 /// The metadata of one image file.
 #[derive(Clone, Default)]
 pub struct Metadata {
-    format: Option<Format>,
+    format: Option<ImageKind>,
     icc: Option<Vec<u8>>,
     /// A TIFF structure with no picture.
     exif: Option<Vec<u8>>,
@@ -71,14 +71,14 @@ impl Metadata {
     /// Reads a whole file. One of an unknown kind has no metadata.
     pub fn read(bytes: &[u8]) -> Metadata {
         type Reader = fn(&[u8], &mut Metadata) -> Option<()>;
-        let (format, read): (Format, Reader) = match bytes {
-            [0xff, 0xd8, 0xff, ..] => (Format::Jpeg, jpeg::read),
-            [0x89, b'P', b'N', b'G', ..] => (Format::Png, png::read),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => (Format::Webp, webp::read),
-            [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => (Format::Tiff, tiff::read),
-            [b'B', b'M', ..] => (Format::Bmp, bmp::read),
-            [0x76, 0x2f, 0x31, 0x01, ..] => (Format::Exr, exr::read),
-            [b'G', b'I', b'F', b'8', ..] => (Format::Gif, gif::read),
+        let (format, read): (ImageKind, Reader) = match bytes {
+            [0xff, 0xd8, 0xff, ..] => (ImageKind::Jpeg, jpeg::read),
+            [0x89, b'P', b'N', b'G', ..] => (ImageKind::Png, png::read),
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => (ImageKind::Webp, webp::read),
+            [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => (ImageKind::Tiff, tiff::read),
+            [b'B', b'M', ..] => (ImageKind::Bmp, bmp::read),
+            [0x76, 0x2f, 0x31, 0x01, ..] => (ImageKind::Exr, exr::read),
+            [b'G', b'I', b'F', b'8', ..] => (ImageKind::Gif, gif::read),
             [b'q', b'o', b'i', b'f', ..] => {
                 return Metadata { cut: !bytes.ends_with(&1u64.to_be_bytes()), ..Metadata::default() };
             }
@@ -115,7 +115,7 @@ impl Metadata {
     }
 
     pub fn is_animated_webp(&self) -> bool {
-        self.format == Some(Format::Webp) && self.plays.is_some()
+        self.format == Some(ImageKind::Webp) && self.plays.is_some()
     }
 
     /// Whether the file ends before its own structure does.
@@ -229,7 +229,7 @@ impl Metadata {
     }
 
     /// Takes out what only `format` can hold, if the source has that format.
-    fn take_native(&mut self, format: Format) -> Vec<Native> {
+    fn take_native(&mut self, format: ImageKind) -> Vec<Native> {
         if self.format == Some(format) { std::mem::take(&mut self.native) } else { Vec::new() }
     }
 }

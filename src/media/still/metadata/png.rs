@@ -4,7 +4,7 @@ use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 
 use super::bytes::{be, span, split_at_nul};
-use super::{Density, Format, Metadata, Native, Text, Unit, exif};
+use super::{Density, ImageKind, Metadata, Native, Text, Unit, exif};
 
 const SIGNATURE_BYTES: usize = 8;
 const XMP_KEYWORD: &str = "XML:com.adobe.xmp";
@@ -113,7 +113,7 @@ fn text_chunk(keyword: &str, value: &[u8], plain: bool) -> (Vec<u8>, Vec<u8>) {
 /// Takes out of `from` what a PNG with these `samples` can hold, as the kinds and contents of chunks.
 fn take_chunks(from: &mut Metadata, samples: [u8; 2], palette: usize) -> Vec<(Vec<u8>, Vec<u8>)> {
     let (mut chunks, mut profile, [depth, color]) = (Vec::new(), None, from.png_samples);
-    for chunk in from.take_native(Format::Png) {
+    for chunk in from.take_native(ImageKind::Png) {
         // These two are written in the terms of the samples. Bit 2 of the colour type is alpha.
         let fits = match &chunk.id[..] {
             b"sBIT" => samples == from.png_samples,
@@ -153,7 +153,7 @@ pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
     let ours = take_chunks(from, samples(header.1)?, palette);
     let has = |wanted: &[u8]| ours.iter().any(|(kind, _)| kind == wanted);
     let is_replaced = |kind: &[u8], data: &[u8]| match kind {
-        _ if from.format == Some(Format::Png) && COLOR.contains(&kind) => true,
+        _ if from.format == Some(ImageKind::Png) && COLOR.contains(&kind) => true,
         b"sRGB" | b"gAMA" | b"cHRM" => has(b"iCCP"),
         b"pHYs" if density(data).is_none() => true,
         _ => has(kind) && !matches!(kind, b"tEXt" | b"zTXt" | b"iTXt"),

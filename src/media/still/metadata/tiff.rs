@@ -4,7 +4,7 @@ use super::bytes::span;
 use super::ifd::{self, ASCII, Directory, ORIENTATION, Order, RESOLUTION_UNIT, Value, X_RESOLUTION, Y_RESOLUTION};
 use super::values::is_encoder_signature;
 use super::{Density, Metadata, Text, Unit, photoshop};
-use crate::units::Orientation;
+use crate::pad::units::Orientation;
 
 const COMPRESSION: u16 = 259;
 const PHOTOMETRIC: u16 = 262;

@@ -1,8 +1,8 @@
 //! WebP's chunks.
 
 use super::bytes::{le, le32, put, span};
-use super::{Format, Metadata, Native, exif};
-use crate::units::Size;
+use super::{ImageKind, Metadata, Native, exif};
+use crate::pad::units::Size;
 
 const HEADER_BYTES: usize = 12;
 const FRAME_HEADER_BYTES: usize = 16;
@@ -40,7 +40,8 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
 pub fn write(file: &[u8], from: &mut Metadata, size: Size) -> Option<Vec<u8>> {
     let own: Vec<_> = chunks(file.get(HEADER_BYTES..)?).collect();
     let find = |wanted: &[u8]| own.iter().find(|&&(kind, _)| kind == wanted).map(|&(_, data)| data);
-    let (icc, exif, xmp, native) = (from.icc.take(), from.exif.take(), from.xmp.take(), from.take_native(Format::Webp));
+    let (icc, exif, xmp, native) =
+        (from.icc.take(), from.exif.take(), from.xmp.take(), from.take_native(ImageKind::Webp));
     let [icc, exif, xmp] = [(b"ICCP", &icc), (b"EXIF", &exif), (b"XMP ", &xmp)]
         .map(|(kind, ours)| ours.as_deref().or(find(kind)).map(|data| (&kind[..], data)));
     let picture = own.iter().copied().filter(|(kind, _)| !matches!(*kind, b"VP8X" | b"ICCP" | b"EXIF" | b"XMP "));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::units::Size;
+use crate::pad::units::Size;
 
 /// `packet` for an upright picture of `size`, with no thumbnail and nothing attached to the file's end.
 pub fn update(packet: Vec<u8>, size: Size) -> Vec<u8> {

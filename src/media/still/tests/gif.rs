@@ -3,7 +3,7 @@ use gif::DisposalMethod;
 use super::{bgra, color, decode, probe};
 use crate::error::Warnings;
 use crate::media::still::{Gif, Metadata};
-use crate::units::Size;
+use crate::pad::units::Size;
 
 const SIZE: Size = Size::new(48, 40);
 const PIXELS: usize = SIZE.width * SIZE.height;

@@ -2,7 +2,7 @@ use jpeg_encoder::{ColorType, Encoder, QuantizationTableType};
 
 use super::{decode, picture, probe, run, samples};
 use crate::media::still::{Metadata, encode_jpeg, jpeg_formats};
-use crate::units::Size;
+use crate::pad::units::Size;
 
 /// A grey JPEG with these steps, or those of this quality.
 fn source(quality: u8, steps: Option<[u16; 64]>, orientation: u16) -> Vec<u8> {

@@ -2,7 +2,7 @@ use super::samples::{self, CODECS, SIZE, photo, plain, profile, with_chunks, wit
 use super::{contains, decode, picture, probe};
 use crate::error::Warnings;
 use crate::media::still::Metadata;
-use crate::units::{Orientation, Ratio};
+use crate::pad::units::{Orientation, Ratio};
 
 fn embed_as(format: &str, source: &Metadata, codec: &str, file: &[u8]) -> (Vec<u8>, String) {
     let (canvas, mut warnings) = (picture(format, SIZE, |_, _, row| row.fill(128)), Warnings::default());

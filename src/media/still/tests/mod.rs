@@ -8,11 +8,11 @@ mod samples;
 
 use std::process::Command;
 
-use crate::avutil::PixFmt;
-use crate::color::ColorTags;
-use crate::frame::Frame;
-use crate::media::ffi::Picture;
-use crate::units::Size;
+use crate::ffmpeg::Picture;
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::ColorTags;
+use crate::pad::frame::Frame;
+use crate::pad::units::Size;
 
 fn picture(format: &str, size: Size, fill: impl FnMut(usize, usize, &mut [u8])) -> Picture {
     let format = PixFmt::from_name(format).unwrap();

@@ -1,7 +1,7 @@
 use super::{bgra, color};
-use crate::media::ffi::{Palette, Picture};
+use crate::ffmpeg::{Palette, Picture};
 use crate::media::still::{index_colors, quantize};
-use crate::units::Size;
+use crate::pad::units::Size;
 
 fn indexed(colors: &[u32], preferred: Option<&Palette>) -> Option<Picture> {
     index_colors(&bgra(Size::new(colors.len(), 1), colors), preferred).unwrap()

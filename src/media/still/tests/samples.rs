@@ -1,7 +1,7 @@
 //! Files with metadata, put together byte by byte.
 
 use super::run;
-use crate::units::Size;
+use crate::pad::units::Size;
 
 pub const SIZE: Size = Size::new(24, 18);
 pub const CODECS: [&str; 8] = ["mjpeg", "png", "apng", "webp", "tiff", "bmp", "exr", "gif"];
