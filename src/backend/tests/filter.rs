@@ -12,7 +12,7 @@ fn sample(scene: &Scene, frame: &Frame, c: &Component, x: usize, y: usize) -> f6
 }
 
 /// A frame in which component `i` has `value(i, x, y)` of its peak.
-fn picture(scene: &Scene, size: Size, mut value: impl FnMut(usize, usize, usize) -> f64) -> Frame {
+pub(super) fn picture(scene: &Scene, size: Size, mut value: impl FnMut(usize, usize, usize) -> f64) -> Frame {
     let layout = &scene.layout;
     Frame::build(&layout.extents(size), 1, |plane, y, row| {
         for (index, c) in layout.components.iter().enumerate().filter(|(_, c)| c.plane == plane) {

@@ -1,5 +1,6 @@
 //! Every back end against naive oracles, on seeded random scenes. A missing OpenCL device fails these tests.
 
+mod bands;
 mod copy;
 mod filter;
 

@@ -5,6 +5,7 @@
 mod blur;
 mod copy;
 mod scale;
+mod split;
 mod taps;
 
 use std::ops::Range;
@@ -12,6 +13,7 @@ use std::ops::Range;
 pub use blur::Blur;
 pub use copy::{Piece, RowCopy};
 pub use scale::{Sample, Scale};
+pub use split::Filters;
 pub use taps::{Kernel, Taps, Weights};
 
 use crate::pad::color::ColorSpace;

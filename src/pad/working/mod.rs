@@ -3,12 +3,18 @@
 //! Back ends filter only a few kinds of sample. Every other format passes through this form, on the host,
 //! so a new format needs no new kernel.
 
+mod band;
+mod banded;
 mod channels;
 mod rows;
+mod sweep;
 
 use anyhow::Result;
+pub use band::{corner, crop};
+pub use banded::Banded;
 pub use channels::{Channel, Signals};
 use rayon::prelude::*;
+pub use sweep::Runner;
 
 use crate::pad::color::Curve;
 use crate::pad::frame::{Canvas, Frame, PlaneMut, Pool};
