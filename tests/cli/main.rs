@@ -12,6 +12,7 @@ mod fit;
 mod formats;
 mod geometry;
 mod manual;
+mod memory;
 mod metadata;
 mod orientation;
 mod pad_strings;
