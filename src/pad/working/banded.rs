@@ -7,7 +7,8 @@ use bytemuck::cast_slice;
 use rayon::prelude::*;
 
 use super::band::{Band, crop, in_blocks};
-use super::sweep::{PlaneRows, Runner, Source, Sweep, add_row};
+use super::rows::add_row;
+use super::sweep::{PlaneRows, Runner, Source, Sweep};
 use super::{Channel, Working};
 use crate::pad::frame::{Canvas, Frame, Pool};
 use crate::pad::plan::{Plan, Scene, Taps};

@@ -8,6 +8,7 @@ use crate::pad::color::{ColorSpace, Siting};
 use crate::pad::frame::{Frame, Pool};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::plan::Kernel;
+use crate::pad::simd::vectorized;
 use crate::pad::units::Size;
 
 /// The signals of one component: 0 to 1, or around 0 for a colour difference.
@@ -93,16 +94,17 @@ impl Signals {
             let width = (to as f64 / from as f64).max(1.0);
             Kernel::Tent.field_weights(place / from as f64, width, length, (fields && length > 1).then_some(index % 2))
         };
-        let columns: Vec<_> =
-            (0..size.width).map(|x| weights(x, to.width, from.width, across, channel.size.width, false)).collect();
-        let columns: Vec<Vec<_>> =
-            columns.iter().map(|column| column.iter().map(|&(x, weight)| (x, weight as f32)).collect()).collect();
+        let column = |x: usize| -> Vec<(usize, f32)> {
+            let exact = weights(x, to.width, from.width, across, channel.size.width, false);
+            exact.iter().map(|&(x, weight)| (x, weight as f32)).collect()
+        };
+        let columns: Vec<_> = (0..size.width).into_par_iter().map(column).collect();
         let mut values = vec![0.0; size.width * size.height];
         values.par_chunks_mut(size.width).enumerate().for_each(|(y, values)| {
             let mut sums = vec![0.0; channel.size.width];
             for (row, share) in weights(y, to.height, from.height, down, channel.size.height, self.interlaced) {
                 let row = &channel.values[row * channel.size.width..];
-                sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += share as f32 * value);
+                rows::add_row(&mut sums, row, share as f32);
             }
             for (value, column) in values.iter_mut().zip(&columns) {
                 *value = column.iter().map(|&(x, weight)| sums[x] * weight).sum();
@@ -116,8 +118,18 @@ impl Signals {
 fn mix(channels: &mut [Channel], rows: [[f64; 3]; 3]) {
     let rows = rows.map(|row| row.map(|value| value as f32));
     if let [a, b, c, ..] = channels {
-        (&mut a.values, &mut b.values, &mut c.values).into_par_iter().for_each(|(a, b, c)| {
-            [*a, *b, *c] = rows.map(|row| row[0] * *a + row[1] * *b + row[2] * *c);
+        let width = a.size.width;
+        let lines = (a.values.par_chunks_mut(width), b.values.par_chunks_mut(width), c.values.par_chunks_mut(width));
+        lines.into_par_iter().for_each(|(a, b, c)| {
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for ((a, b), c) in a.iter_mut().zip(b).zip(c) {
+                        let mixed = |row: [f32; 3]| row[0] * *a + row[1] * *b + row[2] * *c;
+                        [*a, *b, *c] = [mixed(rows[0]), mixed(rows[1]), mixed(rows[2])];
+                    }
+                },
+            );
         });
     }
 }

@@ -156,7 +156,8 @@ impl Working {
 
     fn each_color(&self, channels: &mut [Channel], change: impl Fn(f32) -> f32 + Sync) {
         for channel in &mut channels[..self.colors()] {
-            channel.values.par_iter_mut().for_each(|value| *value = change(*value));
+            let rows = channel.values.par_chunks_mut(channel.size.width);
+            rows.for_each(|row| row.iter_mut().for_each(|value| *value = change(*value)));
         }
     }
 

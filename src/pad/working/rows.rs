@@ -44,6 +44,14 @@ pub fn write(layout: &Layout, c: &Component, row: &mut [u8], (scale, offset): (f
     );
 }
 
+/// One term of a filter down the columns.
+pub fn add_row(sums: &mut [f32], values: &[f32], weight: f32) {
+    vectorized(
+        #[inline(always)]
+        move || sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * weight),
+    );
+}
+
 /// The word at the start of `bytes`.
 #[inline(always)]
 fn word<const BYTES: usize>(bytes: &[u8], big_endian: bool) -> u32 {

@@ -11,10 +11,10 @@ use rayon::prelude::*;
 
 use super::Working;
 use super::band::{Band, crop, in_blocks};
+use super::rows::add_row;
 use crate::pad::frame::{Frame, PlaneMut, Pool};
 use crate::pad::layout::Extent;
 use crate::pad::plan::{Filters, Plan, Taps};
-use crate::pad::simd::vectorized;
 use crate::pad::units::{Rect, Size};
 
 /// Runs one plan on a frame, and waits for the result.
@@ -121,12 +121,4 @@ impl Sweep {
         }
         start.min(end)..end
     }
-}
-
-/// One term of a filter down the columns.
-pub(super) fn add_row(sums: &mut [f32], values: &[f32], weight: f32) {
-    vectorized(
-        #[inline(always)]
-        move || sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * weight),
-    );
 }
