@@ -13,7 +13,11 @@ jobs:
     runs-on: ubuntu-latest
     # Debian 12 has the oldest FFmpeg that gpupad supports, 5.1. The tag follows `rust-version` in Cargo.toml.
     container: rust:1.95-bookworm
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/test
+      # .ci/run installs FFmpeg 9 with it.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/run
