@@ -20,10 +20,35 @@ fn in_folder<'a>(folder: &str, files: &[(&str, &str)], pix_fmt: &'a str) -> Vec<
     files.iter().map(|(name, _)| (format!("{folder}/{name}"), pix_fmt)).collect()
 }
 
+/// Asserts that each 64x64 file has kept its codec and its looks in [`pad_all`].
+fn assert_look_unchanged(dir: &Dir, files: &[(&str, &str)]) {
+    let before = dir.frame_of_each(&in_folder(".", files, "yuv420p"), (64, 64));
+    let after = dir.frame_of_each(&in_folder("out", files, "yuv420p"), (96, 64));
+    for (((name, _), before), after) in files.iter().zip(before).zip(after) {
+        let (input, output) = (dir.video(name), dir.video(&format!("out/{name}")));
+        for key in ["codec_name", "pix_fmt", "nb_read_frames"] {
+            assert_eq!(output[key], input[key], "{key} of {name}");
+        }
+        let psnr = after.crop((0, 0), (64, 64)).psnr(&before);
+        assert!(psnr > 37.0, "{name}: {psnr} dB");
+    }
+}
+
+/// Makes three frames of Hap, clear on the left and half opaque on the right. Not every FFmpeg can encode it.
+fn hap_with_alpha(dir: &Dir, name: &str) {
+    let block = |alpha| [alpha, alpha, 0, 0, 0, 0, 0, 0, 0x26, 0xc3, 0x26, 0xc3, 0, 0, 0, 0];
+    let blocks = [block(0).repeat(8), block(128).repeat(8)].concat().repeat(12);
+    // The last byte of the header stands for DXT5 with no further compression.
+    let header = (blocks.len() as u32 | 0xae << 24).to_le_bytes();
+    dir.write("frame.bin", [&header[..], &blocks].concat());
+    let source = "-f image2 -loop 1 -video_size 64x48 -c:v hap -tag:v Hap5 -i frame.bin";
+    dir.ffmpeg(&format!("{source} -frames:v 3 -c copy -tag:v Hap5 {name}"));
+}
+
 #[test]
 fn the_codec_stays_and_the_picture_looks_unchanged() {
     let dir = Dir::new();
-    let mut files = vec![
+    let files = [
         ("h264.mkv", "-c:v libx264 -pix_fmt yuv422p10le"),
         ("hevc.mp4", "-c:v libx265 -x265-params log-level=none"),
         ("av1.mkv", "-c:v libaom-av1 -cpu-used 8"),
@@ -34,22 +59,28 @@ fn the_codec_stays_and_the_picture_looks_unchanged() {
         ("mjpeg.avi", "-c:v mjpeg -pix_fmt yuvj422p -q 2"),
         ("wmv.wmv", "-c:v wmv2 -q 2"),
     ];
-    if has_encoder("libtheora") {
-        files.push(("theora.ogv", "-c:v libtheora -q 8"));
-    }
     encode(&dir, "testsrc=s=64x64,format=yuv420p", &files);
     let reports = pad_all(&dir, &files, "");
     let av1 = reports.iter().find(|report| report["input"] == "av1.mkv").unwrap();
-    assert!(av1["codec"] == "libsvtav1" || !has_encoder("libsvtav1"), "{av1}");
-    let before = dir.frame_of_each(&in_folder(".", &files, "yuv420p"), (64, 64));
-    let after = dir.frame_of_each(&in_folder("out", &files, "yuv420p"), (96, 64));
-    for (((name, _), before), after) in files.iter().zip(before).zip(after) {
-        let (input, output) = (dir.video(name), dir.video(&format!("out/{name}")));
-        for key in ["codec_name", "pix_fmt", "nb_read_frames"] {
-            assert_eq!(output[key], input[key], "{key} of {name}");
-        }
-        let psnr = after.crop((0, 0), (64, 64)).psnr(&before);
-        assert!(psnr > 37.0, "{name}: {psnr} dB");
+    assert_eq!(av1["codec"], if has_encoder("libsvtav1") { "libsvtav1" } else { "libaom-av1" }, "{av1}");
+    assert_look_unchanged(&dir, &files);
+}
+
+#[test]
+fn theora_stays_or_is_refused_by_a_build_without_its_encoder() {
+    let dir = Dir::new();
+    if has_encoder("libtheora") {
+        let files = [("theora.ogv", "-c:v libtheora -q 8")];
+        encode(&dir, "testsrc=s=64x64,format=yuv420p", &files);
+        pad_all(&dir, &files, "");
+        assert_look_unchanged(&dir, &files);
+    } else {
+        dir.clip("in.mp4", (64, 64), 3, "");
+        dir.gpupad("-i in.mp4 -w 96 --codec theora -o out.ogv").fails(2, &["theora", "encoder"]);
+        assert_eq!(dir.files(), ["in.mp4"]);
+        dir.gpupad("-i in.mp4 -w 96 -o out.ogv").ok();
+        let video = dir.video("out.ogv");
+        assert_eq!((&video["codec_name"], size(&video)), (&"vp8".into(), (96, 64)));
     }
 }
 
@@ -127,18 +158,16 @@ fn a_codec_of_fixed_sizes_gives_way_with_a_warning() {
 #[test]
 fn alpha_survives_in_every_codec_that_holds_it() {
     let dir = Dir::new();
-    let mut files = vec![
+    let files = [
         ("prores.mov", "-c:v prores_ks -profile:v 4 -pix_fmt yuva444p10le"),
         ("rle.mov", "-c:v qtrle"),
         ("ffv1.mkv", "-c:v ffv1"),
         ("vp9.webm", "-c:v libvpx-vp9 -pix_fmt yuva420p"),
         ("vp8.webm", "-c:v libvpx -pix_fmt yuva420p -auto-alt-ref 0"),
     ];
-    if has_encoder("hap") {
-        files.push(("hap.mov", "-c:v hap -format hap_alpha"));
-    }
     encode(&dir, r"testsrc=s=64x48,format=gbrap,geq=r=200:g=100:b=50:a=if(lt(X\,32)\,0\,128)", &files);
-    for (name, _) in files {
+    hap_with_alpha(&dir, "hap.mov");
+    for name in files.map(|(name, _)| name).into_iter().chain(["hap.mov"]) {
         dir.gpupad(&format!("-i {name} -w 96 --backend cpu -o out-{name}")).ok();
         // FFmpeg's own decoders of VP8 and VP9 ignore alpha.
         let decoder = match name {
@@ -150,6 +179,7 @@ fn alpha_survives_in_every_codec_that_holds_it() {
         let alpha = [16, 48, 80].map(|x| output.at(x, 24)[3]);
         assert!(matches!(alpha, [..4, 125..132, 252..=255]), "{name}: {alpha:?}");
     }
+    assert_eq!(dir.video("out-hap.mov")["codec_name"], if has_encoder("hap") { "hap" } else { "prores" });
 }
 
 #[test]
