@@ -1,11 +1,10 @@
 //! Ways into the library for the fuzz targets. Not a stable API.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::batch::{list, naming::Template};
-use crate::error::Warnings;
+use crate::diagnostics::Warnings;
+use crate::os::os_str;
 use crate::pad::color::Rgba;
 use crate::pad::expr::Expr;
 use crate::pad::geometry::{Geometry, Subject};
@@ -57,7 +56,7 @@ pub fn fuzz_color(text: &str) {
 
 /// Uses `bytes` as an output template. An input's folder must not make a relative one absolute.
 pub fn fuzz_template(bytes: &[u8]) {
-    let text = Path::new(OsStr::from_bytes(bytes));
+    let text = Path::new(os_str(bytes));
     if let Ok(Some(template)) = Template::parse(text, false) {
         for folder in ["", "/a/../b"] {
             assert_eq!(template.fill(Path::new(folder), Path::new("c.png"), None).is_absolute(), text.is_absolute());
@@ -68,7 +67,7 @@ pub fn fuzz_template(bytes: &[u8]) {
 /// Uses `bytes` as an `--input-list`.
 pub fn fuzz_input_list(bytes: &[u8]) {
     for path in list::parse(bytes, |_| false).unwrap_or_default() {
-        let name = path.as_os_str().as_bytes();
+        let name = path.as_os_str().as_encoded_bytes();
         assert!(!name.is_empty() && !name.iter().any(|byte| b"\0\r\n".contains(byte)));
     }
 }

@@ -21,19 +21,25 @@
 mod backend;
 mod batch;
 mod cli;
-mod error;
+mod decide;
+mod diagnostics;
 mod ffmpeg;
+mod formats;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
+mod io;
 mod job;
-mod media;
+mod metadata;
+mod os;
 mod pad;
-mod pipeline;
-mod scratch;
+mod pixels;
+mod run;
+mod source;
 mod texture;
 #[cfg(feature = "internals")]
 pub mod timing;
+mod transform;
 
 pub use cli::run_cli;
 pub use job::{Job, Rect, Report, Shape, Status};

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use super::Backend;
 use super::opencl::{Runtime, Tuning, may_have_gpu};
+use crate::diagnostics::coded;
 
 /// The value of `--backend`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -54,7 +55,7 @@ impl Engine {
     pub fn runtime(&self) -> Result<Arc<Runtime>> {
         let open =
             || Runtime::open(self.device.as_deref(), self.on_build).map(Arc::new).map_err(|cause| format!("{cause:#}"));
-        self.runtime.get_or_init(open).clone().map_err(|cause| anyhow!(cause))
+        self.runtime.get_or_init(open).clone().map_err(|cause| coded!(DeviceFailed, "{cause}"))
     }
 
     /// The back end for a job, with the reason if `auto` passed OpenCL over.

@@ -2,8 +2,6 @@
 
 use anyhow::{Context, Result};
 
-use super::cpu::CpuSession;
-use super::opencl::OpenClSession;
 use super::{Backend, BackendKind, Stage};
 use crate::pad::frame::{Frame, Pool};
 use crate::pad::geometry::Geometry;
@@ -118,16 +116,10 @@ fn band_rows(scene: &Scene) -> Option<usize> {
 
 /// Sets `backend` up to run `plan` on one frame at a time, and notes in `kind` if it has to be another kind.
 fn runner(backend: &Backend, plan: Plan, kind: &mut BackendKind) -> Result<Runner> {
-    let mut stage: Box<dyn Stage> = match backend {
-        Backend::Cpu => Box::new(CpuSession::new(plan, None)),
-        Backend::OpenCl { runtime, tuning } => {
-            let session = OpenClSession::new(runtime, *tuning, plan, None)?;
-            if session.kind() != backend.kind() {
-                *kind = session.kind();
-            }
-            Box::new(session)
-        }
-    };
+    let (mut stage, found) = backend.start_plan(plan, None)?;
+    if found != backend.kind() {
+        *kind = found;
+    }
     Ok(Box::new(move |frame| {
         let mut done = Vec::new();
         stage.push(frame, &mut done)?;

@@ -73,6 +73,10 @@ impl Backend {
     fn start(&self, scene: &Scene, background: Option<Frame>) -> Result<(Box<dyn Stage>, BackendKind)> {
         let plan = Plan::new(scene, background.is_some())
             .context("this pixel format cannot be filtered; choose another --pix-fmt")?;
+        self.start_plan(plan, background)
+    }
+
+    fn start_plan(&self, plan: Plan, background: Option<Frame>) -> Result<(Box<dyn Stage>, BackendKind)> {
         Ok(match self {
             Backend::Cpu => (Box::new(cpu::CpuSession::new(plan, background)), BackendKind::Cpu),
             Backend::OpenCl { runtime, tuning } => {

@@ -1,17 +1,16 @@
 //! The paths in an `--input-list`.
 
 use std::borrow::Cow;
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::error::usage;
+use crate::diagnostics::usage;
 use crate::job::Place;
+use crate::os::os_str;
 
 /// The longest list: some millions of paths.
 const MOST_BYTES: u64 = 256 << 20;
@@ -42,7 +41,7 @@ pub fn parse(bytes: &[u8], exists: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf
     if text.contains(&0) {
         return Err(usage!("it holds NUL bytes; give one path a line, in UTF-8 or in UTF-16 with a byte order mark"));
     }
-    let path = |bytes: &[u8]| PathBuf::from(OsStr::from_bytes(bytes));
+    let path = |bytes: &[u8]| PathBuf::from(os_str(bytes));
     let entry = |line: &[u8]| {
         let bare = match line.trim_ascii() {
             [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => inner,

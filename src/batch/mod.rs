@@ -8,17 +8,17 @@ mod walk;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use naming::Naming;
 pub use schedule::{Finished, Observer};
 
-use crate::error::usage;
-use crate::job::{self, Place, Route, Settings, place};
+use crate::diagnostics::{coded, usage};
+use crate::job::{self, FilePair, Place, Settings, place};
 
 /// One input's job.
 #[derive(Debug)]
 struct QueuedJob {
-    route: Route,
+    files: FilePair,
     /// Why it is known to fail before it starts.
     fault: Option<String>,
 }
@@ -36,19 +36,19 @@ impl Batch {
     pub fn plan(inputs: &[PathBuf], list: Option<&Place>, output: &Path, settings: &Settings) -> Result<Batch> {
         let is_stdin = |input: &PathBuf| Place::input(input) == Place::Stdin;
         let is_single = list.is_none() && matches!(inputs, [one] if is_stdin(one) || !one.is_dir());
-        let is_null = settings.options.is_null();
+        let is_null = settings.options.output.is_null();
         let naming = if is_null { Naming::One(Place::output(output)) } else { Naming::new(output, !is_single)? };
         let entries = match (inputs.iter().any(is_stdin), &naming) {
             (false, _) => find(inputs, list, &naming, settings)?,
             (true, _) if !is_single => return Err(usage!("-i - cannot be used with other inputs; run it on its own")),
             (true, Naming::One(output)) => {
-                let route = Route { input: Place::Stdin, output: output.clone(), makes_folders: false };
-                vec![QueuedJob { route, fault: None }]
+                let files = FilePair { input: Place::Stdin, output: output.clone(), makes_folders: false };
+                vec![QueuedJob { files, fault: None }]
             }
             (true, _) => return Err(usage!("standard input has no name to give its output; name a file with -o")),
         };
         let batch = Batch { entries, is_single };
-        job::protect_inputs(batch.routes(), list, settings)?;
+        job::protect_inputs(batch.pairs(), list, settings)?;
         if batch.len() > 1 && !is_null {
             if let Naming::One(output) = naming {
                 return Err(usage!(
@@ -66,13 +66,13 @@ impl Batch {
         self.entries.len()
     }
 
-    fn routes(&self) -> impl Iterator<Item = &Route> + Clone {
-        self.entries.iter().filter(|entry| entry.fault.is_none()).map(|entry| &entry.route)
+    fn pairs(&self) -> impl Iterator<Item = &FilePair> + Clone {
+        self.entries.iter().filter(|entry| entry.fault.is_none()).map(|entry| &entry.files)
     }
 
     fn refuse_shared_outputs(&self) -> Result<()> {
         let mut taken = HashMap::new();
-        for Route { input, output, .. } in self.routes() {
+        for FilePair { input, output, .. } in self.pairs() {
             // A name that leads nowhere fails its own job.
             let Some(Ok(real)) = output.path().map(place::resolve) else { continue };
             if let Some(first) = taken.insert(real, input) {
@@ -88,9 +88,9 @@ impl Batch {
 
 fn find(inputs: &[PathBuf], list: Option<&Place>, naming: &Naming, settings: &Settings) -> Result<Vec<QueuedJob>> {
     let listed = list.map(list::read).transpose()?.unwrap_or_default();
-    let extension = settings.options.extension();
+    let extension = settings.options.output.extension();
     let entry = |found: walk::Found| QueuedJob {
-        route: Route {
+        files: FilePair {
             output: naming.output(&found, extension.as_deref()),
             input: Place::Path(found.path),
             makes_folders: naming.root().is_some(),
@@ -102,7 +102,11 @@ fn find(inputs: &[PathBuf], list: Option<&Place>, naming: &Naming, settings: &Se
     // An empty list is no mistake: it is what a worker gets when the others have taken every file.
     if entries.is_empty() && inputs.len() + listed.len() > 0 {
         let places: Vec<_> = inputs.iter().chain(&listed).map(|input| place::shown(input)).collect();
-        bail!("found no video or image in {}; a folder's files are picked by their extensions", places.join(", "));
+        return Err(coded!(
+            NotMedia,
+            "found no video or image in {}; a folder's files are picked by their extensions",
+            places.join(", ")
+        ));
     }
     Ok(entries)
 }

@@ -1,15 +1,15 @@
 //! The names of outputs: `-o` as a file, a folder or a template.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 
 use super::walk::Found;
-use crate::error::usage;
+use crate::decide;
+use crate::diagnostics::usage;
 use crate::job::{Place, place};
-use crate::media;
+use crate::os::os_str;
 
 /// What `-o` stands for.
 #[derive(Debug)]
@@ -33,8 +33,8 @@ impl Naming {
             return Ok(Naming::Template(template));
         }
         let extension = place.extension();
-        let is_file = output.exists() || !extension.is_empty() && media::is_media_extension(&extension);
-        let is_folder = output.as_os_str().as_bytes().ends_with(b"/") || many && !is_file;
+        let is_file = output.exists() || !extension.is_empty() && decide::is_media_extension(&extension);
+        let is_folder = output.as_os_str().as_encoded_bytes().ends_with(b"/") || many && !is_file;
         Ok(if is_folder { Naming::Folder(output.to_owned()) } else { Naming::One(place) })
     }
 
@@ -83,8 +83,8 @@ impl Template {
     /// `None` if `text` is a plain name. Other words in braces are mistakes in a template, or if one is `expected`.
     pub fn parse(text: &Path, expected: bool) -> Result<Option<Template>> {
         let (mut parts, mut unknown) = (Vec::new(), None);
-        let bytes = text.as_os_str().as_bytes();
-        let literal = |bytes: &[u8]| Part::Text(OsStr::from_bytes(bytes).to_owned());
+        let bytes = text.as_os_str().as_encoded_bytes();
+        let literal = |bytes: &[u8]| Part::Text(os_str(bytes).to_owned());
         let (mut done, mut root) = (0, None);
         for open in (0..bytes.len()).filter(|&index| bytes[index] == b'{') {
             let close = open + 1 + bytes[open + 1..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
@@ -109,7 +109,7 @@ impl Template {
         if root.is_some() && bytes.ends_with(b"/") {
             parts.extend([Part::Stem, literal(b"."), Part::Ext]);
         }
-        Ok(root.map(|end| Template { parts, root: OsStr::from_bytes(&bytes[..end]).into() }))
+        Ok(root.map(|end| Template { parts, root: os_str(&bytes[..end]).into() }))
     }
 
     /// The path for the input `name` in `folder`. No part of `folder` leads upwards.
@@ -118,7 +118,7 @@ impl Template {
         let extension = extension.map(OsStr::new).or(name.extension());
         let text = self.parts.iter().enumerate().map(|(index, part)| match part {
             Part::Text(text) if extension.is_none() && matches!(self.parts.get(index + 1), Some(Part::Ext)) => {
-                text.as_bytes().strip_suffix(b".").filter(|_| index > 0).map_or(&**text, OsStr::from_bytes)
+                text.as_encoded_bytes().strip_suffix(b".").filter(|_| index > 0).map_or(&**text, os_str)
             }
             Part::Text(text) => text,
             Part::Dir if folder.as_os_str().is_empty() => OsStr::new("."),

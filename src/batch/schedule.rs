@@ -6,12 +6,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 
 use super::{Batch, QueuedJob};
-use crate::error::Warnings;
-use crate::job::{Pending, Report, Route, Settings};
-use crate::pipeline::Event;
+use crate::diagnostics::{Warnings, coded};
+use crate::job::{FilePair, Pending, Report, Settings};
+use crate::run::Event;
 
 /// A video codec gains little from more threads than this, so beyond it a second video does better.
 const THREADS_FOR_A_VIDEO: usize = 8;
@@ -22,7 +22,7 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// A job that has ended.
 pub struct Finished<'a> {
-    pub route: &'a Route,
+    pub files: &'a FilePair,
     pub result: Result<Report>,
     pub warnings: Warnings,
 }
@@ -30,7 +30,7 @@ pub struct Finished<'a> {
 /// Whoever follows a batch.
 pub trait Observer: Sync {
     /// News of the job with this `index`, from any thread.
-    fn event(&self, index: usize, route: &Route, event: Event);
+    fn event(&self, index: usize, files: &FilePair, event: Event);
 
     /// Called for each job in the order of the inputs, on the thread that runs the batch.
     fn finished(&self, index: usize, job: Finished<'_>);
@@ -54,7 +54,7 @@ impl Shares {
     }
 
     fn of(&self, entry: &QueuedJob) -> usize {
-        if entry.route.input.looks_like_still() { self.still } else { self.video }
+        if entry.files.input.looks_like_still() { self.still } else { self.video }
     }
 }
 
@@ -80,22 +80,22 @@ impl Batch {
     /// Runs every job, `jobs` at once. One that fails does not stop the others.
     pub fn run(&self, settings: &Settings, jobs: Option<usize>, observer: &impl Observer) -> Result<()> {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let stills = self.entries.iter().filter(|entry| entry.route.input.looks_like_still()).count();
+        let stills = self.entries.iter().filter(|entry| entry.files.input.looks_like_still()).count();
         let shares = Shares::new(stills, self.len() - stills, jobs, settings.threads, cores);
         let start = |index: usize| {
             let (entry, mut warnings) = (&self.entries[index], Warnings::default());
             // With the machine to itself, a codec knows best.
             let threads = if shares.of(entry) == cores && settings.threads.is_none() { 0 } else { shares.of(entry) };
-            let listener = |event| observer.event(index, &entry.route, event);
+            let listener = |event| observer.event(index, &entry.files, event);
             let pending = match &entry.fault {
-                Some(fault) => Err(anyhow!("{fault}")),
-                None => contain_panic(&entry.route, || entry.route.run(settings, threads, &listener, &mut warnings)),
+                Some(fault) => Err(coded!(InputUnreadable, "{fault}")),
+                None => contain_panic(&entry.files, || entry.files.run(settings, threads, &listener, &mut warnings)),
             };
             (index, pending, warnings)
         };
         let finish = |(index, pending, warnings): (usize, Result<Pending>, Warnings)| {
-            let route = &self.entries[index].route;
-            (index, Finished { route, result: pending.and_then(|pending| route.finish(pending, settings)), warnings })
+            let files = &self.entries[index].files;
+            (index, Finished { files, result: pending.and_then(|pending| files.finish(pending, settings)), warnings })
         };
         if self.len() == 1 {
             observer.finished(0, finish(start(0)).1);
@@ -144,9 +144,10 @@ impl Batch {
 }
 
 /// Makes a bug that one file sets off that file's failure, and not the whole batch's.
-fn contain_panic(route: &Route, work: impl FnOnce() -> Result<Pending>) -> Result<Pending> {
-    panic::catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(anyhow!("cannot pad {}: this is a bug in gpupad; please report it", route.input)))
+fn contain_panic(files: &FilePair, work: impl FnOnce() -> Result<Pending>) -> Result<Pending> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(coded!(Internal, "cannot pad {}: this is a bug in gpupad; please report it", files.input))
+    })
 }
 
 #[cfg(test)]

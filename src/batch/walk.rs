@@ -1,13 +1,13 @@
 //! The media files in a folder.
 
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::job::place::{self, Identity};
-use crate::media;
+use crate::decide;
+use crate::job::place;
+use crate::os::Identity;
 
 /// An input.
 #[derive(Debug)]
@@ -54,9 +54,9 @@ pub fn expand(path: &Path, outputs: Option<&Path>) -> Vec<Found> {
 }
 
 fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"."))
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn is_media(path: &Path) -> bool {
-    media::is_media_extension(&place::extension(path))
+    decide::is_media_extension(&place::extension(path))
 }

@@ -1,15 +1,14 @@
 //! The command line's definition, and its reading.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, ValueHint};
 
 use super::manual;
+use crate::ffmpeg;
 use crate::job::{Flags, values};
-use crate::media;
 
 /// Add a border to video, images and GPU textures, and change nothing else
 #[derive(Debug, clap::Parser)]
@@ -29,7 +28,7 @@ pub struct Args {
     pub flags: Flags,
     /// Files at once [default: a still for each core, or a video for every eight]
     #[arg(long, help_heading = "Running", value_name = "N", allow_hyphen_values = true)]
-    #[arg(value_parser = values::with(values::count))]
+    #[arg(value_parser = values::count)]
     pub jobs: Option<usize>,
     /// Print a line of JSON for each input
     #[arg(long, help_heading = "Running")]
@@ -59,7 +58,7 @@ pub struct Args {
 
 pub fn command() -> Command {
     let version = env!("CARGO_PKG_VERSION");
-    let long_version = format!("{version}\n{}", media::versions());
+    let long_version = format!("{version}\n{}", ffmpeg::versions());
     manual::with_help(Args::command()).version(version).long_version(long_version)
 }
 
@@ -83,11 +82,11 @@ fn disambiguate(command: &Command, words: Vec<OsString>) -> Result<Vec<OsString>
     };
     let is_value = |word: &OsString| flag_named(word).is_none();
     let is_input = |word: &OsString| {
-        !word.as_bytes().starts_with(b"-") || word == "-" || is_value(word) && Path::new(word).exists()
+        !word.as_encoded_bytes().starts_with(b"-") || word == "-" || is_value(word) && Path::new(word).exists()
     };
     let (mut words, mut clear) = (words.into_iter().peekable(), Vec::new());
     while let Some(word) = words.next() {
-        match flag_named(&word).filter(|_| !word.as_bytes().contains(&b'=')) {
+        match flag_named(&word).filter(|_| !word.as_encoded_bytes().contains(&b'=')) {
             Some(flag) if flag.get_id() == "input" && words.peek().is_some_and(is_input) => {
                 while let Some(input) = words.next_if(is_input) {
                     clear.push([OsString::from("--input="), input].into_iter().collect());

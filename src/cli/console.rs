@@ -1,13 +1,15 @@
 //! Standard output and standard error. Every line goes out whole, with its control characters escaped.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::OnceLock;
+use std::sync::{OnceLock, mpsc};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
+use console::Term;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::error::PipeClosed;
+use super::terminal::Narrowed;
 
 /// Messages also come from callbacks that carry no state, and each must step around the bar.
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
@@ -22,7 +24,10 @@ fn is_interactive() -> bool {
 /// Starts the progress bar, if standard error is a terminal. Says whether it did.
 pub fn start_bar() -> bool {
     if is_interactive() {
-        let bar = BAR.get_or_init(|| ProgressBar::no_length().with_style(style("{spinner} {msg} {elapsed}")));
+        let bar = BAR.get_or_init(|| {
+            let target = ProgressDrawTarget::term_like_with_hz(Box::new(Narrowed(Term::buffered_stderr())), 20);
+            ProgressBar::with_draw_target(None, target).with_style(style("{spinner} {msg} {elapsed}"))
+        });
         bar.enable_steady_tick(Duration::from_millis(200));
     }
     BAR.get().is_some()
@@ -34,7 +39,7 @@ fn style(template: &str) -> ProgressStyle {
 
 /// Shows `words` beside the `share` of the work that is done, where that is known.
 pub fn show_progress(share: Option<f64>, words: String) {
-    let Some(bar) = BAR.get() else { return };
+    let Some(bar) = BAR.get().filter(|bar| !bar.is_finished()) else { return };
     if let Some(share) = share {
         if bar.length().is_none() {
             bar.set_length(STEPS);
@@ -48,6 +53,18 @@ pub fn show_progress(share: Option<f64>, words: String) {
 pub fn end_bar() {
     if let Some(bar) = BAR.get() {
         bar.finish_and_clear();
+    }
+}
+
+/// Clears the bar for a process that is about to end. A stalled write may hold the bar, so this does not wait long.
+pub fn end_bar_in_haste() {
+    let (cleared, wait) = mpsc::channel();
+    let clear = move || {
+        end_bar();
+        cleared.send(())
+    };
+    if BAR.get().is_some() && thread::Builder::new().spawn(clear).is_ok() {
+        let _ = wait.recv_timeout(Duration::from_millis(500));
     }
 }
 
@@ -101,8 +118,5 @@ pub fn plain(text: &str) {
 /// Writes to standard output.
 pub fn print(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match around_bar(|| stdout.write_all(bytes).and_then(|()| stdout.flush())) {
-        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Err(PipeClosed.into()),
-        outcome => outcome.context("cannot write standard output"),
-    }
+    around_bar(|| stdout.write_all(bytes).and_then(|()| stdout.flush())).context("cannot write standard output")
 }

@@ -1,15 +1,15 @@
 //! Exit codes, and the signals that end a run.
 
 use std::sync::Arc;
-use std::{fs, io, thread};
+use std::thread;
 
 use anyhow::{Context, Error, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::console;
-use crate::error::{PipeClosed, Usage};
-use crate::job;
+use crate::diagnostics::ErrorCode;
+use crate::{job, os};
 
 /// How a run ended, from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
@@ -33,13 +33,10 @@ impl Exit {
 
     /// A reader that has had enough is no failure.
     pub fn of(error: &Error) -> Exit {
-        let is_broken_pipe = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe;
-        if error.chain().any(|cause| cause.is::<PipeClosed>() || cause.downcast_ref().is_some_and(is_broken_pipe)) {
-            Exit::Done
-        } else if error.chain().any(|cause| cause.is::<Usage>()) {
-            Exit::Usage
-        } else {
-            Exit::Failed
+        match ErrorCode::of(error) {
+            ErrorCode::PipeClosed => Exit::Done,
+            code if code.is_usage() => Exit::Usage,
+            _ => Exit::Failed,
         }
     }
 
@@ -57,18 +54,14 @@ impl Exit {
 pub fn handle_signals() -> Result<()> {
     let install = || {
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-        let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain((!is_under_nohup()).then_some(SIGHUP)))?;
+        let mut signals =
+            Signals::new([SIGINT, SIGTERM].into_iter().chain((!os::ignores_signal(SIGHUP)).then_some(SIGHUP)))?;
         thread::Builder::new().name("signals".into()).spawn(move || {
             if let Some(signal) = signals.forever().next() {
+                console::end_bar_in_haste();
                 job::abandon_all_and_exit(128 + signal);
             }
         })
     };
     install().map(drop).context("cannot set up the handling of signals")
-}
-
-fn is_under_nohup() -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.is_some_and(|mask| mask & (1 << (SIGHUP - 1)) != 0)
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::batch::Finished;
+use crate::diagnostics::ErrorCode;
 use crate::job::{Place, Rect, Shape, Status};
 
 #[derive(Serialize)]
@@ -20,9 +21,12 @@ struct Line<'a> {
     device: Option<&'a str>,
     codec: Option<&'a str>,
     frames: u64,
-    warnings: &'a [String],
+    warnings: Vec<String>,
+    warning_codes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_code: Option<&'static str>,
 }
 
 fn name(place: &Place) -> Cow<'_, str> {
@@ -32,8 +36,8 @@ fn name(place: &Place) -> Cow<'_, str> {
 pub fn line(job: &Finished<'_>) -> Result<Vec<u8>> {
     let report = job.result.as_ref().ok();
     let mut line = serde_json::to_vec(&Line {
-        input: name(&job.route.input),
-        output: name(&job.route.output),
+        input: name(&job.files.input),
+        output: name(&job.files.output),
         status: match report.map(|report| report.status) {
             Some(Status::Ok) => "ok",
             Some(Status::Planned) => "planned",
@@ -48,8 +52,10 @@ pub fn line(job: &Finished<'_>) -> Result<Vec<u8>> {
         device: report.and_then(|report| report.device.as_deref()),
         codec: report.and_then(|report| report.codec.as_deref()),
         frames: report.map_or(0, |report| report.frames),
-        warnings: job.warnings.list(),
+        warnings: job.warnings.texts(),
+        warning_codes: job.warnings.codes(),
         error: job.result.as_ref().err().map(|cause| format!("{cause:#}")),
+        error_code: job.result.as_ref().err().map(|cause| ErrorCode::of(cause).name()),
     })?;
     line.push(b'\n');
     Ok(line)

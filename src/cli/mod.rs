@@ -3,9 +3,11 @@
 mod args;
 mod console;
 mod exit;
+mod flags;
 mod json;
 mod manual;
 mod reporter;
+mod terminal;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -20,16 +22,18 @@ use reporter::{Reporter, Voice};
 
 use crate::backend::opencl;
 use crate::batch::Batch;
-use crate::error::usage;
+use crate::diagnostics::usage;
 use crate::job::{Place, Settings};
-use crate::media;
+use crate::{ffmpeg, os};
 
 /// Runs the `gpupad` command on this process's arguments.
 ///
-/// This is a whole program's `main`. It sets environment variables, so it must be called before the process has a
-/// second thread, and it takes over SIGINT, SIGTERM and SIGHUP, on which it ends the process.
+/// This is a whole program's `main`. It takes over SIGINT, SIGTERM and SIGHUP, on which it ends the process. If the
+/// process has no second thread yet, it also tunes the allocator and sets variables that some libraries read.
 pub fn run_cli() -> ExitCode {
-    media::tune_process();
+    os::tune_allocator();
+    // SVT-AV1 prints past FFmpeg's log.
+    os::suggest_env("SVT_LOG", "0");
     let exit = args::parse(std::env::args_os().skip(1).collect()).map_or_else(|stop| explain(&stop), run);
     console::end_bar();
     exit.unwrap_or_else(|cause| Exit::after_reporting(&cause)).code().into()
@@ -63,7 +67,7 @@ fn run(args: Args) -> Result<Exit> {
 fn pad(args: Args) -> Result<Exit> {
     let voice = Voice { json: args.json, quiet: args.quiet, verbose: args.verbose };
     if voice.verbose {
-        media::forward_log(|line| console::plain(&format!("ffmpeg: {line}")));
+        ffmpeg::forward_log(|line| console::plain(&format!("ffmpeg: {line}")));
     }
     let announce_build = || console::note("building the OpenCL kernels, which later runs will find ready");
     let settings = args.flags.resolve(if voice.quiet { || {} } else { announce_build })?;
@@ -94,7 +98,7 @@ fn pad(args: Args) -> Result<Exit> {
 }
 
 fn checked_output(output: Option<PathBuf>, settings: &Settings, voice: Voice) -> Result<PathBuf> {
-    if settings.options.is_null() {
+    if settings.options.output.is_null() {
         return Ok(output.unwrap_or_else(|| "-".into()));
     }
     let output = output.ok_or_else(|| usage!("there is no output; give a file or a folder with -o"))?;

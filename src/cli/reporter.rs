@@ -9,8 +9,8 @@ use anyhow::Result;
 use super::exit::Exit;
 use super::{console, json};
 use crate::batch::{Batch, Finished, Observer};
-use crate::job::{self, Report, Route, Shape, Status};
-use crate::pipeline::Event;
+use crate::job::{self, FilePair, Report, Shape, Status};
+use crate::run::Event;
 
 /// What the user wants to see.
 #[derive(Debug, Clone, Copy)]
@@ -99,7 +99,7 @@ impl Reporter {
 
     /// The job's line on standard output, or its summary on standard error.
     fn describe(&self, job: &Finished<'_>) -> Result<()> {
-        let Route { input, output, .. } = job.route;
+        let FilePair { input, output, .. } = job.files;
         if self.voice.json {
             console::print(&json::line(job)?)?;
         }
@@ -120,21 +120,21 @@ impl Reporter {
 }
 
 impl Observer for Reporter {
-    fn event(&self, index: usize, route: &Route, event: Event) {
+    fn event(&self, index: usize, files: &FilePair, event: Event) {
         match event {
             Event::Progress { frames, share } if self.has_bar => {
                 let mut state = self.state();
                 state.running.insert(index, (frames, share));
                 self.show_progress(&state);
             }
-            Event::Detail(text) if self.voice.verbose => console::note(&format!("{}: {text}", route.input)),
+            Event::Detail(text) if self.voice.verbose => console::note(&format!("{}: {text}", files.input)),
             _ => {}
         }
     }
 
     fn finished(&self, index: usize, job: Finished<'_>) {
         if !self.voice.quiet {
-            job.warnings.list().iter().for_each(|text| console::warning(&format!("{}: {text}", job.route.input)));
+            job.warnings.texts().iter().for_each(|text| console::warning(&format!("{}: {text}", job.files.input)));
         }
         let exit = match &job.result {
             Ok(report) if report.status == Status::Damaged => Exit::Damaged,

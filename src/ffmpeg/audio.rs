@@ -33,7 +33,7 @@ impl AudioConverter {
         let decoder = Decoder::open(stream, None, 1)?;
         // SAFETY: an open decoder.
         let (rate, channels) =
-            unsafe { ((*decoder.0.as_ptr()).sample_rate, (*decoder.0.as_ptr()).ch_layout.nb_channels) };
+            unsafe { ((*decoder.context.as_ptr()).sample_rate, (*decoder.context.as_ptr()).ch_layout.nb_channels) };
         let open = |channels: c_int, rate: c_int, format| -> Result<Encoder> {
             let (encoder, raw) = Encoder::prepare(info, Rational(1, rate))?;
             // SAFETY: a context that is not open yet, and that `encoder` keeps alive.
@@ -92,7 +92,7 @@ impl AudioConverter {
     }
 
     fn queue(&mut self, frame: &mut AvFrame) -> Result<()> {
-        let (time, raw) = (frame.decoded_time(), frame.raw_mut());
+        let (time, raw) = (frame.best_effort_pts(), frame.raw_mut());
         // SAFETY: live frames, and a resampler that is checked before use and freed once.
         unsafe {
             if (*raw).ch_layout.order == ffi::AVChannelOrder::AV_CHANNEL_ORDER_UNSPEC {
@@ -142,7 +142,7 @@ impl AudioConverter {
                     break;
                 }
                 let (time, samples) = (self.next.unwrap_or(0), i64::from((*raw).nb_samples));
-                frame.set_time(time, samples);
+                frame.set_pts_and_duration(time, samples);
                 self.next = Some(time + samples);
                 packets.extend(self.encoder.encode(Some(frame), false)?);
             }

@@ -116,11 +116,11 @@ impl AvFrame {
     }
 
     /// The decoder's best guess at the presentation time.
-    pub fn decoded_time(&self) -> Option<i64> {
+    pub fn best_effort_pts(&self) -> Option<i64> {
         self.0.timestamp()
     }
 
-    pub fn time(&self) -> i64 {
+    pub fn pts(&self) -> i64 {
         self.0.pts().unwrap_or(0)
     }
 
@@ -134,8 +134,8 @@ impl AvFrame {
         }
     }
 
-    pub fn set_time(&mut self, time: i64, duration: i64) {
-        self.0.set_pts(Some(time));
+    pub fn set_pts_and_duration(&mut self, pts: i64, duration: i64) {
+        self.0.set_pts(Some(pts));
         // SAFETY: a live frame.
         unsafe {
             #[cfg(ffmpeg_6_0)]

@@ -4,33 +4,46 @@
 #![allow(unsafe_code)]
 
 mod audio;
+mod avio;
 mod codec;
+mod decoder;
 mod demux;
+mod encoder;
+mod faults;
 mod frame;
 mod log;
 mod mux;
 mod scale;
 pub mod side_data;
+mod stream;
 mod subtitle;
 mod tags;
 
 use std::ffi::{CString, c_int, c_void};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use anyhow::{Result, anyhow};
 pub use audio::AudioConverter;
-pub use codec::{CodecInfo, Decoder, Encoder, EncoderInfo, VideoSettings};
-pub use demux::{Chapter, Demuxer, Stream, StreamKind, is_hidden};
+pub use codec::{CodecInfo, EncoderInfo};
+pub use decoder::Decoder;
+pub use demux::{Demuxer, Recognized, is_hidden, is_shrunk};
+pub use encoder::{Encoder, VideoSettings};
 use ffmpeg_next::ffi;
+pub use ffmpeg_next::format::stream::Disposition;
+pub use ffmpeg_next::{Packet, Rational, Rescale};
 pub use frame::{AvFrame, Palette, Picture};
-pub use log::{forward_log, take_complaints};
+pub use log::{Faults, forward_log};
+use log::{ran_out_of_memory, take_complaints};
 pub use mux::{Muxer, MuxerInfo, StreamCodec};
 pub use scale::Scaler;
+pub use stream::{Chapter, Stream, StreamKind};
 pub use subtitle::SubtitleConverter;
 pub use tags::Tags;
 
-use crate::error::PipeClosed;
+use crate::diagnostics::coded;
+use crate::pad::limits;
+use crate::pad::units::Size;
+
+pub const MICROSECONDS: Rational = Rational(1, 1_000_000);
 
 /// The versions of the FFmpeg libraries that are loaded.
 pub fn versions() -> String {
@@ -46,46 +59,57 @@ pub fn versions() -> String {
     )
 }
 
-/// Settings of the whole process that suit the libraries. Call it before the process has a second thread.
-pub fn tune_process() {
-    // SAFETY: no other thread exists yet to read the environment or to allocate.
-    unsafe {
-        if std::env::var_os("SVT_LOG").is_none() {
-            // SVT-AV1 prints past FFmpeg's log.
-            std::env::set_var("SVT_LOG", "0");
-        }
-        // Demuxers allocate each raw frame anew. Left alone, glibc would map it, fault it in and unmap it every time.
-        #[cfg(target_env = "gnu")]
-        for (setting, value) in [(libc::M_ARENA_MAX, 1), (libc::M_MMAP_MAX, 0), (libc::M_TRIM_THRESHOLD, 512 << 20)] {
-            libc::mallopt(setting, value);
-        }
-        // Those frames now come from the heap. Marking the room that it will grow into saves most of their page faults.
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        {
-            const ROOM: usize = 448 << 20;
-            let room = libc::memalign(2 << 20, ROOM);
-            if !room.is_null() {
-                libc::madvise(room, ROOM, libc::MADV_HUGEPAGE);
-                libc::free(room);
-            }
-        }
-    }
+/// Says why FFmpeg's codecs refuse a picture of `size`, if they do.
+pub fn excess(size: Size) -> Option<String> {
+    // This is `av_image_check_size`, which would also log.
+    let is_refused = (size.width + 128) * (size.height + 128) >= limits::PIXELS;
+    limits::excess(size).or_else(|| {
+        is_refused.then(|| {
+            format!(
+                "{size} is over FFmpeg's limit, which is 16255x16255 for a square; only PNG, DDS and a JPEG output go \
+                 up to 16384x16384"
+            )
+        })
+    })
+}
+
+/// The error for an input whose picture is too large.
+pub fn too_large(excess: &str) -> anyhow::Error {
+    coded!(TooLarge, "its size of {excess}; give a smaller picture")
+}
+
+pub fn out_of_memory() -> anyhow::Error {
+    coded!(OutOfMemory, "out of memory; free some, or use fewer --jobs or --threads")
 }
 
 /// FFmpeg's error, with what it logged about it on this thread.
 fn fault(error: ffmpeg_next::Error) -> anyhow::Error {
-    let complaints = take_complaints();
-    match (error, complaints.first()) {
-        (ffmpeg_next::Error::Other { errno: libc::EPIPE }, _) => PipeClosed.into(),
-        (_, None) => anyhow!("{}", describe(error.into())),
-        (_, Some(_)) => {
-            anyhow!("{} ({})", describe(error.into()), complaints[complaints.len().saturating_sub(3)..].join("; "))
-        }
+    let code = c_int::from(error);
+    if code == -libc::ENOMEM || ran_out_of_memory() {
+        return out_of_memory();
     }
+    let complaints = take_complaints();
+    if code == -libc::EPIPE {
+        return coded!(PipeClosed, "the reader closed the pipe");
+    }
+    if let Some(excess) = complaints.iter().find_map(|line| excess(refused_size(line)?)) {
+        return too_large(&excess);
+    }
+    if complaints.is_empty() {
+        return anyhow!("{}", describe(code));
+    }
+    anyhow!("{} ({})", describe(code), complaints[complaints.len().saturating_sub(3)..].join("; "))
+}
+
+/// The size in "Picture size 20000x20000 is invalid", which is all that FFmpeg tells of a picture that is too large.
+fn refused_size(line: &str) -> Option<Size> {
+    let (width, height) = line.strip_prefix("Picture size ")?.split(' ').next()?.split_once('x')?;
+    let side = |text: &str| usize::try_from(text.parse::<i32>().ok()?).ok();
+    Some(Size::new(side(width)?, side(height)?))
 }
 
 /// FFmpeg's words for an error code. The crate has none for its own codes before it is initialised.
-pub fn describe(code: c_int) -> String {
+fn describe(code: c_int) -> String {
     let mut text = [0; 128];
     // SAFETY: FFmpeg writes a C string of at most this length, for any code.
     unsafe {
@@ -99,15 +123,7 @@ fn check(code: c_int) -> Result<c_int> {
 }
 
 fn allocated<T>(pointer: *mut T) -> Result<*mut T> {
-    if pointer.is_null() { Err(anyhow!("out of memory")) } else { Ok(pointer) }
-}
-
-/// A URL for a local path, whatever is in its name. `None` is the standard stream `descriptor`.
-fn url(path: Option<&Path>, descriptor: u8) -> Result<CString> {
-    Ok(CString::new(match path {
-        Some(path) => [b"file:", path.as_os_str().as_bytes()].concat(),
-        None => format!("pipe:{descriptor}").into_bytes(),
-    })?)
+    if pointer.is_null() { Err(out_of_memory()) } else { Ok(pointer) }
 }
 
 /// # Safety

@@ -1,7 +1,6 @@
 //! Writes streams and packets to a file or a pipe, and checks every step to the last byte.
 
 use std::ffi::{CString, c_int};
-use std::path::Path;
 use std::ptr::{null, null_mut};
 
 use anyhow::{Context, Result};
@@ -9,11 +8,13 @@ use ffmpeg_next::format::stream::Disposition;
 use ffmpeg_next::packet::{Mut, Ref};
 use ffmpeg_next::{Packet, Rational, Rescale, ffi};
 
+use super::avio::Avio;
 use super::side_data::SideData;
 use super::{
     Chapter, CodecInfo, Encoder, Stream, StreamKind, Tags, allocated, array, check, int, rational, set_int, set_option,
-    take_complaints, url,
+    take_complaints,
 };
+use crate::io::Output;
 use crate::pad::avutil::{PixFmt, string};
 use crate::pad::units::{Ratio, Size};
 
@@ -86,7 +87,7 @@ impl MuxerInfo {
     /// Whether the muxer starts up with this as its only stream. Some refuse a codec that they list.
     pub fn starts_with(self, track: StreamCodec<'_>, options: &[(&str, &str)]) -> bool {
         let trial = || -> Result<c_int> {
-            let mut muxer = Muxer::new(self, None)?;
+            let mut muxer = Muxer::new(self)?;
             options.iter().try_for_each(|(key, value)| muxer.set_option(key, value))?;
             muxer.add(track, Rational(1, 25), &Tags::default(), Disposition::empty())?;
             // SAFETY: the memory buffer is closed again before the muxer is dropped.
@@ -120,19 +121,20 @@ pub enum StreamCodec<'a> {
 /// An output that is being written.
 pub struct Muxer {
     context: *mut ffi::AVFormatContext,
+    io: Option<Avio>,
 }
 
 // SAFETY: the context belongs to this value alone.
 unsafe impl Send for Muxer {}
 
 impl Muxer {
-    /// A muxer for `path`, or for standard output. Nothing is opened before [`Muxer::start`].
-    pub fn new(format: MuxerInfo, path: Option<&Path>) -> Result<Muxer> {
+    /// A muxer that has no output before [`Muxer::start`].
+    pub fn new(format: MuxerInfo) -> Result<Muxer> {
         take_complaints();
-        let (mut muxer, url) = (Muxer { context: null_mut() }, url(path, 1)?);
+        let mut muxer = Muxer { context: null_mut(), io: None };
         // SAFETY: the context is checked before use.
         unsafe {
-            check(ffi::avformat_alloc_output_context2(&mut muxer.context, format.0, null(), url.as_ptr()))?;
+            check(ffi::avformat_alloc_output_context2(&mut muxer.context, format.0, null(), c"output".as_ptr()))?;
         }
         Ok(muxer)
     }
@@ -165,7 +167,7 @@ impl Muxer {
             tags.write(&raw mut (*raw).metadata)?;
             match track {
                 StreamCodec::Copied(stream) => {
-                    check(ffi::avcodec_parameters_copy(codec, stream.parameters.as_ptr()))?;
+                    check(ffi::avcodec_parameters_copy(codec, stream.parameters.raw()))?;
                     self.fit_copy_to_container(codec, stream);
                     self.set_side_data(index, &stream.side_data)?;
                 }
@@ -208,7 +210,10 @@ impl Muxer {
             {
                 (*codec).codec_tag = 0;
             }
-            if stream.codec == "ac3" || (stream.codec == "mp3" && matches!((*codec).block_align, 1 | 576 | 1152)) {
+            let is_mp3 = id == ffi::AVCodecID::AV_CODEC_ID_MP3 as c_int;
+            if id == ffi::AVCodecID::AV_CODEC_ID_AC3 as c_int
+                || (is_mp3 && matches!((*codec).block_align, 1 | 576 | 1152))
+            {
                 (*codec).block_align = 0;
             }
         }
@@ -281,13 +286,14 @@ impl Muxer {
         }
     }
 
-    /// Opens the output and writes the header.
-    pub fn start(&mut self, seekable: bool) -> Result<()> {
+    /// Writes the header.
+    pub fn start(&mut self, output: Output) -> Result<()> {
         take_complaints();
-        // SAFETY: a live context with its URL.
+        let io = self.io.insert(Avio::writing(output)?);
+        // SAFETY: a live context, and an I/O context that outlives it.
         unsafe {
-            check(ffi::avio_open(&raw mut (*self.context).pb, (*self.context).url, ffi::AVIO_FLAG_WRITE))?;
-            (*(*self.context).pb).seekable &= -c_int::from(seekable);
+            (*self.context).pb = io.raw();
+            Avio::allow_reading_back(self.context);
             check(ffi::avformat_write_header(self.context, null_mut())).map(drop)
         }
     }
@@ -325,27 +331,21 @@ impl Muxer {
         check(unsafe { ffi::av_interleaved_write_frame(self.context, packet.as_mut_ptr()) }).map(drop)
     }
 
-    /// Writes the trailer and closes the output.
+    /// Writes the trailer, and all that is still in the buffer.
     pub fn finish(self) -> Result<()> {
         // SAFETY: a started context.
         unsafe {
             check(ffi::av_write_trailer(self.context))?;
             ffi::avio_flush((*self.context).pb);
-            check((*(*self.context).pb).error)?;
-            check(ffi::avio_closep(&raw mut (*self.context).pb)).map(drop)
+            check((*(*self.context).pb).error).map(drop)
         }
     }
 }
 
 impl Drop for Muxer {
     fn drop(&mut self) {
-        if !self.context.is_null() {
-            // SAFETY: the I/O context is null or open, and both are ours.
-            unsafe {
-                ffi::avio_closep(&raw mut (*self.context).pb);
-                ffi::avformat_free_context(self.context);
-            }
-        }
+        // SAFETY: null or ours. The I/O context is not its to free, and goes after it.
+        unsafe { ffi::avformat_free_context(self.context) };
     }
 }
 

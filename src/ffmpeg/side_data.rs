@@ -39,6 +39,10 @@ pub const DOLBY_RPU: SideKind = kind(NONE, 23, "Dolby Vision");
 pub const DOLBY: SideKind = kind(NONE, 24, "Dolby Vision");
 pub const HDR_VIVID: SideKind = kind(NONE, 25, "HDR Vivid");
 
+/// The kinds that a first frame tells of its whole stream.
+pub const OF_FRAMES: [SideKind; 11] =
+    [DISPLAY_MATRIX, STEREO, MASTERING, SPHERICAL, LIGHT_LEVEL, ICC, HDR10_PLUS, AMBIENT, DOLBY_RPU, DOLBY, HDR_VIVID];
+
 /// The side data of a stream.
 #[derive(Debug, Clone, Default)]
 pub struct SideData(pub(super) Vec<(c_int, Vec<u8>)>);
@@ -98,6 +102,10 @@ pub fn dolby_profile(bytes: &[u8]) -> Option<u8> {
 
 /// Rewrites level 5, the active area, of an `AVDOVIMetadata`. `change` maps the left, right, top and bottom bars.
 pub fn move_dolby_area(bytes: &mut [u8], change: impl Fn([u16; 4]) -> [u16; 4]) -> Option<()> {
+    if cfg!(not(ffmpeg_7_1)) {
+        // The struct has no blocks yet, and no encoder takes it.
+        return None;
+    }
     // The struct starts with five sizes, of which the last two are the offset and size of its blocks, and then their count.
     const WORD: usize = size_of::<usize>();
     let sizes = bytes.as_chunks::<WORD>().0.first_chunk::<5>()?.map(usize::from_ne_bytes);
@@ -110,4 +118,20 @@ pub fn move_dolby_area(bytes: &mut [u8], change: impl Fn([u16; 4]) -> [u16; 4]) 
     area[4..].copy_from_slice(change(old).map(u16::to_ne_bytes).as_flattened());
     bytes[5 * WORD..][..4].copy_from_slice(&(count.max(index + 1) as i32).to_ne_bytes());
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_active_area_is_moved_only_where_ffmpeg_has_one() {
+        // Five sizes and a count, then one block of level 5. In an older FFmpeg, these bytes are other fields.
+        let sizes = [0usize, 0, 0, 48, 12].map(usize::to_ne_bytes);
+        let area = |bars: [u16; 4]| [&[5, 0, 0, 0], bars.map(u16::to_ne_bytes).as_flattened()].concat();
+        let head = [sizes.as_flattened(), &1i32.to_ne_bytes(), &[0; 4]].concat();
+        let mut bytes = [head.clone(), area([0, 0, 10, 20])].concat();
+        move_dolby_area(&mut bytes, |bars| bars.map(|bar| bar + 1));
+        assert_eq!(bytes, [head, area(if cfg!(ffmpeg_7_1) { [1, 1, 11, 21] } else { [0, 0, 10, 20] })].concat());
+    }
 }

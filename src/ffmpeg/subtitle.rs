@@ -21,7 +21,8 @@ impl SubtitleConverter {
         let (encoder, raw) = Encoder::prepare(info, Rational(1, 1000))?;
         // SAFETY: the header is copied with a NUL after it, into memory that the encoder's context frees.
         unsafe {
-            let (header, length) = ((*decoder.0.as_ptr()).subtitle_header, (*decoder.0.as_ptr()).subtitle_header_size);
+            let (header, length) =
+                ((*decoder.context.as_ptr()).subtitle_header, (*decoder.context.as_ptr()).subtitle_header_size);
             (*raw).subtitle_header = allocated(ffi::av_mallocz(length as usize + 1))?.cast();
             (*raw).subtitle_header.copy_from(header, length as usize);
             (*raw).subtitle_header_size = length;
@@ -35,7 +36,7 @@ impl SubtitleConverter {
         // SAFETY: open codecs and a live packet. The subtitle is freed here, since the crate's wrapper never does.
         let length = unsafe {
             check(ffi::avcodec_decode_subtitle2(
-                self.decoder.0.as_mut_ptr(),
+                self.decoder.context.as_mut_ptr(),
                 subtitle.as_mut_ptr(),
                 &mut found,
                 packet.as_mut_ptr(),

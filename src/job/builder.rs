@@ -4,20 +4,21 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use anyhow::Result;
-use clap::{Args, FromArgMatches};
 
-use super::{Flags, Place, Report, Route, protect_inputs};
-use crate::error::{Warnings, usage};
+use super::{FilePair, Flag, Flags, Place, Report, protect_inputs};
+use crate::diagnostics::{Warnings, usage};
+use crate::os::os_str;
 
 /// One input to pad into one output.
 ///
 /// Settings have the names and values of the command's flags, from the groups for the canvas, the border and the
-/// encoding, and also `overwrite`, `skip-existing`, `backend`, `device`, `threads`, `dry-run` and `strict`. They are
-/// checked by [`run`](Job::run). Here `threads` limits only the codecs, and padding uses rayon's global pool.
+/// encoding, and also `overwrite`, `skip-existing`, `backend`, `device`, `threads`, `dry-run`, `strict` and `allow`.
+/// They are checked by [`run`](Job::run). Here `threads` limits only the codecs, and padding uses rayon's global pool.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Job {
-    route: Route,
+    files: FilePair,
+    /// Each as `name` or `name=value`.
     flags: Vec<OsString>,
 }
 
@@ -25,12 +26,12 @@ impl Job {
     /// A job from the file `input` to the file `output`. `-` is standard input or output.
     pub fn new(input: impl AsRef<Path>, output: impl AsRef<Path>) -> Job {
         let (input, output) = (Place::input(input.as_ref()), Place::output(output.as_ref()));
-        Job { route: Route { input, output, makes_folders: false }, flags: Vec::new() }
+        Job { files: FilePair { input, output, makes_folders: false }, flags: Vec::new() }
     }
 
     /// Gives a setting a value: `set("width", "iw+100")` is `--width iw+100`, and `set("x", "-1")` is `-x -1`.
     pub fn set(mut self, name: &str, value: impl AsRef<OsStr>) -> Job {
-        let mut flag = OsString::from(format!("{}{name}=", if name.len() == 1 { "-" } else { "--" }));
+        let mut flag = OsString::from(format!("{name}="));
         flag.push(value);
         self.flags.push(flag);
         self
@@ -38,7 +39,7 @@ impl Job {
 
     /// Turns on a setting that takes no value: `enable("overwrite")` is `--overwrite`.
     pub fn enable(mut self, name: &str) -> Job {
-        self.flags.push(format!("--{name}").into());
+        self.flags.push(name.into());
         self
     }
 
@@ -48,15 +49,27 @@ impl Job {
     /// A bad setting, an input that cannot be read, or an output that exists or cannot be written. The output's path
     /// then holds what it held before.
     pub fn run(&self) -> Result<Report> {
-        let command = Flags::augment_args(clap::Command::new("gpupad").no_binary_name(true).disable_help_flag(true));
-        let flags = command.try_get_matches_from(&self.flags).and_then(|found| Flags::from_arg_matches(&found));
-        let flags = flags.map_err(|cause| {
-            let text = cause.to_string();
-            usage!("{}", text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: "))
-        })?;
-        let settings = flags.resolve(|| {})?;
-        protect_inputs([&self.route].into_iter(), None, &settings)?;
-        let pending = self.route.run(&settings, settings.threads.unwrap_or(0), &drop, &mut Warnings::default())?;
-        self.route.finish(pending, &settings)
+        let settings = self.parse()?.resolve(|| {})?;
+        protect_inputs([&self.files].into_iter(), None, &settings)?;
+        let pending = self.files.run(&settings, settings.threads.unwrap_or(0), &drop, &mut Warnings::default())?;
+        self.files.finish(pending, &settings)
+    }
+
+    fn parse(&self) -> Result<Flags> {
+        let mut flags = Flags::default();
+        let mut seen = Vec::new();
+        for text in &self.flags {
+            let mut parts = text.as_encoded_bytes().splitn(2, |&byte| byte == b'=').map(os_str);
+            let name = parts.next().unwrap_or_default().to_string_lossy();
+            let value = parts.next();
+            let flag = Flag::find(&name).ok_or_else(|| usage!("unexpected argument '--{name}' found"))?;
+            if seen.contains(&flag.name) && !flag.repeats {
+                return Err(usage!("the argument '{flag}' cannot be used multiple times"));
+            }
+            seen.push(flag.name);
+            let shown = value.unwrap_or_default().display();
+            flag.apply(&mut flags, value).map_err(|cause| usage!("invalid value '{shown}' for '{flag}': {cause:#}"))?;
+        }
+        Ok(flags)
     }
 }

@@ -1,214 +1,184 @@
-//! The flags that describe a job, shared by the command line and [`Job`](super::Job).
+//! The one table of the flags that describe a job. The command line and [`Job::set`](super::Job::set) both go by it.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
 
 use anyhow::Result;
-use clap::ValueHint;
 
-use super::values::{self, names, parsed, with};
-use super::{Existing, Settings};
-use crate::backend::{Choice, Engine};
-use crate::error::usage;
-use crate::media::OutputOptions;
-use crate::pad::avutil::PixFmt;
-use crate::pad::color::Rgba;
-use crate::pad::expr::Expr;
-use crate::pad::request::{Anchor, Aspect, Fill, Filter, Fit, Margin, Multiple, PadSpec, Request};
+use super::Flags;
+use super::values::{self, names};
+use crate::diagnostics::{WarningCode, usage};
+use crate::pad::request::{Anchor, Filter};
 
-#[derive(Debug, clap::Args)]
-pub struct Flags {
-    /// Replace an output that exists
-    #[arg(long, conflicts_with = "skip_existing")]
-    overwrite: bool,
-    /// Pass over an input whose output exists
-    #[arg(long)]
-    skip_existing: bool,
-    #[command(flatten, next_help_heading = "Canvas")]
-    canvas: Canvas,
-    #[command(flatten, next_help_heading = "Border")]
-    border: Border,
-    #[command(flatten, next_help_heading = "Encoding")]
-    encoding: Encoding,
-    #[command(flatten, next_help_heading = "Running")]
-    running: Running,
+/// A flag, and how it sets its typed value.
+pub struct Flag {
+    /// The long name, or the letter of a flag that has none.
+    pub name: &'static str,
+    pub short: Option<char>,
+    pub alias: Option<&'static str>,
+    pub help: &'static str,
+    /// What stands for the value in help. A switch has none.
+    pub value_name: Option<&'static str>,
+    /// The values that shells offer.
+    pub choices: fn() -> Vec<&'static str>,
+    pub repeats: bool,
+    setter: Setter,
 }
 
-#[derive(Debug, clap::Args)]
-struct Canvas {
-    /// Canvas width, as in 1920 or iw+100 [default: iw]
-    #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, value_parser = parsed::<Expr>())]
-    width: Option<Expr>,
-    /// Canvas height [default: ih]
-    #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, value_parser = parsed::<Expr>())]
-    height: Option<Expr>,
-    /// The picture's left edge; -1 centres [default: 0]
-    #[arg(short, value_name = "EXPR", allow_hyphen_values = true, value_parser = parsed::<Expr>())]
-    x: Option<Expr>,
-    /// The picture's top edge; -1 centres [default: 0]
-    #[arg(short, value_name = "EXPR", allow_hyphen_values = true, value_parser = with(values::y))]
-    y: Option<Expr>,
-    /// In place of -x and -y: center, top, bottom, left, right, top-left, top-right, bottom-left or bottom-right
-    #[arg(long, value_name = "POS", hide_possible_values = true)]
-    #[arg(value_parser = parsed::<Anchor>().offering(|| names(Anchor::NAMES)))]
-    anchor: Option<Anchor>,
-    /// Grow one side to this shape: 16:9, 16/9, 1.85
-    #[arg(short, long, value_name = "RATIO", allow_hyphen_values = true, value_parser = parsed::<Aspect>())]
-    aspect: Option<Aspect>,
-    /// Borders in pixels or expressions, in CSS order: ALL, V,H or T,R,B,L
-    #[arg(long, value_name = "SIDES", allow_hyphen_values = true, value_parser = parsed::<Margin>())]
-    margin: Option<Margin>,
-    /// Grow the canvas to a multiple of N, or to a power of two
-    #[arg(long, value_name = "N|pow2", allow_hyphen_values = true, value_parser = parsed::<Multiple>())]
-    multiple: Option<Multiple>,
-    /// Scale the picture to fit this canvas, centred
-    #[arg(long, value_name = "WxH", allow_hyphen_values = true, value_parser = parsed::<Fit>())]
-    fit: Option<Fit>,
-    /// Let --fit only shrink
-    #[arg(long)]
-    no_upscale: bool,
-    /// How --fit samples: point, linear, cubic or lanczos
-    #[arg(long, value_name = "NAME", default_value = "cubic", hide_possible_values = true)]
-    #[arg(value_parser = parsed::<Filter>().offering(|| names(Filter::NAMES)))]
-    filter: Filter,
-    /// Scale and blur in linear light
-    #[arg(long)]
-    linear_light: bool,
-    /// The options of FFmpeg's pad filter, pasted as they are
-    #[arg(long, value_name = "SPEC", allow_hyphen_values = true, value_parser = parsed::<PadSpec>())]
-    pad: Option<PadSpec>,
-    /// Slices of a volume texture's canvas [default: id]
-    #[arg(long, value_name = "EXPR", allow_hyphen_values = true, value_parser = parsed::<Expr>())]
-    depth: Option<Expr>,
-    /// The place of a volume's first slice [default: 0]
-    #[arg(short, value_name = "EXPR", allow_hyphen_values = true, value_parser = parsed::<Expr>())]
-    z: Option<Expr>,
+enum Setter {
+    Switch(fn(&mut Flags)),
+    Text(fn(&mut Flags, &str) -> Result<()>),
+    Path(fn(&mut Flags, &OsStr)),
 }
 
-#[derive(Debug, clap::Args)]
-struct Border {
-    /// A name, #RRGGBB[AA], #RGB[A], 0xRRGGBB[AA], NAME@0.5 or transparent [default: black]
-    #[arg(short, long, alias = "colour", value_parser = parsed::<Rgba>())]
-    #[allow(rustdoc::broken_intra_doc_links)]
-    color: Option<Rgba>,
-    /// What the border holds: color, edge, mirror, wrap or blur; X,Y[,Z] sets each axis [default: color]
-    #[arg(long, value_name = "MODE", hide_possible_values = true)]
-    #[arg(value_parser = parsed::<Fill>().offering(values::fills))]
-    #[allow(rustdoc::broken_intra_doc_links)]
-    fill: Option<Fill>,
-    /// How much --fill blur blurs, in pixels
-    #[arg(long, value_name = "SIGMA", allow_hyphen_values = true, value_parser = with(values::sigma))]
-    blur: Option<f64>,
-    /// A still that covers the canvas behind the picture
-    #[arg(long, value_name = "IMAGE", allow_hyphen_values = true, value_hint = ValueHint::FilePath)]
-    background: Option<PathBuf>,
-}
+impl Flag {
+    const fn new(name: &'static str, value_name: Option<&'static str>, help: &'static str, setter: Setter) -> Flag {
+        Flag { name, short: None, alias: None, help, value_name, choices: Vec::new, repeats: false, setter }
+    }
 
-#[derive(Debug, clap::Args)]
-struct Encoding {
-    /// Container; null writes nothing [default: by extension, y4m on standard output]
-    #[arg(long, value_name = "NAME")]
-    format: Option<String>,
-    /// Codec or encoder [default: the input's]
-    #[arg(long, value_name = "NAME")]
-    codec: Option<String>,
-    /// Quality on the encoder's scale; lower is better
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = with(values::crf))]
-    crf: Option<f64>,
-    /// The encoder's speed, as in veryfast or slow
-    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
-    preset: Option<String>,
-    /// Bits a second, as in 2M or 800k
-    #[arg(long, value_name = "RATE", allow_hyphen_values = true, value_parser = with(values::bitrate))]
-    bitrate: Option<u64>,
-    /// Encode without loss
-    #[arg(long)]
-    lossless: bool,
-    /// An encoder option as KEY=VALUE; repeatable
-    #[arg(long, value_name = "K=V", value_parser = with(values::key_value))]
-    encoder_option: Vec<(String, String)>,
-    /// Pixel format [default: the input's, or the nearest]
-    #[arg(long, value_name = "NAME", value_parser = with(values::pix_fmt))]
-    pix_fmt: Option<PixFmt>,
-    /// Stop after N frames, for a preview
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = with(values::frames))]
-    frames: Option<u64>,
-}
+    const fn short(self, letter: char) -> Flag {
+        Flag { short: Some(letter), ..self }
+    }
 
-#[derive(Debug, clap::Args)]
-struct Running {
-    /// auto, opencl, opencl-image, opencl-buffer or cpu
-    #[arg(long, value_name = "NAME", default_value = "auto", hide_possible_values = true)]
-    #[arg(value_parser = with(values::backend).offering(|| names(values::BACKENDS)))]
-    backend: Choice,
-    /// The OpenCL device, by number or part of its name
-    #[arg(long, value_name = "N|NAME")]
-    device: Option<String>,
-    /// Threads in all [default: one a core]
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = with(values::count))]
-    threads: Option<usize>,
-    /// Print the plan and write nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Make any warning fail the job
-    #[arg(long)]
-    strict: bool,
-}
+    const fn choices(self, choices: fn() -> Vec<&'static str>) -> Flag {
+        Flag { choices, ..self }
+    }
 
-impl Flags {
-    /// Checks all that can be checked without an input. `on_build` is [`Engine::new`]'s.
-    pub fn resolve(self, on_build: fn()) -> Result<Settings> {
-        let Flags { overwrite, skip_existing, canvas, border, encoding, running } = self;
-        let mut request = Request {
-            width: canvas.width,
-            height: canvas.height,
-            depth: canvas.depth,
-            x: canvas.x,
-            y: canvas.y,
-            z: canvas.z,
-            aspect: canvas.aspect,
-            anchor: canvas.anchor,
-            margin: canvas.margin,
-            multiple: canvas.multiple,
-            fit: canvas.fit,
-            no_upscale: canvas.no_upscale,
-            filter: canvas.filter,
-            linear_light: canvas.linear_light,
-            fill: border.fill,
-            blur: border.blur,
-            color: border.color,
-            background: border.background,
-        };
-        if let Some(spec) = canvas.pad {
-            spec.apply(&mut request)?;
+    const fn repeats(self) -> Flag {
+        Flag { repeats: true, ..self }
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static Flag> {
+        GROUPS.iter().flat_map(|(_, flags)| *flags)
+    }
+
+    pub fn find(name: &str) -> Option<&'static Flag> {
+        let is_letter = |letter: char| name.chars().eq([letter]);
+        Flag::all().find(|flag| flag.name == name || flag.alias == Some(name) || flag.short.is_some_and(is_letter))
+    }
+
+    pub fn long(&self) -> Option<&'static str> {
+        (self.name.len() > 1).then_some(self.name)
+    }
+
+    pub fn takes_path(&self) -> bool {
+        matches!(self.setter, Setter::Path(_))
+    }
+
+    /// Checks `value`, which a switch has none of, and sets it in `flags`.
+    pub fn apply(&self, flags: &mut Flags, value: Option<&OsStr>) -> Result<()> {
+        match (&self.setter, value) {
+            (Setter::Switch(set), None) => set(flags),
+            (Setter::Switch(_), Some(_)) => return Err(usage!("it takes no value")),
+            (Setter::Path(set), Some(value)) if !value.is_empty() => set(flags, value),
+            (Setter::Text(set), Some(value)) => set(flags, value.to_str().ok_or_else(|| usage!("it is not UTF-8"))?)?,
+            _ => return Err(usage!("it needs a value")),
         }
-        request.check()?;
-        let options = OutputOptions {
-            format: encoding.format.map(|name| name.to_ascii_lowercase()),
-            codec: encoding.codec,
-            crf: encoding.crf,
-            preset: encoding.preset,
-            bitrate: encoding.bitrate,
-            lossless: encoding.lossless,
-            encoder_options: encoding.encoder_option,
-            pix_fmt: encoding.pix_fmt,
-            frames: encoding.frames,
-        };
-        options.check()?;
-        if running.backend == Choice::Cpu && running.device.is_some() {
-            return Err(usage!("--device cannot be used with --backend cpu: it picks an OpenCL device; leave one out"));
-        }
-        Ok(Settings {
-            request,
-            options,
-            engine: Engine::new(running.backend, running.device, on_build),
-            existing: match (overwrite, skip_existing) {
-                (true, _) => Existing::Replace,
-                (_, true) => Existing::Skip,
-                _ => Existing::Refuse,
-            },
-            threads: running.threads,
-            dry_run: running.dry_run,
-            strict: running.strict,
-        })
+        Ok(())
     }
 }
+
+/// The flag as messages name it: `--width <EXPR>`.
+impl std::fmt::Display for Flag {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", if self.long().is_some() { "--" } else { "-" }, self.name)?;
+        self.value_name.map_or(Ok(()), |value| write!(f, " <{value}>"))
+    }
+}
+
+/// A flag that sets a field to true.
+macro_rules! switch {
+    ($name:literal, $($field:ident).+, $help:literal) => {
+        Flag::new($name, None, $help, Setter::Switch(|flags| flags.$($field).+ = true))
+    };
+}
+
+/// A flag that sets a field to what `$parse` makes of its value, or a list to that and the values before.
+macro_rules! value {
+    ($name:literal, $value:literal, $($field:ident).+ = $parse:expr, $help:literal) => {
+        Flag::new($name, Some($value), $help, Setter::Text(|flags, text| {
+            $parse(text).map(|value| flags.$($field).+ = Some(value))
+        }))
+    };
+    ($name:literal, $value:literal, $($field:ident).+ += $parse:expr, $help:literal) => {
+        Flag::new($name, Some($value), $help, Setter::Text(|flags, text| {
+            $parse(text).map(|values| flags.$($field).+.extend(values))
+        }))
+        .repeats()
+    };
+}
+
+/// The flags under their headings in help.
+pub const GROUPS: &[(&str, &[Flag])] =
+    &[("Files", FILES), ("Canvas", CANVAS), ("Border", BORDER), ("Encoding", ENCODING), ("Running", RUNNING)];
+
+const FILES: &[Flag] = &[
+    switch!("overwrite", overwrite, "Replace an output that exists"),
+    switch!("skip-existing", skip_existing, "Pass over an input whose output exists"),
+];
+
+#[rustfmt::skip]
+const CANVAS: &[Flag] = &[
+    value!("width", "EXPR", request.width = str::parse, "Canvas width, as in 1920 or iw+100 [default: iw]").short('w'),
+    value!("height", "EXPR", request.height = str::parse, "Canvas height [default: ih]").short('h'),
+    value!("x", "EXPR", request.x = str::parse, "The picture's left edge; -1 centres [default: 0]").short('x'),
+    value!("y", "EXPR", request.y = values::y, "The picture's top edge; -1 centres [default: 0]").short('y'),
+    value!("anchor", "POS", request.anchor = str::parse,
+        "In place of -x and -y: center, top, bottom, left, right, top-left, top-right, bottom-left or bottom-right")
+        .choices(|| names(Anchor::NAMES)),
+    value!("aspect", "RATIO", request.aspect = str::parse, "Grow one side to this shape: 16:9, 16/9, 1.85").short('a'),
+    value!("margin", "SIDES", request.margin = str::parse,
+        "Borders in pixels or expressions, in CSS order: ALL, V,H or T,R,B,L"),
+    value!("multiple", "N|pow2", request.multiple = str::parse,
+        "Grow the canvas to a multiple of N, or to a power of two"),
+    value!("fit", "WxH", request.fit = str::parse, "Scale the picture to fit this canvas, centred"),
+    switch!("no-upscale", request.no_upscale, "Let --fit only shrink"),
+    value!("filter", "NAME", filter = str::parse, "How --fit samples: point, linear, cubic or lanczos [default: cubic]")
+        .choices(|| names(Filter::NAMES)),
+    switch!("linear-light", request.linear_light, "Scale and blur in linear light"),
+    value!("pad", "SPEC", pad = str::parse, "The options of FFmpeg's pad filter, pasted as they are"),
+    value!("depth", "EXPR", request.depth = str::parse, "Slices of a volume texture's canvas [default: id]"),
+    value!("z", "EXPR", request.z = str::parse, "The place of a volume's first slice [default: 0]").short('z'),
+];
+
+#[rustfmt::skip]
+const BORDER: &[Flag] = &[
+    Flag {
+        alias: Some("colour"),
+        ..value!("color", "COLOR", request.color = str::parse,
+            "A name, #RRGGBB[AA], #RGB[A], 0xRRGGBB[AA], NAME@0.5 or transparent [default: black]").short('c')
+    },
+    value!("fill", "MODE", request.fill = str::parse,
+        "What the border holds: color, edge, mirror, wrap or blur; X,Y[,Z] sets each axis [default: color]")
+        .choices(|| vec!["color", "edge", "mirror", "wrap", "blur"]),
+    value!("blur", "SIGMA", request.blur = values::sigma, "How much --fill blur blurs, in pixels"),
+    Flag::new("background", Some("IMAGE"), "A still that covers the canvas behind the picture",
+        Setter::Path(|flags, path| flags.request.background = Some(path.into()))),
+];
+
+#[rustfmt::skip]
+const ENCODING: &[Flag] = &[
+    value!("format", "NAME", output.format = values::lower_case,
+        "Container; null writes nothing [default: by extension, y4m on standard output]"),
+    value!("codec", "NAME", output.codec = values::text, "Codec or encoder [default: the input's]"),
+    value!("crf", "N", output.crf = values::crf, "Quality on the encoder's scale; lower is better"),
+    value!("preset", "NAME", output.preset = values::text, "The encoder's speed, as in veryfast or slow"),
+    value!("bitrate", "RATE", output.bitrate = values::bitrate, "Bits a second, as in 2M or 800k"),
+    switch!("lossless", output.lossless, "Encode without loss"),
+    value!("encoder-option", "K=V", output.encoder_options += values::key_value,
+        "An encoder option as KEY=VALUE; repeatable"),
+    value!("pix-fmt", "NAME", output.pix_fmt = values::pix_fmt, "Pixel format [default: the input's, or the nearest]"),
+    value!("frames", "N", output.frames = values::frames, "Stop after N frames, for a preview"),
+];
+
+#[rustfmt::skip]
+const RUNNING: &[Flag] = &[
+    value!("backend", "NAME", backend = values::backend,
+        "auto, opencl, opencl-image, opencl-buffer or cpu [default: auto]")
+        .choices(|| names(values::BACKENDS)),
+    value!("device", "N|NAME", device = values::text, "The OpenCL device, by number or part of its name"),
+    value!("threads", "N", threads = values::count, "Threads in all [default: one a core]"),
+    switch!("dry-run", dry_run, "Print the plan and write nothing"),
+    switch!("strict", strict, "Make any warning fail the job"),
+    value!("allow", "CODE,...", allow += values::warning_codes, "Let the warnings with these codes pass --strict")
+        .choices(|| WarningCode::NAMES.to_vec()),
+];

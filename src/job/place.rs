@@ -1,12 +1,11 @@
 //! Where bytes come from or go to, and whether two names mean one file.
 
 use std::fmt::{self, Write};
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+
+use crate::os::{self, Identity};
 
 /// An input or an output.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,15 +38,14 @@ impl Place {
 
     /// Whether the name is that of a single picture. Only scheduling rests on this, never a result.
     pub fn looks_like_still(&self) -> bool {
-        crate::media::is_still_extension(&self.extension())
+        crate::decide::is_still_extension(&self.extension())
     }
 
     /// The regular file that is here now, if there is one.
     pub fn file(&self) -> Option<Identity> {
-        let behind = |stream: BorrowedFd<'_>| File::from(stream.try_clone_to_owned()?).metadata();
         let metadata = match self {
-            Place::Stdin => behind(io::stdin().as_fd()),
-            Place::Stdout => behind(io::stdout().as_fd()),
+            Place::Stdin => os::stdin().and_then(|file| file.metadata()),
+            Place::Stdout => os::stdout().and_then(|file| file.metadata()),
             Place::Path(path) => fs::metadata(path),
         };
         metadata.ok().filter(Metadata::is_file).map(|metadata| Identity::from(&metadata))
@@ -67,7 +65,7 @@ impl fmt::Display for Place {
 /// A path for a message, on one line, with `\xff` for each byte that is not UTF-8.
 pub fn shown(path: &Path) -> String {
     let mut text = String::new();
-    for chunk in path.as_os_str().as_bytes().utf8_chunks() {
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
         let _ = write!(text, "{}{}", chunk.valid().replace('\n', r"\n"), chunk.invalid().escape_ascii());
     }
     text
@@ -76,16 +74,6 @@ pub fn shown(path: &Path) -> String {
 /// The extension in lower case; it may be empty.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// What all the names and links of one file or folder have in common.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Identity(u64, u64);
-
-impl From<&Metadata> for Identity {
-    fn from(metadata: &Metadata) -> Identity {
-        Identity(metadata.dev(), metadata.ino())
-    }
 }
 
 /// The absolute path that writing to `path` would reach, whether or not it exists yet.
@@ -102,7 +90,7 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
             _ => return Ok(direct),
         }
     }
-    Err(rustix::io::Errno::LOOP.into())
+    Err(os::too_many_links())
 }
 
 fn resolve_folder(folder: &Path) -> PathBuf {

@@ -1,10 +1,10 @@
 //! The files that a playlist draws on, which are inputs as much as the playlist is.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+
+use crate::os::os_str;
 
 const MARKS: [&[u8]; 2] = [b"#EXTM3U", b"ffconcat"];
 const MOST_BYTES: u64 = 64 << 20;
@@ -23,5 +23,5 @@ pub fn members(path: &Path) -> Vec<PathBuf> {
     }
     let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     let names = lines.flat_map(|line| line.strip_prefix(b"file ").unwrap_or(line).split(|byte| b"'\"".contains(byte)));
-    names.filter(|name| !name.is_empty()).map(|name| folder.join(OsStr::from_bytes(name))).collect()
+    names.filter(|name| !name.is_empty()).map(|name| folder.join(os_str(name))).collect()
 }

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use crate::error::Warnings;
-use crate::pipeline::{self, Outcome};
+use crate::diagnostics::{WarningCode, Warnings};
+use crate::pad::units::Size;
+use crate::run::Outcome;
 
 /// What a job did. The fields are those of `--json`; a skipped job has only a status.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,6 +28,8 @@ pub struct Report {
     pub frames: u64,
     /// Everything that was changed or left out beyond what was asked.
     pub warnings: Vec<String>,
+    /// The stable code of each of the `warnings`, as `allow` takes it.
+    pub warning_codes: Vec<String>,
 }
 
 /// How a job ended, short of failing.
@@ -80,26 +83,28 @@ impl Report {
         codec: None,
         frames: 0,
         warnings: Vec::new(),
+        warning_codes: Vec::new(),
     };
 
     pub(super) fn new(outcome: Outcome, dry_run: bool, warnings: &Warnings) -> Report {
-        let shape =
-            |pipeline::Shape { size, format }| Shape { width: size.width, height: size.height, pix_fmt: format };
-        let crate::pad::units::Rect { x, y, size } = outcome.picture;
+        let shape = |(size, pix_fmt): (Size, String)| Shape { width: size.width, height: size.height, pix_fmt };
+        let summary = outcome.summary;
+        let crate::pad::units::Rect { x, y, size } = summary.picture;
         Report {
-            status: match (dry_run, outcome.damaged) {
+            status: match (dry_run, warnings.has(WarningCode::DamagedInput)) {
                 (true, _) => Status::Planned,
                 (_, true) => Status::Damaged,
                 _ => Status::Ok,
             },
-            source: Some(shape(outcome.source)),
-            canvas: Some(shape(outcome.canvas)),
+            source: Some(shape(summary.source)),
+            canvas: Some(shape(summary.canvas)),
             picture: Some(Rect { x, y, width: size.width, height: size.height }),
             backend: Some(outcome.backend.to_owned()),
             device: outcome.device,
-            codec: Some(outcome.codec),
+            codec: Some(summary.codec),
             frames: outcome.frames,
-            warnings: warnings.list().to_vec(),
+            warnings: warnings.texts(),
+            warning_codes: warnings.codes(),
         }
     }
 }

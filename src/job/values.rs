@@ -1,59 +1,32 @@
 //! Parsers for the values of flags.
 
-use std::ffi::OsStr;
-use std::str::FromStr;
-
-use anyhow::{Error, Result};
-use clap::builder::{PossibleValue, TypedValueParser};
+use anyhow::Result;
 
 use crate::backend::Choice;
-use crate::error::usage;
+use crate::diagnostics::{WarningCode, usage};
 use crate::pad::avutil::{self, PixFmt};
 use crate::pad::expr::Expr;
 use crate::pad::limits;
 
-/// One of our parsers in clap's terms, with the values that shells offer for it.
-#[derive(Clone)]
-pub struct Parser<T> {
-    parse: fn(&str) -> Result<T>,
-    offers: fn() -> Vec<String>,
+pub fn names<T>(table: &[(&'static str, T)]) -> Vec<&'static str> {
+    table.iter().map(|(name, _)| *name).collect()
 }
 
-pub fn with<T>(parse: fn(&str) -> Result<T>) -> Parser<T> {
-    Parser { parse, offers: Vec::new }
+pub fn text(text: &str) -> Result<String> {
+    Ok(text.to_owned())
 }
 
-pub fn parsed<T: FromStr<Err = Error>>() -> Parser<T> {
-    with(str::parse)
+pub fn lower_case(text: &str) -> Result<String> {
+    Ok(text.to_ascii_lowercase())
 }
 
-impl<T> Parser<T> {
-    pub fn offering(self, offers: fn() -> Vec<String>) -> Parser<T> {
-        Parser { offers, ..self }
-    }
-}
-
-impl<T: Clone + Send + Sync + 'static> TypedValueParser for Parser<T> {
-    type Value = T;
-
-    fn parse_ref(&self, command: &clap::Command, flag: Option<&clap::Arg>, value: &OsStr) -> Result<T, clap::Error> {
-        let parse = self.parse;
-        // Clap would show only the outermost context.
-        (move |text: &str| parse(text).map_err(|cause| format!("{cause:#}"))).parse_ref(command, flag, value)
-    }
-
-    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        let offers = (self.offers)();
-        (!offers.is_empty()).then(|| Box::new(offers.into_iter().map(PossibleValue::new)) as _)
-    }
-}
-
-pub fn names<T>(table: &[(&str, T)]) -> Vec<String> {
-    table.iter().map(|(name, _)| (*name).to_owned()).collect()
-}
-
-pub fn fills() -> Vec<String> {
-    ["color", "edge", "mirror", "wrap", "blur"].map(String::from).to_vec()
+pub fn warning_codes(text: &str) -> Result<Vec<WarningCode>> {
+    let code = |name: &str| {
+        WarningCode::try_from(name.trim()).map_err(|()| {
+            usage!("'{}' is no warning's code; choose from {}", name.escape_debug(), WarningCode::NAMES.join(", "))
+        })
+    };
+    text.split(',').map(code).collect()
 }
 
 pub const BACKENDS: &[(&str, Choice)] = &[
@@ -115,10 +88,10 @@ pub fn count(text: &str) -> Result<usize> {
     found.ok_or_else(|| usage!("give a whole number from 1 to {MOST}"))
 }
 
-pub fn key_value(text: &str) -> Result<(String, String)> {
+pub fn key_value(text: &str) -> Result<[(String, String); 1]> {
     let (key, value) =
         text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or_else(|| usage!("write KEY=VALUE, as in g=50"))?;
-    Ok((key.to_owned(), value.to_owned()))
+    Ok([(key.to_owned(), value.to_owned())])
 }
 
 #[cfg(test)]

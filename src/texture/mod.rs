@@ -7,6 +7,7 @@ mod file;
 mod format;
 mod header;
 mod level;
+mod raster;
 #[cfg(test)]
 pub mod tests;
 
@@ -14,6 +15,7 @@ pub use file::{read_levels, write};
 pub use format::{Alpha, Pixel, Plain, TexelFormat};
 pub use header::{Header, MAGIC, MOST_BYTES, TextureKind};
 pub use level::Level;
+pub use raster::Raster;
 
 /// Reads `bytes` as a DDS file and decodes the first row of each level, for tests and fuzzers.
 #[cfg(any(test, feature = "internals"))]

@@ -12,7 +12,7 @@ const FLAGS: &str = "-i --input --input-list -o --output --overwrite --skip-exis
     -w --width -h --height -x -y --anchor -a --aspect --margin --multiple --fit --no-upscale --filter --linear-light \
     --pad --depth -z -c --color --fill --blur --background \
     --format --codec --crf --preset --bitrate --lossless --encoder-option --pix-fmt --frames \
-    --backend --device --threads --dry-run --strict --jobs --json -q --quiet -v --verbose \
+    --backend --device --threads --dry-run --strict --allow --jobs --json -q --quiet -v --verbose \
     --list-devices --completions --help -V --version";
 
 #[test]
@@ -67,7 +67,7 @@ fn json_has_these_fields_for_each_status() {
         "source": {"width": 64, "height": 48, "pix_fmt": "yuv420p"},
         "canvas": {"width": 80, "height": 48, "pix_fmt": "yuv420p"},
         "picture": {"x": 8, "y": 0, "width": 64, "height": 48},
-        "backend": "cpu", "device": null, "codec": "ffv1", "frames": 5, "warnings": [],
+        "backend": "cpu", "device": null, "codec": "ffv1", "frames": 5, "warnings": [], "warning_codes": [],
     });
     let planned = dir.gpupad(&format!("{line} --dry-run")).ok().json();
     assert_eq!((&planned["status"], dir.files().len()), (&json!("planned"), 1));
@@ -84,6 +84,7 @@ fn json_has_these_fields_for_each_status() {
 
     let run = dir.gpupad(line).exits(1);
     (expected["status"], expected["error"]) = (json!("failed"), json!(run.stderr.trim().strip_prefix("error: ")));
+    expected["error_code"] = json!("output-exists");
     assert_eq!(run.json(), expected);
 }
 

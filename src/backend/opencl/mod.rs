@@ -10,11 +10,17 @@ mod session;
 mod tests;
 
 pub use device::{devices, may_have_gpu};
-pub use ffi::limit_cpu_threads;
 pub use runtime::Runtime;
 pub use session::OpenClSession;
 
 use crate::pad::units::Size;
+
+/// Keeps a runtime that runs on the processor within `threads`, if the process has no second thread yet.
+pub fn limit_cpu_threads(threads: usize) {
+    for name in ["POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"] {
+        crate::os::suggest_env(name, &threads.to_string());
+    }
+}
 
 /// What holds the planes of a launch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

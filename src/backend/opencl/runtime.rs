@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::{Mutex, Once, PoisonError};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use ocl::core::{
     self, Context, ContextProperties, DeviceInfo, DeviceInfoResult as Info, MemFlags, MemObjectType, Program,
     ProgramBuildInfo, ProgramBuildInfoResult, ProgramBuildStatus, ProgramInfo, ProgramInfoResult,
@@ -13,6 +13,7 @@ use ocl::core::{
 use super::cache::CacheEntry;
 use super::device::{self, Device};
 use super::ffi::{CHUNK_FORMAT, Checked};
+use crate::diagnostics::coded;
 use crate::pad::units::Size;
 
 /// A kernel's name and source.
@@ -115,11 +116,12 @@ impl Runtime {
             )
         {
             let log = info(ProgramBuildInfo::BuildLog).map(|log| log.to_string()).unwrap_or_default();
-            bail!(
+            return Err(coded!(
+                DeviceFailed,
                 "{} could not build the kernels; use --backend cpu or another --device. Its log: {}",
                 self.device.name,
                 log.trim()
-            );
+            ));
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::Result;
 
-use crate::error::usage;
+use crate::diagnostics::usage;
 use crate::pad::avutil;
 
 /// Red, green, blue and straight alpha in sRGB, each from 0 to 1.

@@ -49,6 +49,15 @@ impl ColorTags {
         ![1, UNSPECIFIED, 5, 6].contains(&self.primaries)
     }
 
+    /// Whether players light the same values alike under both. An unstated curve or gamut is the usual one.
+    pub fn shows_like(&self, other: &ColorTags) -> bool {
+        let curve = |tags: &ColorTags| {
+            Transfer::from_code(tags.transfer).filter(|curve| !matches!(curve, Transfer::Bt709 | Transfer::Srgb))
+        };
+        let gamut = |tags: &ColorTags| tags.has_wide_gamut().then_some(tags.primaries);
+        curve(self) == curve(other) && gamut(self) == gamut(other)
+    }
+
     fn siting(&self) -> Option<Siting> {
         SITINGS.get((self.chroma_location as usize).checked_sub(1)?).copied()
     }

@@ -14,7 +14,7 @@ use std::str::FromStr;
 use anyhow::Result;
 use meval::{ContextProvider, FuncEvalError};
 
-use crate::error::usage;
+use crate::diagnostics::usage;
 
 /// The values of the variables. One that is not known yet is NaN, as in FFmpeg.
 #[derive(Debug, Clone, Copy)]

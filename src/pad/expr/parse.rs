@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::VARIABLES;
 use super::functions::{FUNCTIONS, REFUSED, SIGNLESS};
-use crate::error::usage;
+use crate::diagnostics::usage;
 use crate::pad::{avutil, limits};
 
 /// The program for meval, and the literals that it names.

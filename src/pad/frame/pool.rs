@@ -24,7 +24,7 @@ type Allocator = Box<dyn Fn(usize) -> Result<Box<dyn Memory>> + Send + Sync>;
 fn ordinary_memory(bytes: usize) -> Result<Box<dyn Memory>> {
     let large = bytes >= HUGE_PAGE;
     let map = MmapMut::map_anon(if large { bytes.next_multiple_of(HUGE_PAGE) } else { bytes }).with_context(|| {
-        format!("no memory for a frame of {} MB; use a smaller canvas or fewer --jobs", bytes >> 20)
+        format!("out of memory for a frame of {} MB; free some, or use fewer --jobs or --threads", bytes >> 20)
     })?;
     #[cfg(target_os = "linux")]
     if large {

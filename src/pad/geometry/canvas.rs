@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Subject, settled, tentative};
-use crate::error::{Warnings, usage};
+use crate::diagnostics::{WarningCode, Warnings, coded, usage};
 use crate::pad::expr::Variables;
 use crate::pad::request::{Margin, Multiple, Request};
 use crate::pad::units::{Size, gcd};
@@ -42,7 +42,8 @@ pub fn asked(request: &Request, subject: &Subject, variables: &mut Variables) ->
     if !input.fits_in(size) {
         let (width, height) = (variables.ow.trunc(), variables.oh.trunc());
         let example = if width > 0.0 && height > 0.0 { format!("{width}x{height}") } else { "WxH".to_owned() };
-        return Err(usage!(
+        return Err(coded!(
+            CanvasTooSmall,
             "the canvas, {width}x{height}, is smaller than the picture, {input}; ask for a larger canvas, \
              or scale the picture into it with --fit {example}"
         ));
@@ -83,9 +84,12 @@ pub fn snap(asked: Size, picture: Size, request: &Request, subject: &Subject, wa
         let side = (asked - asked % grid).max(needed.next_multiple_of(grid));
         // A side that --aspect worked out is nobody's exact wish.
         if side != asked && (given || request.aspect.is_none() || asked == needed) {
-            warnings.add(format!(
-                "{name} {asked} became {side}: the output codec stores only multiples of {grid} in this format"
-            ));
+            warnings.add(
+                WarningCode::SizeRounded,
+                format!(
+                    "{name} {asked} became {side}: the output codec stores only multiples of {grid} in this format"
+                ),
+            );
         }
         side
     };

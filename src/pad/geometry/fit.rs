@@ -1,7 +1,7 @@
 //! The size of a scaled picture.
 
 use super::{Subject, canvas};
-use crate::error::Warnings;
+use crate::diagnostics::Warnings;
 use crate::pad::request::Request;
 use crate::pad::units::Size;
 

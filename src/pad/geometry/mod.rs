@@ -8,7 +8,7 @@ mod tests;
 
 use anyhow::Result;
 
-use crate::error::{Warnings, usage};
+use crate::diagnostics::{Warnings, coded, usage};
 use crate::pad::expr::{Expr, Variables};
 use crate::pad::limits;
 use crate::pad::request::Request;
@@ -65,7 +65,7 @@ impl Geometry {
         let asked = canvas::round_up(asked, request.multiple, subject.size_grid, &mut variables);
         let canvas = canvas::snap(asked, size, request, subject, warnings);
         if let Some(excess) = limits::excess(canvas) {
-            return Err(usage!("a canvas of {excess}; ask for a smaller one"));
+            return Err(coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one"));
         }
         let picture = place::picture(request, subject, size, asked.max(canvas), canvas, &mut variables, warnings)?;
         Ok(Geometry { canvas, picture, sar, depth, z })

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Subject, canvas, settled, tentative};
-use crate::error::{Warnings, usage};
+use crate::diagnostics::{WarningCode, Warnings, usage};
 use crate::pad::expr::Variables;
 use crate::pad::limits;
 use crate::pad::request::{Anchor, Request};
@@ -37,7 +37,7 @@ pub fn picture(
         let snapped = wanted.min(room) / grid * grid;
         if snapped != wanted && matches!(offset, Offset::Given(_)) {
             let reason = if snapped + grid > wanted { subject.grid_reason } else { "to stay on the canvas" };
-            warnings.add(format!("{name} {wanted} became {snapped}, {reason}"));
+            warnings.add(WarningCode::OffsetRounded, format!("{name} {wanted} became {snapped}, {reason}"));
         }
         snapped
     };
@@ -85,8 +85,10 @@ fn offset(name: &str, value: f64, room: usize, warnings: &mut Warnings) -> Offse
         return Offset::Given(value as usize);
     }
     if value > 0.0 {
-        warnings
-            .add(format!("{name} {value} would push the picture off the canvas, so it is centred, near {}", room / 2));
+        warnings.add(
+            WarningCode::OffsetCentered,
+            format!("{name} {value} would push the picture off the canvas, so it is centred, near {}", room / 2),
+        );
     }
     Offset::Ours(room / 2)
 }

@@ -24,7 +24,7 @@ fn request(spec: &str) -> Request {
 fn outcome(request: &Request, subject: &Subject) -> String {
     let mut warnings = Warnings::default();
     let Geometry { canvas, picture, .. } = Geometry::resolve(request, subject, &mut warnings).unwrap();
-    format!("{canvas} {}+{}+{} {}", picture.size, picture.x, picture.y, warnings.list().len())
+    format!("{canvas} {}+{}+{} {}", picture.size, picture.x, picture.y, warnings.iter().count())
 }
 
 #[test]
@@ -83,7 +83,10 @@ fn a_canvas_that_is_too_small_too_large_or_no_number_is_refused() {
         ("aspect=1e6", "limit"),
     ]) {
         let error = Geometry::resolve(&request(spec), &subject(640, 360), &mut Warnings::default()).unwrap_err();
-        assert!(error.is::<crate::error::Usage>() && error.to_string().contains(words), "{spec}: {error}");
+        assert!(
+            crate::diagnostics::ErrorCode::of(&error).is_usage() && error.to_string().contains(words),
+            "{spec}: {error}"
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 pub use pad_spec::PadSpec;
 pub use values::{Address, Anchor, Aspect, Fill, Filter, Fit, Margin, Multiple};
 
-use crate::error::usage;
+use crate::diagnostics::usage;
 use crate::pad::color::Rgba;
 use crate::pad::expr::Expr;
 

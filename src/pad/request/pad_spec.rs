@@ -6,7 +6,7 @@ use anyhow::{Context, Error, Result};
 
 use super::Request;
 use super::values::split_list;
-use crate::error::usage;
+use crate::diagnostics::usage;
 
 /// The options that a `--pad` string sets.
 #[derive(Debug, Clone)]

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Error, Result};
 
-use crate::error::usage;
+use crate::diagnostics::usage;
 use crate::pad::expr::{Expr, Variables};
 use crate::pad::units::{Ratio, Size};
 use crate::pad::{avutil, limits};

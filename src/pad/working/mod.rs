@@ -10,7 +10,7 @@ mod rows;
 mod sweep;
 
 use anyhow::Result;
-pub use band::{corner, crop};
+pub use band::{Band, corner, crop};
 pub use banded::Banded;
 pub use channels::{Channel, Signals};
 use rayon::prelude::*;

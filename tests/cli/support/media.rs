@@ -42,6 +42,14 @@ impl Dir {
         self.ffmpeg(&format!("{source} -frames:v {frames} -pix_fmt yuv420p {options} '{name}'"));
     }
 
+    /// Makes a 64x48 transport stream with a data track, which Matroska cannot hold.
+    #[track_caller]
+    pub fn clip_with_data(&self, name: &str) {
+        self.write("data.bin", "telemetry of a flight");
+        let sources = "-f lavfi -i testsrc=s=64x48:d=0.4 -f data -i data.bin -map 0 -map 1";
+        self.ffmpeg(&format!("{sources} -c:v libx264 -pix_fmt yuv420p -c:d copy -bsf:d setts=ts=0 '{name}'"));
+    }
+
     /// Makes one picture of the test pattern, in the format that the extension names.
     #[track_caller]
     pub fn still(&self, name: &str, size: (usize, usize), pix_fmt: &str) {

@@ -2,10 +2,13 @@
 //!
 //! A command line is one string, split at spaces. Single quotes keep a word together, as in a shell.
 
+mod dds;
 mod frame;
 mod media;
 pub mod mp4;
+pub mod png;
 mod run;
+pub mod terminal;
 mod y4m;
 
 use std::fs;
@@ -67,7 +70,18 @@ impl Dir {
 
     /// A gpupad command to add to, and then to give to [`Run::of`] or [`Run::with_input`], or to spawn.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_gpupad"), line);
+        self.cached(env!("CARGO_BIN_EXE_gpupad"), line)
+    }
+
+    /// Like [`Dir::command`], started by `program`, which is given gpupad's command line after its own `options`.
+    pub fn command_through(&self, program: &str, options: &str, line: &str) -> Command {
+        let mut command = self.cached(program, options);
+        command.arg(env!("CARGO_BIN_EXE_gpupad")).args(words(line));
+        command
+    }
+
+    fn cached(&self, program: &str, line: &str) -> Command {
+        let mut command = self.program(program, line);
         // One cache for all tests, as a cold OpenCL compiler takes seconds.
         command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).env("RUST_BACKTRACE", "0");
         command
@@ -93,6 +107,13 @@ pub fn picture(report: &Value) -> ((usize, usize), (usize, usize)) {
 pub fn size(object: &Value) -> (usize, usize) {
     let number = |key| object[key].as_u64().unwrap_or_else(|| panic!("no {key} in {object}")) as usize;
     (number("width"), number("height"))
+}
+
+/// The `warning_codes` of a line of `--json`.
+#[track_caller]
+pub fn warning_codes(report: &Value) -> Vec<&str> {
+    let codes = report["warning_codes"].as_array().unwrap_or_else(|| panic!("no warning_codes in {report}"));
+    codes.iter().map(|code| code.as_str().unwrap()).collect()
 }
 
 /// Where `needle` first occurs.

@@ -27,14 +27,26 @@ impl Run {
 
     /// Runs a command with `input` piped to it.
     pub fn with_input(command: &mut Command, input: &[u8]) -> Self {
+        Self::feed(command, input, false)
+    }
+
+    /// Like [`Run::with_input`], but the pipe stays open after `input` until the command has ended.
+    pub fn with_stalled_input(command: &mut Command, input: &[u8]) -> Self {
+        Self::feed(command, input, true)
+    }
+
+    fn feed(command: &mut Command, input: &[u8], stall: bool) -> Self {
         let line = format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = spawned.unwrap_or_else(|error| panic!("cannot start {line}: {error}"));
         let mut stdin = child.stdin.take().unwrap();
         let (stdout, stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
         thread::scope(|scope| {
-            // A program is free to stop reading, so a broken pipe is no failure.
-            scope.spawn(move || stdin.write_all(input).ok());
+            let _holds_the_pipe = scope.spawn(move || {
+                // A program is free to stop reading, so a broken pipe is no failure.
+                stdin.write_all(input).ok();
+                stall.then_some(stdin)
+            });
             let (stdout, stderr) = (scope.spawn(|| drain(stdout)), scope.spawn(|| drain(stderr)));
             let start = Instant::now();
             let status = loop {

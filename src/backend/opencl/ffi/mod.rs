@@ -9,7 +9,7 @@ mod queue;
 
 use std::ptr::{null, null_mut};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 pub use host::{Held, pinned};
 use ocl::core::{
     self, Context, ImageChannelDataType, ImageChannelOrder, ImageDescriptor, ImageFormat, Mem, MemFlags, MemObjectType,
@@ -19,6 +19,7 @@ use ocl::ffi;
 pub use queue::{Argument, Launcher, Queue};
 
 use super::Storage;
+use crate::diagnostics::coded;
 use crate::pad::layout::Extent;
 use crate::pad::plan::CHUNK;
 
@@ -27,7 +28,7 @@ pub const CHUNK_FORMAT: ImageFormat =
     ImageFormat { channel_order: ImageChannelOrder::Rgba, channel_data_type: ImageChannelDataType::UnsignedInt32 };
 
 fn failure(action: &str, cause: impl std::fmt::Display) -> anyhow::Error {
-    anyhow!("OpenCL could not {action} ({cause}); use --backend cpu or another --device")
+    coded!(DeviceFailed, "OpenCL could not {action} ({cause}); use --backend cpu or another --device")
 }
 
 /// Replaces the crate's many-line errors.
@@ -68,16 +69,6 @@ pub fn platforms() -> Vec<PlatformId> {
     unsafe {
         let found = ffi::clGetPlatformIDs(ids.len() as u32, ids.as_mut_ptr(), &mut count) == 0;
         ids.iter().take(if found { count as usize } else { 0 }).map(|&id| PlatformId::from_raw(id)).collect()
-    }
-}
-
-/// Keeps a runtime that runs on the processor within `threads`. Call it before the process has a second thread.
-pub fn limit_cpu_threads(threads: usize) {
-    for name in ["POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"] {
-        if std::env::var_os(name).is_none() {
-            // SAFETY: no other thread exists yet to read the environment.
-            unsafe { std::env::set_var(name, threads.to_string()) };
-        }
     }
 }
 

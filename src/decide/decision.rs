@@ -1,0 +1,129 @@
+//! All that a job is going to do, as a plain value.
+
+use std::collections::BTreeMap;
+
+use super::containers::Container;
+use super::pixels::PixelPlan;
+use super::texture::TexturePlan;
+use crate::diagnostics::Warnings;
+use crate::ffmpeg::EncoderInfo;
+use crate::pad::units::{Orientation, Rect, Size};
+use crate::source::Source;
+
+/// What happens to one stream.
+#[derive(Clone)]
+pub enum Action {
+    /// Its packets go on as they are.
+    Copy,
+    /// It is decoded, padded and encoded.
+    PadPixels(Box<PixelPlan>),
+    /// Its texels are padded, level by level.
+    PadTexture(Box<TexturePlan>),
+    ConvertAudio(EncoderInfo),
+    ConvertText(EncoderInfo),
+    /// Cover art becomes a file in the container's header.
+    Attach,
+    /// The muxer writes it afresh, from the tags or the chapters.
+    Rebuild,
+    /// It is left out, and a warning names it.
+    Drop,
+}
+
+/// What is written.
+#[derive(Clone)]
+pub enum OutputPlan {
+    Nothing,
+    /// The input's own bytes.
+    Verbatim,
+    /// A still or an animation of the main stream.
+    Image(Container),
+    /// A container of streams.
+    Movie(Container),
+    Texture,
+}
+
+/// What a report says of the main stream.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Summary {
+    /// Each is a size and the name of a pixel format.
+    pub source: (Size, String),
+    pub canvas: (Size, String),
+    pub picture: Rect,
+    pub codec: String,
+    /// The frames, where they are known before any is read.
+    pub frames: Option<u64>,
+}
+
+#[derive(Clone)]
+pub struct Decision {
+    pub output: OutputPlan,
+    /// One for each stream of the source, by its index.
+    pub actions: BTreeMap<usize, Action>,
+    /// The index of the stream that is summarised.
+    pub main: usize,
+    pub frame_limit: Option<u64>,
+    /// Whether the run is cut short for a dry run, and so should tell what it can of the rest.
+    pub is_rehearsal: bool,
+    pub summary: Summary,
+    /// The losses that are certain before any frame is read.
+    pub warnings: Warnings,
+    /// The reasons for choices.
+    pub details: Vec<String>,
+}
+
+impl Decision {
+    /// What every decision starts from: a summary of the source as it is, and no action yet.
+    pub(super) fn of_copy(source: &Source, frame_limit: Option<u64>) -> Decision {
+        let video = source.main_video();
+        let name = source.texture().map_or_else(|| video.format.pix_fmt.name(), |header| header.format.name.clone());
+        Decision {
+            output: OutputPlan::Verbatim,
+            actions: BTreeMap::new(),
+            main: video.stream.index,
+            frame_limit,
+            is_rehearsal: false,
+            summary: Summary {
+                source: (video.format.size, name.clone()),
+                canvas: (video.format.size, name),
+                picture: Rect::whole(video.format.size),
+                codec: video.stream.codec.clone(),
+                frames: None,
+            },
+            warnings: Warnings::default(),
+            details: Vec::new(),
+        }
+    }
+
+    pub fn action(&self, stream: usize) -> &Action {
+        self.actions.get(&stream).unwrap_or(&Action::Drop)
+    }
+
+    pub fn pixel_plan(&self, stream: usize) -> Option<&PixelPlan> {
+        match self.action(stream) {
+            Action::PadPixels(plan) => Some(plan),
+            _ => None,
+        }
+    }
+
+    pub fn pixel_plans(&self) -> impl Iterator<Item = &PixelPlan> {
+        self.actions.keys().filter_map(|&stream| self.pixel_plan(stream))
+    }
+
+    /// Whether any stream is padded, as opposed to passed on.
+    pub fn pads(&self) -> bool {
+        self.actions.values().any(|action| matches!(action, Action::PadPixels(_) | Action::PadTexture(_)))
+    }
+
+    /// Whether any picture has a new frame around it, or is turned.
+    pub fn moves_pictures(&self) -> bool {
+        self.pixel_plans()
+            .any(|plan| plan.geometry.canvas != plan.input.size || plan.input.orientation != Orientation::UPRIGHT)
+    }
+}
+
+impl Action {
+    /// Whether the stream gets one of its own in the output.
+    pub fn is_kept(&self) -> bool {
+        !matches!(self, Action::Rebuild | Action::Drop)
+    }
+}

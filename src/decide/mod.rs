@@ -1,0 +1,74 @@
+//! From what a source holds and what the user asked, to what happens to each stream. Nothing here reads or writes.
+
+mod candidate;
+mod codecs;
+mod containers;
+mod decision;
+mod encoder_options;
+mod encoding;
+mod options;
+mod origin;
+mod pixels;
+mod preflight;
+mod rehearsal;
+mod storage;
+mod streams;
+#[cfg(test)]
+mod tests;
+mod texture;
+
+use anyhow::Result;
+pub use codecs::{Builtin, Codec};
+pub use containers::{Container, DDS, Timing, cover_type, is_media_extension, is_still_extension};
+pub use decision::{Action, Decision, OutputPlan, Summary};
+pub use encoding::{Coder, Encoding, LASTING};
+pub use options::{Conditions, Options, OutputOptions};
+pub use pixels::{PixelPlan, subject};
+pub use texture::TexturePlan;
+
+use crate::diagnostics::usage;
+use crate::source::Source;
+
+pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) -> Result<Decision> {
+    let mut decision = Decision::of_copy(source, options.output.frames);
+    if texture::is_wanted(source, &options.output, conditions) {
+        texture::decide(source, options, &mut decision)?;
+        return Ok(decision);
+    }
+    let container = Container::choose(&options.output, conditions, source)?;
+    if source.texture().is_some() && !container.is_image() {
+        return Err(usage!(
+            "a texture cannot become {}; write dds, or an image such as png, tiff or exr",
+            container.name
+        ));
+    }
+    for video in source.videos.iter().take(if container.rules.single { 1 } else { usize::MAX }) {
+        let index = video.stream.index;
+        let action = pixels::decide(source, video, options, conditions, &container, &mut decision.warnings);
+        let name_stream = |cause: anyhow::Error| {
+            if source.videos.len() > 1 { cause.context(format!("video stream {index}")) } else { cause }
+        };
+        decision.actions.insert(index, action.map_err(name_stream)?);
+    }
+    streams::decide(source, &container, &mut decision);
+    if let Some(plan) = decision.pixel_plan(decision.main) {
+        decision.summary = Summary {
+            canvas: (plan.geometry.canvas, plan.encoding.stored.name()),
+            picture: plan.geometry.picture,
+            codec: plan.encoding.encoder_name(),
+            frames: source.texture().map(|_| 1),
+            ..decision.summary.clone()
+        };
+    }
+    decision.output = if container.is_null() {
+        OutputPlan::Nothing
+    } else if !container.is_image() {
+        preflight::warn(source, &container, &mut decision);
+        OutputPlan::Movie(container)
+    } else if decision.pixel_plan(decision.main).is_some() {
+        OutputPlan::Image(container)
+    } else {
+        OutputPlan::Verbatim
+    };
+    Ok(decision)
+}

@@ -1,0 +1,91 @@
+//! What the user asked for, and the conditions under which a job runs.
+
+use anyhow::Result;
+
+use super::candidate::encoders_named;
+use super::containers::{Container, DDS};
+use crate::diagnostics::usage;
+use crate::pad::avutil::PixFmt;
+use crate::pad::request::Request;
+
+/// All that the user asked of a job's result.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub request: Request,
+    pub output: OutputOptions,
+}
+
+/// The container, the codec and its settings. `None` keeps what the input has.
+#[derive(Debug, Clone, Default)]
+pub struct OutputOptions {
+    pub format: Option<String>,
+    pub codec: Option<String>,
+    pub crf: Option<f64>,
+    pub preset: Option<String>,
+    /// Bits a second.
+    pub bitrate: Option<u64>,
+    pub lossless: bool,
+    pub encoder_options: Vec<(String, String)>,
+    pub pix_fmt: Option<PixFmt>,
+    pub frames: Option<u64>,
+}
+
+impl OutputOptions {
+    /// Refuses unknown names and contradictions, which needs no input.
+    pub fn check(&self) -> Result<()> {
+        let rates =
+            [("--crf", self.crf.is_some()), ("--bitrate", self.bitrate.is_some()), ("--lossless", self.lossless)];
+        if let [first, second, ..] =
+            rates.iter().filter(|(_, given)| *given).map(|(flag, _)| flag).collect::<Vec<_>>()[..]
+        {
+            return Err(usage!("{first} cannot be used with {second}: both set the quality; leave one out"));
+        }
+        self.format.as_deref().filter(|name| !name.eq_ignore_ascii_case(DDS)).map(Container::require).transpose()?;
+        self.codec.as_deref().map(encoders_named).transpose()?;
+        Ok(())
+    }
+
+    /// Whether an encoder option sets the quality or the bit rate.
+    pub(super) fn sets_rate_by_option(&self) -> bool {
+        let is_rate = |key: &str| ["crf", "qp", "b", "global_quality", "quality", "lossless"].contains(&key);
+        let within = |params: &str| {
+            params.split(':').any(|param| param.split('=').next().is_some_and(|key| is_rate(key) || key == "bitrate"))
+        };
+        self.encoder_options.iter().any(|(key, value)| is_rate(key) || (key.ends_with("-params") && within(value)))
+    }
+
+    /// Whether the user chose a quality, so that lossless input need not stay so.
+    pub(super) fn is_lossy(&self) -> bool {
+        !self.lossless && (self.crf.is_some() || self.bitrate.is_some() || self.sets_rate_by_option())
+    }
+
+    /// Whether any option is for an encoder, so that copying packets would ignore it.
+    pub fn asks_to_encode(&self) -> bool {
+        self.codec.is_some() || self.preset.is_some() || self.is_lossy() || !self.encoder_options.is_empty()
+    }
+
+    /// Whether the frames are padded and then thrown away.
+    pub fn is_null(&self) -> bool {
+        self.format.as_deref() == Some("null")
+    }
+
+    /// The extension that files in `--format` usually have.
+    pub fn extension(&self) -> Option<String> {
+        self.format
+            .as_deref()
+            .map(|name| Container::named(name).map_or(name.to_ascii_lowercase(), |container| container.name))
+    }
+}
+
+/// What a decision rests on besides the source and the options.
+#[derive(Debug, Clone, Copy)]
+pub struct Conditions<'a> {
+    /// The extension of the output's name, in lower case; it may be empty.
+    pub extension: &'a str,
+    /// Whether the output is a regular file, which can be gone back over and read again.
+    pub is_file: bool,
+    /// With 0, an encoder takes as many as it likes.
+    pub encoder_threads: usize,
+    /// False once a copy has been tried, and has met frames of another size.
+    pub may_copy: bool,
+}

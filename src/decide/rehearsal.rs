@@ -1,0 +1,59 @@
+//! A dry run is the real job, cut short. Only writing a file tells what an encoder and a muxer refuse or leave out.
+
+use super::{Action, Decision, PixelPlan};
+use crate::pad::geometry::Geometry;
+use crate::pad::units::{Rect, Size};
+
+/// Enough to tell a still from a video.
+const FRAMES: u64 = 2;
+/// The longest side of a picture that stands in for a larger one.
+const SIDE: usize = 2048;
+/// The widest border beside it. Every chroma grid and block divides this.
+const BORDER: usize = 16;
+/// From this width on, players guess the same matrix for any size.
+const HIGH_DEFINITION: usize = 1280;
+
+impl Decision {
+    /// The same job on its first frames.
+    pub fn rehearsal(&self) -> Decision {
+        let frame_limit = Some(self.frame_limit.map_or(FRAMES, |limit| limit.min(FRAMES)));
+        Decision { frame_limit, is_rehearsal: self.frame_limit.is_none(), ..self.clone() }
+    }
+
+    /// The same job with a small canvas, if its own is large. It has the same colours, and so gets the same warnings.
+    pub fn miniature(&self) -> Option<Decision> {
+        let plan = self.pixel_plan(self.main)?;
+        if plan.geometry.canvas.width * plan.geometry.canvas.height <= SIDE * SIDE {
+            return None;
+        }
+        let mut decision = self.clone();
+        decision.actions.insert(self.main, Action::PadPixels(Box::new(plan.miniature())));
+        Some(decision)
+    }
+}
+
+impl PixelPlan {
+    fn miniature(&self) -> PixelPlan {
+        let Geometry { canvas, picture, .. } = self.geometry;
+        let small = |size: Size| Size::new(size.width.min(SIDE), size.height.min(SIDE));
+        let is_scaled = picture.size != self.input.size;
+        let thinned = small(self.input.size);
+        let mut size = small(picture.size);
+        if is_scaled && size == thinned {
+            // Scaling makes new colours, so the stand-in is scaled too.
+            size.width += BORDER;
+        }
+        let (x, y) = (picture.x.min(BORDER), picture.y.min(BORDER));
+        let right = (canvas.width - picture.x - picture.size.width).min(BORDER);
+        let bottom = (canvas.height - picture.y - picture.size.height).min(BORDER);
+        let canvas = Size::new(
+            (x + size.width + right).max(HIGH_DEFINITION).next_multiple_of(self.subject.size_grid.width),
+            (y + size.height + bottom).next_multiple_of(self.subject.size_grid.height),
+        );
+        let mut plan = self.clone();
+        plan.geometry = Geometry { canvas, picture: Rect { x, y, size }, ..self.geometry };
+        plan.encoding.size = canvas;
+        plan.thinned = Some(thinned);
+        plan
+    }
+}

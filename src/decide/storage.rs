@@ -1,0 +1,313 @@
+//! How a video stream is stored: in which pixel format, with which tags, and on which grids.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::candidate::CodecCandidate;
+use super::codecs::{HURRIED_PRESETS, PRESETS, Sizes};
+use super::containers::{Container, Timing};
+use super::options::OutputOptions;
+use super::origin::Origin;
+use crate::diagnostics::{WarningCode, Warnings, usage};
+use crate::ffmpeg::{EncoderInfo, Palette};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Matrix, Rgba, UNSPECIFIED};
+use crate::pad::layout::{Layout, Model};
+use crate::pad::request::{Fill, Request};
+use crate::pad::units::Size;
+use crate::pixels::{Traits, readable, stored_tags};
+
+/// What padding brings to the picture.
+#[derive(Clone, Copy, Default)]
+pub struct Border {
+    /// The colour, if it shows.
+    pub color: Option<Rgba>,
+    /// Whether there are colours besides that one and the picture's own.
+    pub new_colors: bool,
+    pub background: bool,
+}
+
+impl Border {
+    pub fn of(request: &Request) -> Border {
+        let background = request.background.is_some();
+        Border {
+            color: request.uses_color().then(|| request.color()),
+            new_colors: background || request.fit.is_some() || request.fill() == Fill::Blur,
+            background,
+        }
+    }
+
+    pub fn has_alpha(self) -> bool {
+        self.color.is_some_and(|color| !color.is_opaque())
+    }
+
+    /// The palette that serves for the picture and its border together, if there is one.
+    fn palette_with(self, origin: &Origin<'_>) -> Option<Arc<Palette>> {
+        let (palette, spare) = origin.video.palette.clone().filter(|_| !self.new_colors)?;
+        let Some([red, green, blue, alpha]) = self.color.map(|color| color.to_bytes()) else { return Some(palette) };
+        let entry = u32::from_be_bytes([alpha, red, green, blue]);
+        let mut palette = *palette;
+        if !palette.contains(&entry) {
+            palette[spare?] = entry;
+        }
+        Some(Arc::new(palette))
+    }
+}
+
+/// How one video stream is stored.
+#[derive(Clone)]
+pub struct Storage {
+    pub candidate: CodecCandidate,
+    pub border: Border,
+    /// The format of the canvas, and the one that goes to the encoder.
+    pub work: PixFmt,
+    pub stored: PixFmt,
+    pub lossless: bool,
+    /// The input's palette, with the border's colour in it if it had a spare entry.
+    pub palette: Option<Arc<Palette>>,
+    /// The range, if the codec dictates that and BT.601.
+    fixed_range: Option<bool>,
+    /// Whether full-range input becomes limited-range YUV.
+    narrows: bool,
+    premultiplied: bool,
+}
+
+impl Storage {
+    pub fn choose(
+        origin: &Origin<'_>,
+        border: Border,
+        container: &Container,
+        options: &OutputOptions,
+        warnings: &mut Warnings,
+    ) -> Result<Storage> {
+        let clear_color = border.has_alpha();
+        let mut need = Traits::of(origin.format);
+        // GIF and palettes always come with an alpha channel, used or not.
+        let idle_alpha = origin.video.palette.is_some()
+            || (origin.source.is_image() && !container.is_image() && !container.is_null());
+        need.alpha = clear_color || origin.video.see_through || (need.alpha && !idle_alpha);
+        let candidate = match options.codec.as_ref().filter(|_| !container.is_null()) {
+            Some(name) => CodecCandidate::named(name, container, options)?,
+            None => CodecCandidate::by_default(origin, need, container, options, warnings)?,
+        };
+        if options.lossless && !candidate.can_be_lossless() {
+            return Err(usage!(
+                "{} has no lossless mode; leave out --lossless, or use ffv1 in MKV, h264, hevc, vp9, png or webp",
+                candidate.name
+            ));
+        }
+        let for_players = candidate.codec.for_players && candidate.name != origin.codec;
+        let stays_lossless = origin.video.lossless
+            && !options.is_lossy()
+            && !(origin.source.is_image() && for_players)
+            && candidate.can_be_lossless();
+        let lossless = options.lossless || stays_lossless;
+
+        let palette = border.palette_with(origin).filter(|_| !need.alpha || candidate.codec.palette_alpha);
+        let black_or_white = |color: Rgba| matches!(color.to_bytes(), [0, 0, 0, 255] | [255, 255, 255, 255]);
+        let one_bit = Some(origin.decoded).filter(|format| {
+            Traits::of(*format).depths.1 == 1
+                && candidate.formats.contains(format)
+                && !border.new_colors
+                && border.color.is_none_or(black_or_white)
+        });
+        let stored = match options.pix_fmt.or(one_bit) {
+            Some(format) => asked_format(format, &candidate, container)?,
+            None if palette.is_some() && candidate.formats.contains(&PixFmt::known("pal8")) => PixFmt::known("pal8"),
+            None => {
+                let plain = for_players && !lossless && (need.model != Model::Yuv || origin.source.is_image());
+                default_format(origin, need, &candidate, container, plain, lossless, warnings)
+            }
+        };
+        let holds = Traits::of(stored);
+        if clear_color && !holds.alpha {
+            let way_out = match candidate.formats.iter().any(|format| Traits::of(*format).alpha) {
+                true => "give --pix-fmt one that has",
+                false => "PNG, WebM, and ProRes in MOV have one",
+            };
+            warnings.add(
+                WarningCode::BorderAlphaLost,
+                format!(
+                    "the colour's alpha is ignored: {} in {stored} has no alpha channel; {way_out}",
+                    candidate.name
+                ),
+            );
+        }
+        if holds.model == Model::Grey && (border.background || border.color.is_some_and(|color| !color.is_grey())) {
+            warnings.add(
+                WarningCode::BorderHueLost,
+                "the picture is grey, so the border has only its colour's luma; --pix-fmt rgb24 or yuv420p gives it \
+                 colour",
+            );
+        }
+        if origin.decoded.descriptor().bayer {
+            warnings.add(
+                WarningCode::BayerInterpolated,
+                format!(
+                    "the Bayer mosaic, {}, is interpolated to {}, which cannot be undone",
+                    origin.decoded, origin.format
+                ),
+            );
+        }
+        // A background shows through the picture's alpha before that is dropped.
+        let work = if border.background && origin.video.see_through && !holds.alpha {
+            origin.format
+        } else {
+            readable(stored)
+        };
+        let fixed_range =
+            candidate.codec.fixed_range.filter(|_| container.is_image() || candidate.name != origin.codec);
+        // Asking for `yuv420p` in place of `yuvj420p` is asking for its range.
+        let asks_limited = options.pix_fmt.is_some() && origin.decoded.implies_full_range() && holds.depths.1 == 8;
+        let unstated =
+            !candidate.codec.states_range && !candidate.is_always_lossless() && candidate.name != origin.codec;
+        let narrows = asks_limited || (!lossless && (need.model == Model::Grey || unstated));
+        let premultiplied =
+            candidate.codec.premultiplied || (origin.video.format.tags.premultiplied && candidate.name == origin.codec);
+        Ok(Storage { candidate, border, work, stored, lossless, palette, fixed_range, narrows, premultiplied })
+    }
+
+    /// Whether the format and the profile alone decide how many bits a frame takes.
+    pub fn has_no_rate_control(&self) -> bool {
+        self.candidate.is_always_lossless() || self.candidate.codec.has_profiles
+    }
+
+    /// Whether the encoder is one that searches, at a preset that lets it, and so takes nearly all the time.
+    pub fn is_slow(&self, options: &OutputOptions) -> bool {
+        let Some((_, numbers)) = self.candidate.codec.recipes.iter().find_map(|recipe| recipe.speed) else {
+            return false;
+        };
+        let preset = options.preset.as_deref().unwrap_or_default();
+        let (named, number) = (PRESETS.iter().position(|name| *name == preset), preset.parse::<u8>().ok());
+        let hurried = match numbers {
+            Some(numbers) => named.map(|index| numbers[index]).or(number) >= Some(numbers[HURRIED_PRESETS - 1]),
+            None => named.or(number.map(usize::from)).is_some_and(|index| index < HURRIED_PRESETS),
+        };
+        !hurried
+    }
+
+    /// The grid of the stored chroma, in each field.
+    pub fn offset_grid(&self, interlaced: bool) -> Size {
+        let grid = [self.work, readable(self.stored)]
+            .into_iter()
+            .filter_map(Layout::of)
+            .fold(Size::ONE, |grid, layout| grid.max(layout.grid()));
+        Size::new(grid.width, grid.height * if interlaced { 2 } else { 1 })
+    }
+
+    /// What the codec wants the canvas's sides to be multiples of.
+    pub fn size_grid(&self, interlaced: bool) -> Size {
+        let only_even = self
+            .candidate
+            .encoders
+            .iter()
+            .all(|encoder| self.candidate.codec.recipe(&encoder.name()).least_even_side.is_some());
+        match self.candidate.codec.sizes {
+            Sizes::Any if only_even && !self.candidate.encoders.is_empty() => Size::new(2, 2),
+            Sizes::Any => Size::ONE,
+            Sizes::MultiplesOf(grid) => grid,
+            Sizes::Chroma | Sizes::Fixed(_) => self.offset_grid(interlaced),
+        }
+    }
+
+    /// The tags of a canvas of `size` in `format`, made from a picture with `tags` in format `from`.
+    pub fn tags(&self, tags: ColorTags, from: PixFmt, format: PixFmt, size: Size) -> ColorTags {
+        let mut tags =
+            ColorTags { premultiplied: self.premultiplied, ..stored_tags(tags, from, readable(format), size) };
+        match (Traits::of(format).model, self.fixed_range) {
+            (Model::Yuv, Some(full)) => (tags.matrix, tags.full_range) = (Matrix::BT470, Some(full)),
+            (Model::Yuv, None) if self.narrows && !format.implies_full_range() => tags.full_range = Some(false),
+            (Model::Grey, Some(_)) => (tags.matrix, tags.full_range) = (Matrix(UNSPECIFIED), Some(true)),
+            _ => {}
+        }
+        tags
+    }
+
+    /// The best encoder for this canvas, or `None` if we encode it ourselves.
+    pub fn encoder(&self, size: Size, timing: Timing, hdr10_plus: bool) -> Option<EncoderInfo> {
+        let shortfall = |encoder: &EncoderInfo| {
+            let recipe = self.candidate.codec.recipe(&encoder.name());
+            (
+                encoder.formats().is_some_and(|formats| !formats.contains(&self.stored)),
+                self.lossless && recipe.lossless.is_none(),
+                recipe
+                    .least_even_side
+                    .is_some_and(|side| size.width.min(size.height) < side || !size.is_multiple_of(Size::new(2, 2))),
+                hdr10_plus && !recipe.writes_hdr10_plus,
+                recipe.animates != (timing == Timing::Animation),
+            )
+        };
+        self.candidate.encoders.iter().copied().min_by_key(shortfall)
+    }
+}
+
+fn asked_format(format: PixFmt, candidate: &CodecCandidate, container: &Container) -> Result<PixFmt> {
+    let twin = candidate
+        .formats
+        .iter()
+        .find(|known| known.without_implied_range() == format && candidate.codec.fixed_range == Some(true));
+    candidate.formats.iter().find(|known| **known == format).or(twin).copied().ok_or_else(|| {
+        let names: Vec<_> = candidate.formats.iter().map(|format| format.name()).collect();
+        usage!(
+            "{} in {} cannot store {format}; give --pix-fmt one of {}",
+            candidate.name,
+            container.name,
+            names.join(", ")
+        )
+    })
+}
+
+/// The format that loses least, or if `plain`, the 4:2:0 that every player takes.
+fn default_format(
+    origin: &Origin<'_>,
+    need: Traits,
+    candidate: &CodecCandidate,
+    container: &Container,
+    plain: bool,
+    lossless: bool,
+    warnings: &mut Warnings,
+) -> PixFmt {
+    let common = PixFmt::known(if origin.is_hdr { "yuv420p10le" } else { "yuv420p" });
+    let (aim, like) = match plain {
+        true => (Traits { alpha: need.alpha, ..Traits::of(common) }, common),
+        // A profile allows one chroma format, even for a picture that is turned.
+        false if candidate.codec.has_profiles && candidate.name == origin.codec => {
+            (Traits { chroma: Traits::of(origin.decoded).chroma, ..need }, origin.format)
+        }
+        false => (need, origin.format),
+    };
+    // Where a codec's YUV is its lossy mode, its RGB is the other.
+    let suits = |format: &PixFmt| {
+        candidate.codec.fixed_range.is_none()
+            || !candidate.can_be_lossless()
+            || (Traits::of(*format).model == Model::Rgb) == lossless
+    };
+    let shunned = |format: &PixFmt| {
+        candidate.codec.shuns_yuv
+            && container.is_image()
+            && candidate.name != origin.codec
+            && Traits::of(*format).model == Model::Yuv
+    };
+    let stored = aim
+        .nearest(like, candidate.formats.iter().copied().filter(|format| suits(format) && !shunned(format)))
+        .unwrap_or(candidate.formats[0]);
+    // Whoever turns RGB into a lossy codec's YUV expects its chroma to be coarser.
+    let usual = !lossless && (need.model != Model::Yuv || origin.source.is_image() && candidate.name != origin.codec);
+    let judged = if usual { Traits { chroma: Traits::of(stored).chroma, ..need } } else { need };
+    if let Some(lost) = judged.loss(Traits::of(stored)).words(
+        lossless
+            && !origin.source.is_image()
+            && candidate.codec.fixed_range.is_none()
+            && !candidate.codec.loads_in_passes,
+    ) {
+        warnings.add(
+            WarningCode::PixelFormatReduced,
+            format!(
+                "the pixel format changes from {} to {stored} for {}, which loses {lost}; see --pix-fmt and --codec",
+                origin.format, candidate.name
+            ),
+        );
+    }
+    stored
+}

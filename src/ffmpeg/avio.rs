@@ -1,0 +1,180 @@
+//! `AVIOContext`s over our own inputs and outputs. FFmpeg opens no file by name, but for the parts of a playlist.
+
+use std::ffi::{c_int, c_void};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use anyhow::Result;
+use ffmpeg_next::ffi;
+
+use super::{allocated, array};
+use crate::io::{Input, Output};
+
+/// The sizes that FFmpeg's own file protocol has.
+const READ_BYTES: usize = 32 << 10;
+const WRITE_BYTES: usize = 256 << 10;
+
+#[cfg(ffmpeg_7_0)]
+type Written = *const u8;
+#[cfg(not(ffmpeg_7_0))]
+type Written = *mut u8;
+
+/// What a context's `opaque` points at.
+enum End {
+    Input(Input),
+    Output(Output),
+}
+
+/// An I/O context that owns its buffer and its [`End`].
+pub struct Avio(*mut ffi::AVIOContext);
+
+impl Avio {
+    pub fn reading(input: Input) -> Result<Avio> {
+        let is_seekable = input.length().is_some();
+        Avio::new(End::Input(input), READ_BYTES, is_seekable)
+    }
+
+    pub fn writing(output: Output) -> Result<Avio> {
+        let is_file = output.is_file();
+        let avio = Avio::new(End::Output(output), WRITE_BYTES, is_file)?;
+        if is_file {
+            // SAFETY: a live context. Without this, the muxer flushes after each packet, which only a pipe needs.
+            unsafe { (*avio.0).min_packet_size = WRITE_BYTES as c_int };
+        }
+        Ok(avio)
+    }
+
+    fn new(end: End, bytes: usize, is_seekable: bool) -> Result<Avio> {
+        let writes = matches!(end, End::Output(_));
+        // SAFETY: the buffer is FFmpeg's own, as it may replace it. The context is checked before it gets its `End`.
+        unsafe {
+            let buffer = allocated(ffi::av_malloc(bytes))?;
+            let raw = ffi::avio_alloc_context(
+                buffer.cast(),
+                bytes as c_int,
+                writes.into(),
+                std::ptr::null_mut(),
+                if writes { None } else { Some(read) },
+                if writes { Some(write) } else { None },
+                if is_seekable { Some(seek) } else { None },
+            );
+            let raw = allocated(raw).inspect_err(|_| ffi::av_free(buffer))?;
+            (*raw).opaque = Box::into_raw(Box::new(end)).cast();
+            Ok(Avio(raw))
+        }
+    }
+
+    pub fn raw(&self) -> *mut ffi::AVIOContext {
+        self.0
+    }
+
+    /// The error that the operating system gave, if a read or a write failed there.
+    pub fn error(&self) -> Option<io::Error> {
+        // SAFETY: a live context.
+        let code = unsafe { (*self.0).error };
+        (-4096..0).contains(&code).then(|| io::Error::from_raw_os_error(-code))
+    }
+
+    /// Lets the muxer of `context` read back what it has written, which is how MP4's index moves to the front.
+    ///
+    /// # Safety
+    /// `context` is live, and its `pb` is from [`Avio::writing`] whenever it is used.
+    pub unsafe fn allow_reading_back(context: *mut ffi::AVFormatContext) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            (*context).io_open = Some(open_again);
+            (*context).io_close2 = Some(close_again);
+        }
+    }
+}
+
+impl Read for Avio {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        // SAFETY: a live context, and room for this many bytes.
+        match unsafe { ffi::avio_read(self.0, bytes.as_mut_ptr(), bytes.len().min(1 << 30) as c_int) } {
+            count @ 1.. => Ok(count as usize),
+            _ => self.error().map_or(Ok(0), Err),
+        }
+    }
+}
+
+impl Drop for Avio {
+    fn drop(&mut self) {
+        // SAFETY: all three are ours, and are freed once.
+        unsafe {
+            drop(Box::from_raw((*self.0).opaque.cast::<End>()));
+            ffi::av_free((*self.0).buffer.cast());
+            ffi::avio_context_free(&mut self.0);
+        }
+    }
+}
+
+fn code(error: &io::Error) -> c_int {
+    -error.raw_os_error().unwrap_or(libc::EINVAL)
+}
+
+unsafe extern "C" fn read(opaque: *mut c_void, buffer: *mut u8, length: c_int) -> c_int {
+    // SAFETY: FFmpeg passes the `End` that it was given, from one thread at a time, and room for `length` bytes.
+    let (end, bytes) = unsafe { (&mut *opaque.cast(), std::slice::from_raw_parts_mut(buffer, length as usize)) };
+    let End::Input(input) = end else { return -libc::EBADF };
+    match input.read(bytes) {
+        Ok(0) => ffi::AVERROR_EOF,
+        Ok(count) => count as c_int,
+        Err(error) => code(&error),
+    }
+}
+
+unsafe extern "C" fn write(opaque: *mut c_void, buffer: Written, length: c_int) -> c_int {
+    // SAFETY: as in `read`.
+    let (end, bytes) = unsafe { (&mut *opaque.cast(), array(buffer, length)) };
+    let End::Output(output) = end else { return -libc::EBADF };
+    output.write_all(bytes).map_or_else(|error| code(&error), |()| length)
+}
+
+unsafe extern "C" fn seek(opaque: *mut c_void, offset: i64, whence: c_int) -> i64 {
+    // SAFETY: as in `read`.
+    let end: &mut End = unsafe { &mut *opaque.cast() };
+    let to = match (whence & !ffi::AVSEEK_FORCE, u64::try_from(offset)) {
+        (ffi::AVSEEK_SIZE, _) => None,
+        (libc::SEEK_SET, Ok(position)) => Some(SeekFrom::Start(position)),
+        (libc::SEEK_CUR, _) => Some(SeekFrom::Current(offset)),
+        (libc::SEEK_END, _) => Some(SeekFrom::End(offset)),
+        _ => return (-libc::EINVAL).into(),
+    };
+    let outcome = match (end, to) {
+        (End::Input(input), Some(to)) => input.seek(to),
+        (End::Output(output), Some(to)) => output.seek(to),
+        (End::Input(input), None) => Ok(input.length().unwrap_or(0)),
+        (End::Output(output), None) => output.length(),
+    };
+    outcome.map_or_else(|error| code(&error).into(), |position| position as i64)
+}
+
+unsafe extern "C" fn open_again(
+    context: *mut ffi::AVFormatContext,
+    opened: *mut *mut ffi::AVIOContext,
+    _name: *const std::ffi::c_char,
+    flags: c_int,
+    _options: *mut *mut ffi::AVDictionary,
+) -> c_int {
+    // SAFETY: the promise made to `allow_reading_back`. None of that context's callbacks is running.
+    let End::Output(output) = (unsafe { &*(*(*context).pb).opaque.cast() }) else { return -libc::EBADF };
+    if flags & ffi::AVIO_FLAG_WRITE != 0 {
+        return -libc::EPERM;
+    }
+    match output.read_back().map(Avio::reading) {
+        Ok(Ok(avio)) => {
+            // SAFETY: FFmpeg passes a place for the context, and gives that to `close_again` when it is done.
+            unsafe { *opened = std::mem::ManuallyDrop::new(avio).0 };
+            0
+        }
+        Ok(Err(_)) => -libc::ENOMEM,
+        Err(error) => code(&error),
+    }
+}
+
+unsafe extern "C" fn close_again(_: *mut ffi::AVFormatContext, opened: *mut ffi::AVIOContext) -> c_int {
+    if opened.is_null() {
+        return 0;
+    }
+    Avio(opened).error().map_or(0, |error| code(&error))
+}

@@ -1,0 +1,143 @@
+//! Encoders.
+
+use std::ffi::c_int;
+use std::ptr::{null, null_mut};
+
+use anyhow::Result;
+use ffmpeg_next::codec::Context;
+use ffmpeg_next::{Packet, Rational, encoder, ffi};
+
+use super::codec::ready;
+use super::side_data::SideKind;
+use super::{
+    AvFrame, EncoderInfo, allocated, array, check, fault, rational, set_int, set_option, take_complaints, write_color,
+};
+use crate::diagnostics::usage;
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::ColorTags;
+use crate::pad::units::{Ratio, Size};
+
+/// What a video encoder is opened with.
+pub struct VideoSettings<'a> {
+    pub size: Size,
+    pub format: PixFmt,
+    pub color: ColorTags,
+    pub sar: Option<Ratio>,
+    pub rate: Ratio,
+    pub time_base: Rational,
+    pub top_field_first: Option<bool>,
+    /// Side data that describes the whole stream.
+    pub side_data: Vec<&'a (SideKind, Vec<u8>)>,
+    /// Set in order. One that the encoder does not know is a usage error.
+    pub options: &'a [(String, String)],
+}
+
+/// An open encoder, of any kind of stream.
+pub struct Encoder(pub(super) encoder::Encoder);
+
+impl Encoder {
+    /// An encoder that is not open yet, and its raw context.
+    pub(super) fn prepare(info: EncoderInfo, time_base: Rational) -> Result<(Encoder, *mut ffi::AVCodecContext)> {
+        take_complaints();
+        let mut context = Context::new_with_codec(info.0);
+        // SAFETY: the address is checked before it is used.
+        let raw = allocated(unsafe { context.as_mut_ptr() })?;
+        context.set_time_base(time_base);
+        Ok((Encoder(context.encoder()), raw))
+    }
+
+    pub(super) fn open(mut self) -> Result<Encoder> {
+        // SAFETY: a prepared context, which has its codec.
+        check(unsafe { ffi::avcodec_open2(self.0.as_mut_ptr(), null(), null_mut()) }).map(|_| self)
+    }
+
+    pub fn open_video(info: EncoderInfo, settings: &VideoSettings<'_>) -> Result<Encoder> {
+        let (encoder, raw) = Encoder::prepare(info, settings.time_base)?;
+        let (width, height) = (settings.size.width as c_int, settings.size.height as c_int);
+        // SAFETY: a context that is not open yet, and that `encoder` keeps alive.
+        unsafe {
+            ((*raw).width, (*raw).height) = (width, height);
+            ((*raw).sample_aspect_ratio, (*raw).framerate) = (rational(settings.sar), rational(Some(settings.rate)));
+            set_int(&raw mut (*raw).pix_fmt, settings.format.raw());
+            set_int(&raw mut (*raw).field_order, settings.top_field_first.map_or(1, |top| if top { 2 } else { 3 }));
+            write_color!(raw, chroma_sample_location, settings.color);
+            #[cfg(ffmpeg_7_0)]
+            for (kind, bytes) in &settings.side_data {
+                let entry = av_frame_side_data_new(
+                    &raw mut (*raw).decoded_side_data,
+                    &raw mut (*raw).nb_decoded_side_data,
+                    kind.frame,
+                    bytes.len(),
+                    0,
+                );
+                (*allocated(entry)?).data.copy_from(bytes.as_ptr(), bytes.len());
+            }
+            for (key, value) in settings.options {
+                match set_option(raw, key, value) {
+                    ffi::AVERROR_OPTION_NOT_FOUND => {
+                        return Err(usage!(
+                            "{0} has no option '{key}'; `ffmpeg -h encoder={0}` lists its own",
+                            info.name()
+                        ));
+                    }
+                    code => {
+                        check(code).map_err(|cause| usage!("{} does not take {key}={value}: {cause}", info.name()))?
+                    }
+                };
+            }
+        }
+        let encoder = encoder.open()?;
+        match take_complaints().into_iter().find(|line| line.contains(" option")) {
+            Some(line) => Err(usage!("{} does not take a parameter: {line}; check --encoder-option", info.name())),
+            None => Ok(encoder),
+        }
+    }
+
+    /// Encodes `frame`, as a key frame if `key`, or with `None` finishes. Gives the packets that are ready.
+    pub fn encode(&mut self, frame: Option<AvFrame>, key: bool) -> Result<Vec<Packet>> {
+        let sent = match frame {
+            Some(mut frame) => {
+                // SAFETY: a live frame and context. The decoder's picture type would be taken as an order.
+                unsafe {
+                    set_int(&raw mut (*frame.raw_mut()).pict_type, key.into());
+                    (*frame.raw_mut()).quality = (*self.0.as_ptr()).global_quality;
+                }
+                self.0.send_frame(&frame.0)
+            }
+            None => self.0.send_eof(),
+        };
+        sent.map_err(fault)?;
+        let mut packets = Vec::new();
+        loop {
+            let mut packet = Packet::empty();
+            if !ready(self.0.receive_packet(&mut packet))? {
+                return Ok(packets);
+            }
+            packets.push(packet);
+        }
+    }
+
+    /// The side data of `kind` that the encoder has made for its stream.
+    pub fn side_data(&self, kind: SideKind) -> Option<&[u8]> {
+        // SAFETY: the context owns these entries.
+        unsafe {
+            let entries = array((*self.0.as_ptr()).coded_side_data, (*self.0.as_ptr()).nb_coded_side_data);
+            entries
+                .iter()
+                .find(|entry| super::int(&raw const entry.type_) == kind.packet)
+                .map(|entry| array(entry.data, entry.size))
+        }
+    }
+}
+
+#[cfg(ffmpeg_7_0)]
+unsafe extern "C" {
+    // Declared again with an integer in place of the enum.
+    fn av_frame_side_data_new(
+        list: *mut *mut *mut ffi::AVFrameSideData,
+        count: *mut c_int,
+        kind: c_int,
+        size: usize,
+        flags: u32,
+    ) -> *mut ffi::AVFrameSideData;
+}

@@ -1,0 +1,170 @@
+//! Padded pictures to packets, through one of FFmpeg's encoders.
+
+mod timeline;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+pub use timeline::Lookahead;
+use timeline::Timeline;
+
+use crate::decide::{Coder, Container, Encoding};
+use crate::diagnostics::{ErrorCode, WarningCode, Warnings, coded};
+use crate::ffmpeg::side_data::{self, SideKind};
+use crate::ffmpeg::{Encoder, EncoderInfo, Packet, Palette, Picture, Rescale, VideoSettings};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::ColorTags;
+use crate::pad::layout::Model;
+use crate::pad::units::Ratio;
+use crate::pixels::{Converter, Traits, clip_to_depth, palette};
+use crate::source::VideoFrame;
+
+/// Brings a canvas to the stored format, where that is not the one it was padded in.
+pub struct Store {
+    converter: Converter,
+    indexed: bool,
+    palette: Option<Arc<Palette>>,
+}
+
+impl Store {
+    pub fn new(encoding: &Encoding) -> Store {
+        let indexed = Traits::of(encoding.stored).model == Model::Palette;
+        let format = if indexed { PixFmt::known("bgra") } else { encoding.stored };
+        Store {
+            converter: Converter::new(format, encoding.tags, encoding.top_field_first.is_some()),
+            indexed,
+            palette: encoding.palette.clone(),
+        }
+    }
+
+    pub fn run(&mut self, picture: Picture, warnings: &mut Warnings) -> Result<Picture> {
+        let picture = self.converter.run(picture)?;
+        if !self.indexed {
+            return Ok(picture);
+        }
+        let indexed = palette::index_colors(&picture, self.palette.as_deref())?.map_or_else(
+            || {
+                warnings.add(
+                    WarningCode::ColorsReduced,
+                    "colours are lost: a frame has more than the 256 that a palette holds; --pix-fmt rgb24 keeps them",
+                );
+                palette::quantize(&picture)
+            },
+            Ok,
+        )?;
+        self.palette = indexed.palette.clone();
+        Ok(indexed)
+    }
+}
+
+/// An open video encoder. Frames and packets are in the encoding's time base.
+pub struct VideoEncoder {
+    pub encoder: Encoder,
+    name: String,
+    store: Store,
+    lookahead: Lookahead,
+    /// `None` for an encoder that writes the times into its own bitstream.
+    timeline: Option<Timeline>,
+    written: (ColorTags, Option<Ratio>, Option<bool>),
+    /// Side data that would be stale, or that is written another way.
+    unwanted: Vec<SideKind>,
+    has_captions: bool,
+    compresses: bool,
+}
+
+impl VideoEncoder {
+    pub fn open(encoding: &Encoding, container: &Container) -> Result<VideoEncoder> {
+        let Coder::Ffmpeg { info, ref options, has_users_options } = encoding.coder else {
+            bail!("{} is not encoded by FFmpeg; give another --codec", encoding.name);
+        };
+        let real_times = encoding.codec.recipe(&info.name()).animates;
+        let mut settings = VideoSettings {
+            size: encoding.size,
+            format: encoding.stored,
+            color: encoding.written_tags,
+            sar: encoding.sar,
+            rate: encoding.rate,
+            time_base: if real_times { encoding.time_base } else { encoding.tick() },
+            top_field_first: encoding.top_field_first,
+            side_data: encoding.lasting.iter().filter(|_| !container.is_image()).collect(),
+            options,
+        };
+        let info = container.rules.frame_wrapper.and_then(EncoderInfo::find).unwrap_or(info);
+        let mut opened = Encoder::open_video(info, &settings);
+        let mut unwanted =
+            vec![side_data::DISPLAY_MATRIX, side_data::EXIF, side_data::PAN_SCAN, side_data::ACTIVE_FORMAT];
+        unwanted.extend(container.is_image().then_some(side_data::ICC));
+        if opened.is_err() && encoding.side_data(side_data::DOLBY).is_some() {
+            // An encoder takes only some profiles. The base layer goes on alone, and the audit tells of it.
+            settings.side_data.retain(|(kind, _)| *kind != side_data::DOLBY);
+            unwanted.push(side_data::DOLBY);
+            opened = Encoder::open_video(info, &settings);
+        }
+        let encoder = opened.map_err(|cause| {
+            if ErrorCode::find(&cause).is_some() {
+                return cause;
+            }
+            let way_out =
+                if has_users_options { "check --encoder-option" } else { "try another size, --codec or --pix-fmt" };
+            let Encoding { size, stored, .. } = encoding;
+            coded!(EncoderRefused, "{} cannot encode {size} {stored}: {cause:#}; {way_out}", info.name())
+        })?;
+        Ok(VideoEncoder {
+            encoder,
+            name: info.name(),
+            store: Store::new(encoding),
+            lookahead: Lookahead::default(),
+            timeline: (!real_times).then(|| Timeline::new(1.rescale(encoding.tick(), encoding.time_base).max(1))),
+            written: (encoding.written_tags, encoding.sar, encoding.top_field_first),
+            unwanted,
+            has_captions: info.has_option("a53cc"),
+            compresses: !encoding.is_raw(),
+        })
+    }
+
+    /// Takes a frame, or with `None` finishes. Gives the packets that are ready.
+    pub fn push(&mut self, next: Option<VideoFrame>, warnings: &mut Warnings) -> Result<Vec<Packet>> {
+        let (is_end, mut packets) = (next.is_none(), Vec::new());
+        if let Some(VideoFrame { picture, mut properties }) = self.lookahead.swap(next) {
+            let (tags, sar, fields) = self.written;
+            if properties.side_data(side_data::CAPTIONS).is_some() && !self.has_captions {
+                warnings.add(
+                    WarningCode::CaptionsLost,
+                    format!("closed captions are lost: {} cannot write them; h264 can", self.name),
+                );
+            }
+            if properties.side_data(side_data::ACTIVE_FORMAT).is_some() {
+                warnings.add(
+                    WarningCode::ActiveFormatDropped,
+                    "the active format description is dropped: it no longer says where the bars are",
+                );
+            }
+            self.unwanted.iter().for_each(|&kind| properties.remove_side_data(kind));
+            // Frames keep their own order, as soft telecine changes it from one to the next.
+            properties.set_top_field_first(fields.map(|order| properties.top_field_first().unwrap_or(order)));
+            let mut picture = self.store.run(picture, warnings)?;
+            if self.compresses
+                && let Some(clipped) = clip_to_depth(&picture)?
+            {
+                let text = format!("some samples are larger than {} can hold, and are clipped", picture.format);
+                warnings.add(WarningCode::ValuesClipped, text);
+                picture = clipped;
+            }
+            properties.attach(Picture { tags, ..picture }, sar)?;
+            self.timeline.iter_mut().for_each(|timeline| timeline.number(&mut properties));
+            let key = is_end && self.timeline.as_mut().is_some_and(Timeline::close);
+            packets = self
+                .encoder
+                .encode(Some(properties), key)
+                .with_context(|| format!("{} failed on a frame", self.name))?;
+        }
+        if is_end {
+            packets
+                .extend(self.encoder.encode(None, false).with_context(|| format!("{} failed at the end", self.name))?);
+        }
+        if let Some(timeline) = &mut self.timeline {
+            packets.iter_mut().for_each(|packet| timeline.restore(packet));
+        }
+        Ok(packets)
+    }
+}

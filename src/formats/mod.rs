@@ -1,0 +1,107 @@
+//! Files to items and back, with a module for each format. Nothing here pads.
+
+mod dds;
+mod encode;
+mod image;
+mod png;
+mod verbatim;
+mod video;
+
+use anyhow::Result;
+
+use crate::decide::{Decision, OutputPlan};
+use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings, coded};
+use crate::ffmpeg::Picture;
+use crate::io::{Destination, Input};
+use crate::pixels;
+use crate::source::{Item, Payload, Source};
+
+/// How much of an input its format is recognised by. It is also the least that FFmpeg waits for in a pipe.
+const HEAD_BYTES: usize = 2048;
+
+/// The first that recognises an input reads it.
+const INPUT_FORMATS: [&dyn InputFormat; 3] = [&dds::Dds, &png::LargePng, &video::Ffmpeg];
+
+/// A kind of file that can be read.
+trait InputFormat {
+    /// Whether a file that starts with `head` is of this format.
+    fn recognizes(&self, head: &[u8]) -> bool;
+
+    /// Finds what `input` holds. A decoder gets `threads`, where 0 is as many as it likes.
+    fn probe(&self, input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed>;
+}
+
+/// An input that has been probed.
+pub struct Probed {
+    pub source: Source,
+    pub reader: Box<dyn Reader>,
+    /// Its bytes, if the source is a file.
+    pub file: Option<Input>,
+}
+
+/// Gives the items of an input, in the order in which they are stored.
+pub trait Reader: Send {
+    /// Sets each stream up for its action. Without this, every video stream is decoded.
+    fn start(&mut self, decision: &Decision) -> Result<()>;
+
+    /// `None` is the end.
+    fn next_item(&mut self) -> Result<Option<Item>>;
+
+    /// What was noticed on the way, such as damage.
+    fn finish(self: Box<Self>) -> Warnings;
+}
+
+/// Takes the items of an output. It passes over those of a stream that is not kept.
+pub trait Writer {
+    fn write(&mut self, item: Item, warnings: &mut Warnings) -> Result<()>;
+
+    fn finish(self: Box<Self>, warnings: &mut Warnings) -> Result<()>;
+}
+
+pub fn probe(mut input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+    let head = input.peek(HEAD_BYTES)?;
+    if head.is_empty() {
+        return Err(coded!(NotMedia, "the input is empty; give a video or an image"));
+    }
+    let extension = input.extension();
+    let format = INPUT_FORMATS.iter().find(|format| format.recognizes(&head)).unwrap_or(&INPUT_FORMATS[2]);
+    let mut probed = format.probe(input, threads, warnings).or_code(ErrorCode::Undecodable)?;
+    probed.source.extension = extension;
+    Ok(probed)
+}
+
+/// Opens the output that `decision` plans. `file` is [`Probed::file`].
+pub fn create(
+    source: &Source,
+    file: Option<&Input>,
+    decision: &Decision,
+    to: Destination<'_>,
+) -> Result<Box<dyn Writer>> {
+    Ok(match &decision.output {
+        OutputPlan::Nothing => Box::new(verbatim::Nothing),
+        OutputPlan::Verbatim => Box::new(verbatim::Verbatim::create(file, decision, to)?),
+        OutputPlan::Image(container) => Box::new(image::ImageWriter::create(source, decision, container, to)?),
+        OutputPlan::Movie(container) => Box::new(video::MovieWriter::create(source, decision, container, to)?),
+        OutputPlan::Texture => Box::new(dds::DdsWriter::create(decision, to)?),
+    })
+}
+
+/// The first picture of `input`, upright and with no palette, and whether more follow.
+pub fn read_first_picture(input: Input, warnings: &mut Warnings) -> Result<(Picture, bool)> {
+    let Probed { source, mut reader, .. } = probe(input, 1, warnings)?;
+    let mut frames = Vec::new();
+    while frames.len() < 2
+        && let Some(Item { stream, payload }) = reader.next_item()?
+    {
+        if let (true, Payload::Decoded(format, frame)) = (stream == source.main_video().stream.index, payload) {
+            frames.push((format, frame));
+        }
+    }
+    let has_more = frames.len() > 1;
+    match frames.into_iter().next() {
+        Some((format, frame)) if !reader.finish().has(WarningCode::DamagedInput) => {
+            Ok((pixels::upright(&format, frame.picture)?, has_more))
+        }
+        _ => Err(coded!(Undecodable, "the image is cut short or damaged; give a whole one")),
+    }
+}

@@ -1,0 +1,131 @@
+//! Packets of one video stream to frames with sound timestamps.
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+
+use super::clock::FrameClock;
+use super::damage::{Damage, first_fault};
+use super::jpeg_scan::has_broken_scan;
+use crate::decide::Codec;
+use crate::diagnostics::{ErrorCode, Warnings};
+use crate::ffmpeg::{AvFrame, CodecInfo, Decoder, MICROSECONDS, Packet, Rescale, Stream};
+use crate::metadata::ImageKind;
+
+/// The start of a first packet, in which an encoder may have signed with its settings.
+const SIGNATURE_BYTES: usize = 8192;
+
+/// A decoder, and the frames that it has ready.
+pub struct VideoDecoder {
+    decoder: Decoder,
+    clock: FrameClock,
+    stream: Stream,
+    pub ready: VecDeque<AvFrame>,
+    pub lossless: bool,
+    /// Why the last packet that failed did so.
+    pub fault: Option<anyhow::Error>,
+    /// Whether the end of the stream came before its first frame.
+    pub drained: bool,
+    is_jpeg: bool,
+    packets: u64,
+    key_packets: u64,
+    first_key_pts: Option<i64>,
+    /// Whether the stream starts between key frames, and has given no good frame yet.
+    is_tuning_in: bool,
+}
+
+impl VideoDecoder {
+    pub fn open(stream: &Stream, threads: usize) -> Result<VideoDecoder> {
+        let has_alpha = stream.tags.get("alpha_mode").is_some_and(|mode| mode == "1");
+        Ok(VideoDecoder {
+            decoder: Decoder::open(stream, Codec::find(&stream.codec).alpha_decoder.filter(|_| has_alpha), threads)?,
+            clock: FrameClock::new(stream),
+            stream: stream.clone(),
+            ready: VecDeque::new(),
+            lossless: CodecInfo::find(&stream.codec).is_some_and(CodecInfo::is_always_lossless),
+            fault: None,
+            drained: false,
+            is_jpeg: Codec::find(&stream.codec).image == Some(ImageKind::Jpeg),
+            packets: 0,
+            key_packets: 0,
+            first_key_pts: None,
+            is_tuning_in: false,
+        })
+    }
+
+    pub fn is_tuning_in(&self) -> bool {
+        self.is_tuning_in
+    }
+
+    /// Decodes `packet`, or with `None` all that is left. What fails is damage, and decoding goes on.
+    pub fn feed(&mut self, packet: Option<&Packet>, damage: &mut Damage, warnings: &mut Warnings) -> Result<()> {
+        if let Some(packet) = packet {
+            // An empty packet repeats a frame, and a decoder would take it for the end.
+            if packet.size() == 0 {
+                return Ok(());
+            }
+            self.see(packet);
+            if self.is_jpeg && has_broken_scan(packet.data().unwrap_or_default()) {
+                damage.note("a stretch of a JPEG scan is wiped", None);
+            }
+        }
+        let mut outcome = self.decoder.send(packet);
+        // Each of a decoder's threads may have a failure to hand over, and more frames behind it.
+        for _ in 0..64 {
+            if let Err(fault) = outcome {
+                if ErrorCode::of(&fault) == ErrorCode::OutOfMemory {
+                    return Err(fault);
+                }
+                if !self.is_tuning_in {
+                    damage.note(format_args!("a frame cannot be decoded ({fault})"), None);
+                }
+                self.fault = Some(fault);
+            }
+            outcome = self.collect(damage, warnings);
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        if let Some(line) = first_fault(self.decoder.faults())? {
+            damage.note(format_args!("a frame is broken ({line})"), None);
+        }
+        Ok(())
+    }
+
+    /// Follows the start of the stream, where frames may refer to others that a clean cut has taken away.
+    fn see(&mut self, packet: &Packet) {
+        if self.packets == 0 {
+            self.is_tuning_in = !packet.is_key();
+            let start = packet.data().map_or(&[][..], |data| &data[..data.len().min(SIGNATURE_BYTES)]);
+            let is_signed = |mark: &str| {
+                [start, &self.stream.extradata]
+                    .iter()
+                    .any(|bytes| bytes.windows(mark.len()).any(|part| part == mark.as_bytes()))
+            };
+            self.lossless |= Codec::find(&self.stream.codec).lossless_mark.is_some_and(is_signed);
+        }
+        self.packets += 1;
+        self.key_packets += u64::from(packet.is_key());
+        if self.key_packets == 1 && packet.is_key() {
+            self.first_key_pts = packet.pts();
+        }
+        // An open GOP's leading pictures are shown before its key frame, and rest on the GOP before.
+        let is_leading = self.key_packets == 1 && packet.pts().is_some() && packet.pts() < self.first_key_pts;
+        self.decoder.heed(!is_leading && (!self.is_tuning_in || self.key_packets > 1));
+    }
+
+    fn collect(&mut self, damage: &mut Damage, warnings: &mut Warnings) -> Result<()> {
+        while let Some(mut frame) = self.decoder.receive()? {
+            self.clock.stamp(&mut frame, warnings);
+            if !frame.is_damaged() {
+                self.is_tuning_in = false;
+            } else if !self.is_tuning_in {
+                let time = frame.pts().rescale(self.stream.time_base, MICROSECONDS);
+                damage.note("a frame is partly missing", Some(time));
+            }
+            self.lossless |= self.decoder.saw_lossless(&mut frame);
+            self.ready.push_back(frame);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! Probes and reads an input with FFmpeg.
+
+mod clock;
+mod damage;
+mod decode;
+mod demuxers;
+mod describe;
+mod jpeg_scan;
+mod packets;
+mod preview;
+mod reader;
+mod sound;
+mod structure;
+
+use anyhow::{Result, anyhow};
+pub use clock::delay;
+use decode::VideoDecoder;
+use demuxers::Content;
+use packets::Packets;
+use reader::StreamReader;
+
+use crate::diagnostics::{ErrorCode, WarningCode, Warnings, coded};
+use crate::ffmpeg::{StreamKind, is_hidden};
+use crate::formats::{InputFormat, Probed};
+use crate::io::Input;
+use crate::metadata::Metadata;
+use crate::pixels::Traits;
+use crate::source::{MediaKind, Source, Video};
+
+/// Whatever no other format reads.
+pub struct Ffmpeg;
+
+impl InputFormat for Ffmpeg {
+    fn recognizes(&self, _: &[u8]) -> bool {
+        true
+    }
+
+    fn probe(&self, input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+        probe(Packets::open(input, false)?, threads, warnings)
+    }
+}
+
+/// What a file that we wrote holds.
+pub fn read_back(input: Input) -> Result<Source> {
+    probe(Packets::open(input, true)?, 1, &mut Warnings::default()).map(|probed| probed.source)
+}
+
+/// Decodes the first frame of each video stream.
+fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+    let file = packets.file.as_ref().and_then(Input::reopen);
+    let mut source = Source {
+        kind: match packets.rules.content {
+            Content::Images if file.is_some() => MediaKind::Still,
+            Content::Images | Content::Animation => MediaKind::Animation,
+            Content::Streams | Content::Text => MediaKind::Video,
+        },
+        format: packets.demuxer.format.clone(),
+        is_file: file.is_some(),
+        streams: packets.streams.clone(),
+        has_transport_clock: packets.has_transport_clock(),
+        ..Source::default()
+    };
+    let mut reader = StreamReader::new(packets);
+    let mut failures = Vec::new();
+    for stream in source.streams.iter().filter(|stream| stream.kind == StreamKind::Video) {
+        match VideoDecoder::open(stream, if source.is_still() { 1 } else { threads }) {
+            Ok(decoder) => drop(reader.decoders.insert(stream.index, decoder)),
+            Err(cause) if ErrorCode::of(&cause) == ErrorCode::OutOfMemory => return Err(cause),
+            Err(cause) => failures.push((stream.index, cause)),
+        }
+    }
+    reader.prime()?;
+    if source.is_image() {
+        source.metadata = match (&source.kind, &file) {
+            (MediaKind::Animation, Some(file)) => Metadata::read(&file.read_whole()?),
+            // A still is its one packet, and of a pipe of images only the first is known.
+            _ => Metadata::read(reader.ahead.front().and_then(|(packet, _)| packet.data()).unwrap_or_default()),
+        };
+        if let Some(cause) = source.metadata.damage() {
+            reader.packets.damage.foresee(cause);
+        }
+    }
+    for (index, mut decoder) in std::mem::take(&mut reader.decoders) {
+        if decoder.ready.is_empty() {
+            failures.push((index, decoder.fault.take().unwrap_or_else(|| anyhow!("it has no frames"))));
+        } else {
+            source.videos.push(describe(&source, index, &decoder, &mut reader, warnings)?);
+            reader.decoders.insert(index, decoder);
+        }
+    }
+    if source.videos.is_empty() {
+        return Err(no_picture(&source, failures.pop().map(|(_, cause)| cause)));
+    }
+    for (index, cause) in failures {
+        warnings.add(WarningCode::VideoNotPadded, format!("video stream {index} is not padded: {cause:#}"));
+    }
+    let demuxer = &reader.packets.demuxer;
+    source.tags = demuxer.tags();
+    source.program_tags = demuxer.program_tags();
+    source.chapters = demuxer.chapters();
+    source.start = demuxer.start();
+    source.seconds = demuxer.duration().map(|(seconds, _)| seconds);
+    Ok(Probed { source, reader: Box::new(reader), file })
+}
+
+/// Describes stream `index`, whose `decoder` has a frame ready, and tells `reader` how to present its frames.
+fn describe(
+    source: &Source,
+    index: usize,
+    decoder: &VideoDecoder,
+    reader: &mut StreamReader,
+    warnings: &mut Warnings,
+) -> Result<Video> {
+    let first = &decoder.ready[0];
+    let image = source.is_image().then_some(&source.metadata);
+    let (mut video, presentation) = describe::video(source.streams[index].clone(), first, image, warnings)?;
+    video.lossless = decoder.lossless || source.metadata.is_lossless_webp();
+    let mut packets = reader.ahead.iter().map(|(packet, _)| packet).filter(|packet| packet.stream() == index);
+    video.has_plain_times =
+        !reader.packets.rules.omits_pts && packets.all(|packet| packet.pts().is_some() && !is_hidden(packet));
+    if Traits::of(video.format.pix_fmt).alpha {
+        video.inspect(&first.share()?.into_picture(video.format.tags)?, source.is_still())?;
+    }
+    reader.presentations.insert(index, presentation);
+    Ok(video)
+}
+
+/// The error for a source in which nothing decodes, with the `cause` for its last video stream.
+fn no_picture(source: &Source, cause: Option<anyhow::Error>) -> anyhow::Error {
+    match cause {
+        _ if source.metadata.is_animated_webp() => anyhow!(
+            "this FFmpeg cannot decode animated WebP; convert it to APNG or GIF first, or build gpupad on a \
+             newer FFmpeg"
+        ),
+        Some(cause) if ErrorCode::of(&cause) == ErrorCode::TooLarge => cause,
+        Some(cause) if !source.is_file => anyhow!(
+            "its picture cannot be decoded from a pipe: {cause:#}; give it as a file, or pipe a format that streams: \
+             Y4M, NUT, MKV, TS or fragmented MP4"
+        ),
+        Some(cause) => anyhow!("its picture cannot be decoded: {cause:#}; check that the file is whole and plays"),
+        None => coded!(NotMedia, "it has no video or image to pad; give a file that has one"),
+    }
+}

@@ -1,0 +1,77 @@
+//! What a container's own structure says of its end. FFmpeg takes many a cut for a plain end of the file.
+
+use std::io;
+
+use super::demuxers::Ending;
+use crate::io::Input;
+
+/// The length that a file which starts with `head` should have at the least.
+pub fn stated_length(ending: Ending, head: &[u8]) -> Option<u64> {
+    let after = |mark: &[u8]| Some(head.windows(mark.len()).position(|part| part == mark)? + mark.len());
+    let word = |at: usize| Some(u32::from_le_bytes(*head.get(at..)?.first_chunk()?));
+    match ending {
+        // A file that was streamed has a placeholder, and some writers count the header twice.
+        Ending::RiffLength => word(4).filter(|length| *length < 0x7fff_0000).map(u64::from),
+        Ending::SegmentLength => {
+            let at = after(b"\x18\x53\x80\x67")?;
+            let bytes = head.get(at..at + head.get(at)?.leading_zeros().min(7) as usize + 1)?;
+            let unknown = (1 << (7 * bytes.len())) - 1;
+            let length = bytes.iter().fold(0, |length, &byte| length << 8 | u64::from(byte)) & unknown;
+            (length != unknown).then(|| (at + bytes.len()) as u64 + length)
+        }
+        Ending::AsfLength => {
+            // The File Properties object, whose sizes mean nothing if it has the broadcast flag.
+            let at = after(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11\x8e\xe4\x00\xc0\x0c\x20\x53\x65")?;
+            (word(at + 72)? & 1 == 0).then_some(u64::from(word(at + 28)?) << 32 | u64::from(word(at + 24)?))
+        }
+        _ => None,
+    }
+}
+
+/// Why the last bytes of `file` are no proper end, if they are not.
+pub fn bad_end(ending: Ending, file: &Input) -> io::Result<Option<&'static str>> {
+    match ending {
+        Ending::Boxes => last_box(file),
+        Ending::OggPages => last_page(file),
+        _ => Ok(None),
+    }
+}
+
+fn last_box(file: &Input) -> io::Result<Option<&'static str>> {
+    let end = file.length().unwrap_or(0);
+    let mut at = 0;
+    let mut last = [0; 4];
+    while let [a, b, c, d, e, f, g, h, ref rest @ ..] = file.read_at(at, 16)?[..] {
+        last = [e, f, g, h];
+        let length = match (u32::from_be_bytes([a, b, c, d]), rest.first_chunk()) {
+            (1, Some(&long)) => u64::from_be_bytes(long),
+            (short, _) => short.into(),
+        };
+        // A length of 0 runs to the end of the file.
+        if length < 8 {
+            return Ok(None);
+        }
+        at = at.saturating_add(length);
+    }
+    // The index tells whether any of the media is missing, and what follows the boxes may be anything.
+    Ok(match &last {
+        b"moof" => Some("a fragment is incomplete"),
+        b"moov" if at > end => Some("the file ends inside its header"),
+        _ => None,
+    })
+}
+
+fn last_page(file: &Input) -> io::Result<Option<&'static str>> {
+    const MARK: &[u8] = b"OggS\0";
+    const LONGEST_PAGE: u64 = 27 + 255 + 255 * 255;
+    let tail = file.read_at(file.length().unwrap_or(0).saturating_sub(LONGEST_PAGE), usize::MAX)?;
+    let Some(start) = tail.windows(MARK.len()).rposition(|part| part == MARK) else { return Ok(None) };
+    let page = &tail[start..];
+    let segments = page.get(26).and_then(|&count| page.get(27..27 + usize::from(count)));
+    let length = segments.map(|sizes| 27 + sizes.len() + sizes.iter().copied().map(usize::from).sum::<usize>());
+    let is_cut = match length.and_then(|length| page.get(length..)) {
+        Some(rest) => !rest.is_empty() && MARK.starts_with(rest),
+        None => true,
+    };
+    Ok(is_cut.then_some("the last page is incomplete"))
+}

@@ -1,0 +1,187 @@
+//! Sets a muxer up with the input's streams, tags and chapters.
+
+use anyhow::{Context, Result};
+
+use super::outlet::{ENCODER_DELAY, Feed, Outlet};
+use crate::decide::{Codec, Container, Encoding, LASTING, Timing, cover_type};
+use crate::diagnostics::{ErrorCode, OrCode};
+use crate::ffmpeg::{
+    CodecInfo, Disposition, MICROSECONDS, Muxer, Rational, Rescale, Stream, StreamCodec, StreamKind, Tags, side_data,
+};
+use crate::formats::encode::VideoEncoder;
+use crate::io::Output;
+use crate::pixels::Traits;
+use crate::source::Source;
+
+/// The PID from which the transport stream muxer numbers its own tables.
+const FIRST_TABLE_ID: i32 = 0x1000;
+
+/// Tags that describe the input's file or its encoding, and would be false of the output.
+pub fn is_stale(key: &str) -> bool {
+    ["major_brand", "minor_version", "compatible_brands", "encoder", "duration", "rotate", "variant_bitrate"]
+        .contains(&key)
+}
+
+/// Tags that describe a video stream's packets.
+pub fn is_stale_for_video(key: &str) -> bool {
+    let counts = [
+        "bps",
+        "number_of_frames",
+        "number_of_bytes",
+        "_statistics_",
+        "duration",
+        "alpha_mode",
+        "vendor_id",
+        "encoder",
+    ];
+    is_stale(key) || counts.iter().any(|name| key.starts_with(name))
+}
+
+/// What a muxer is set up from.
+pub struct Header<'a> {
+    pub source: &'a Source,
+    pub container: &'a Container,
+    pub outlets: Vec<&'a Outlet>,
+    /// What is taken off every timestamp, and where chapters are cut, in microseconds.
+    pub shift: i64,
+    pub end: Option<i64>,
+}
+
+impl Header<'_> {
+    /// Writes the header. The streams of the output are in the order of the outlets.
+    pub fn write(&self, output: Output) -> Result<Muxer> {
+        let Header { source, container, .. } = *self;
+        let encodings = || self.outlets.iter().filter_map(|outlet| outlet.encoding());
+        let mut muxer = Muxer::new(container.format)?;
+        for outlet in &self.outlets {
+            let stream = &outlet.stream;
+            let index = self.add(&mut muxer, outlet)?;
+            let codec = outlet.encoding().map_or(&stream.codec, |encoding| &encoding.name);
+            if container.rules.keeps_ids && container.like_input && stream.id < FIRST_TABLE_ID {
+                muxer.set_id(index, stream.id);
+            }
+            // A copy keeps its own tag, as its packets may need that.
+            let retagged = container.is_quicktime() && (outlet.encoding().is_some() || !container.like_input);
+            if let Some(tag) = Codec::find(codec).apple_tag.filter(|_| retagged) {
+                muxer.set_codec_tag(index, tag);
+            }
+        }
+        let tags = source.tags.clone().without(is_stale);
+        muxer.set_tags(&tags)?;
+        if container.like_input {
+            muxer.set_tags(&source.program_tags)?;
+        }
+        for chapter in &source.chapters {
+            let ticks = |time: i64| time.rescale(MICROSECONDS, chapter.time_base);
+            let mut chapter = chapter.clone();
+            chapter.start = (chapter.start - ticks(self.shift)).max(0);
+            chapter.end = (chapter.end - ticks(self.shift)).min(self.end.map_or(i64::MAX, ticks));
+            if chapter.start <= chapter.end {
+                muxer.add_chapter(&chapter)?;
+            }
+        }
+
+        container.rules.options.iter().try_for_each(|(key, value)| muxer.set_option(key, value))?;
+        if container.is_quicktime() {
+            let has_cover = self.outlets.iter().any(|outlet| outlet.stream.kind == StreamKind::Cover);
+            // The `mdta` list leaves no room for cover art.
+            let has_own_keys = tags.keys().any(|key| container.lacks_atom(&key.to_ascii_lowercase()));
+            let layout =
+                if output.is_file() { "+faststart" } else { "+frag_keyframe+empty_moov+delay_moov+default_base_moof" };
+            let keys = if has_own_keys && !has_cover { "+use_metadata_tags" } else { "" };
+            let has_profile = encodings().any(|encoding| encoding.side_data(side_data::ICC).is_some());
+            let profile = if has_profile { "+prefer_icc+write_colr" } else { "" };
+            muxer.set_option("movflags", &[layout, keys, profile].concat())?;
+        }
+        if encodings().any(|encoding| CodecInfo::find(&encoding.name).is_some_and(CodecInfo::is_intra_only)) {
+            // Such packets are large and come without delay, so few should wait for a stream that has gone quiet.
+            muxer.set_option("max_interleave_delta", "1000000")?;
+        }
+        muxer
+            .start(output)
+            .or_code(ErrorCode::WriteFailed)
+            .with_context(|| format!("cannot start writing {}", container.name))?;
+        Ok(muxer)
+    }
+
+    fn video_time_base(&self, stream: &Stream) -> Rational {
+        let video = self.source.video(stream.index);
+        let fixed = video.filter(|_| self.container.rules.timing == Timing::FixedRate && !self.container.like_input);
+        fixed.map_or(stream.time_base, |video| Rational(video.rate.den as i32, video.rate.num as i32))
+    }
+
+    fn stream_tags(&self, stream: &Stream, stale: fn(&str) -> bool) -> Tags {
+        let mut tags = stream.tags.clone().without(stale);
+        let is_rebuilt = |other: &&Stream| stream.kind == StreamKind::Video && self.source.is_rebuilt(other);
+        let mut rebuilt = self.source.streams.iter().filter(is_rebuilt);
+        if let Some(timecode) = rebuilt.find_map(|other| other.tags.get("timecode")) {
+            tags.suggest("timecode", &timecode);
+        }
+        tags
+    }
+
+    fn add_encoded(
+        &self,
+        muxer: &mut Muxer,
+        stream: &Stream,
+        encoding: &Encoding,
+        video: &VideoEncoder,
+    ) -> Result<usize> {
+        let mut tags = self.stream_tags(stream, is_stale_for_video);
+        if encoding.codec.alpha_decoder.is_some() && Traits::of(encoding.stored).alpha {
+            tags.suggest("alpha_mode", "1");
+        }
+        let index =
+            muxer.add(StreamCodec::Encoded(&video.encoder), self.video_time_base(stream), &tags, stream.disposition)?;
+        muxer.set_rate(index, Some(encoding.rate));
+        if let Some(top) = encoding.top_field_first {
+            // The container's code also says how the fields are stored, which has not changed unless their order has.
+            let same = matches!(stream.field_order, 2..=5) && matches!(stream.field_order, 2 | 4) == top;
+            let fresh = if top { 2 } else { 3 };
+            muxer.set_field_order(index, if same { stream.field_order } else { fresh });
+        }
+        let mut kept = side_data::SideData::default();
+        let turnable = self.source.video(stream.index).is_some_and(|video| video.is_turnable);
+        let angle = stream.side_data.get(side_data::DISPLAY_MATRIX).filter(|_| !turnable);
+        let others = [
+            (side_data::DISPLAY_MATRIX, angle),
+            (side_data::SPHERICAL, stream.side_data.get(side_data::SPHERICAL)),
+            (side_data::DOLBY_RECORD, video.encoder.side_data(side_data::DOLBY_RECORD)),
+            (side_data::BUFFER_MODEL, video.encoder.side_data(side_data::BUFFER_MODEL)),
+        ];
+        for (kind, bytes) in LASTING.map(|kind| (kind, encoding.side_data(kind))).into_iter().chain(others) {
+            bytes.into_iter().for_each(|bytes| kept.set(kind, bytes));
+        }
+        muxer.set_side_data(index, &kept)?;
+        Ok(index)
+    }
+
+    /// Adds an outlet's stream, and gives its index.
+    fn add(&self, muxer: &mut Muxer, outlet: &Outlet) -> Result<usize> {
+        let stream = &outlet.stream;
+        let is_copied = matches!(outlet.feed, Feed::Copied);
+        let mut tags = self.stream_tags(stream, if is_copied { |key| key == "duration" } else { is_stale_for_video });
+        let mut disposition = stream.disposition;
+        let (codec, time_base) = match &outlet.feed {
+            Feed::Video(video, encoding) => return self.add_encoded(muxer, stream, encoding, video),
+            Feed::Copied => (StreamCodec::Copied(stream), self.video_time_base(stream)),
+            Feed::Audio(converter) => (StreamCodec::Encoded(&converter.encoder), converter.time_base),
+            Feed::Text(converter) => (StreamCodec::Encoded(&converter.encoder), stream.time_base),
+            Feed::Attached => {
+                let (extension, mime) = cover_type(&stream.codec);
+                tags.suggest("filename", &format!("cover.{extension}"));
+                tags.suggest("mimetype", &mime);
+                disposition = Disposition::empty();
+                (StreamCodec::Attached(&stream.cover), stream.time_base)
+            }
+        };
+        let index = muxer.add(codec, time_base, &tags, disposition)?;
+        if is_copied && !self.container.is_quicktime() && !self.container.like_input {
+            muxer.forget_padding_over(index, ENCODER_DELAY);
+        }
+        if stream.kind == StreamKind::Video {
+            muxer.set_rate(index, stream.average_rate.or(stream.rate));
+        }
+        Ok(index)
+    }
+}

@@ -1,0 +1,118 @@
+//! Makes decoded frames ready for padding: upright, and in the format that the canvas has.
+
+use anyhow::{Context, Result};
+
+use super::{Converter, FrameFormat, Traits, is_opaque, readable, stored_tags};
+use crate::diagnostics::{WarningCode, Warnings};
+use crate::ffmpeg::Picture;
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Rgba};
+use crate::pad::frame::{self, Frame, Pool};
+use crate::pad::layout::Layout;
+use crate::pad::units::{Orientation, Rect, Size};
+use crate::pad::working::{Band, Signals, Working, crop};
+
+/// A picture is laid over a colour in floats, so about this much of it at a time.
+const BAND_PIXELS: usize = 1 << 21;
+
+/// The format in which a frame is turned, and the one that it has afterwards: 4:2:2 on its side is 4:4:0.
+fn turning_formats(decoded: PixFmt, orientation: Orientation) -> (PixFmt, PixFmt) {
+    let format = readable(decoded);
+    if orientation == Orientation::UPRIGHT {
+        return (format, format);
+    }
+    let turned = |format: PixFmt| {
+        let mut layout = Layout::of(format).filter(Layout::has_simple_texels)?;
+        if !orientation.transpose || layout.grid() == layout.grid().transposed() {
+            return Some(format);
+        }
+        layout.components.iter_mut().for_each(|c| c.block = c.block.transposed());
+        layout.planes.iter_mut().for_each(|texel| texel.block = texel.block.transposed());
+        PixFmt::all().find(|&twin| Layout::of(twin).as_ref() == Some(&layout))
+    };
+    let with_result = |format| Some((format, turned(format)?));
+    let nearest = || Traits::of(format).nearest(format, PixFmt::all().filter(|&other| turned(other).is_some()));
+    with_result(format).or_else(|| with_result(nearest()?)).unwrap_or((format, format))
+}
+
+/// The format that frames of this `input` format have once they are upright.
+pub fn upright_format(input: &FrameFormat) -> PixFmt {
+    turning_formats(input.pix_fmt, input.orientation).1
+}
+
+/// One decoded picture, upright, in its [`upright_format`].
+pub fn upright(input: &FrameFormat, picture: Picture) -> Result<Picture> {
+    let to = upright_format(input);
+    let mut adapter = Adapter::new(input, to, stored_tags(input.tags, input.pix_fmt, to, input.size), Rgba::BLACK)?;
+    // That format has alpha if the picture has, so there is nothing to warn of.
+    adapter.run(picture, &mut Warnings::default())
+}
+
+/// Adapts the frames of one format.
+pub struct Adapter {
+    input: FrameFormat,
+    before_turn: Converter,
+    layout: Layout,
+    turned: (PixFmt, Pool),
+    /// What transparent pixels are laid over, when the canvas has no alpha.
+    matte: Option<Rgba>,
+    after_turn: Converter,
+}
+
+impl Adapter {
+    pub fn new(input: &FrameFormat, to: PixFmt, tags: ColorTags, matte: Rgba) -> Result<Adapter> {
+        let (turnable, turned) = turning_formats(input.pix_fmt, input.orientation);
+        let layout = Layout::of(turned).with_context(|| format!("the pixel format {turned} cannot be padded"))?;
+        let interlaced = input.top_field_first.is_some();
+        let Rgba([red, green, blue, _]) = matte;
+        Ok(Adapter {
+            before_turn: Converter::new(
+                turnable,
+                stored_tags(input.tags, readable(input.pix_fmt), turnable, input.size),
+                interlaced,
+            ),
+            turned: (turned, Pool::new(&layout.extents(input.size), 1)),
+            matte: (layout.alpha && !Traits::of(to).alpha).then_some(Rgba([red, green, blue, 1.0])),
+            after_turn: Converter::new(to, tags, interlaced),
+            layout,
+            input: *input,
+        })
+    }
+
+    pub fn run(&mut self, picture: Picture, warnings: &mut Warnings) -> Result<Picture> {
+        let mut picture = self.before_turn.run(picture)?;
+        if self.input.orientation != Orientation::UPRIGHT {
+            let frame = frame::turn(&picture.frame, &self.layout, self.input.orientation, &self.turned.1)?;
+            picture = Picture { frame, format: self.turned.0, size: self.input.size, ..picture };
+        }
+        if let Some(matte) = self.matte.filter(|_| !is_opaque(&picture)) {
+            warnings.add(
+                WarningCode::TransparencyLost,
+                "transparency is lost: the output has no alpha channel, so the picture is laid over the border's colour; \
+                 PNG, WebM, and ProRes in MOV keep it",
+            );
+            picture.frame = self.flatten(&picture, matte)?;
+        }
+        self.after_turn.run(picture)
+    }
+
+    fn flatten(&self, picture: &Picture, matte: Rgba) -> Result<Frame> {
+        let (layout, space) = (self.layout.clone(), picture.tags.resolve(&self.layout, picture.size));
+        let texels = space.fill_texels(&layout, matte);
+        let Size { width, height } = picture.size;
+        let working = Working::new(Signals { layout: layout.clone(), space, interlaced: false }, false);
+        let bands = Band::cover(0..height, (BAND_PIXELS / width).max(1), height, layout.grid());
+        let tallest = layout.extents(Size::new(width, bands.iter().map(|band| band.padded.len()).fold(1, usize::max)));
+        let under = Frame::build(&tallest, 1, |plane, _, row| {
+            row.chunks_mut(texels[plane].len()).for_each(|texel| texel.copy_from_slice(&texels[plane]));
+        })?;
+        let mut canvas = self.turned.1.take()?;
+        for band in bands {
+            let rect = band.rect(width);
+            let mut channels = working.unpack(&crop(&picture.frame, &layout, rect), rect.size);
+            working.lay_over(&mut channels, &working.unpack(&crop(&under, &layout, Rect::whole(rect.size)), rect.size));
+            band.paste(&working.pack(channels, &Pool::new(&layout.extents(rect.size), 1))?, &layout, &mut canvas);
+        }
+        Ok(Frame::new(canvas))
+    }
+}

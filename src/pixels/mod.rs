@@ -1,0 +1,14 @@
+//! Pixel formats: which one loses least, and how a decoded frame gets into it, upright.
+
+mod adapter;
+mod convert;
+mod frame_format;
+mod loss;
+pub mod palette;
+mod range;
+
+pub use adapter::{Adapter, upright, upright_format};
+pub use convert::{Converter, convert, is_opaque, stored_tags};
+pub use frame_format::FrameFormat;
+pub use loss::{Traits, readable};
+pub use range::clip_to_depth;

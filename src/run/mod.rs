@@ -1,0 +1,231 @@
+//! One input to one output: probe, decide, and then one loop from a reader, through the transforms, to a writer.
+
+mod flow;
+
+use std::path::Path;
+use std::thread;
+
+use anyhow::{Context, Result};
+use flow::Transforms;
+
+use crate::backend::Engine;
+use crate::decide::{Conditions, Decision, Options, PixelPlan, Summary, decide};
+use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
+use crate::ffmpeg::Picture;
+use crate::formats::{self, Probed, Reader, Writer};
+use crate::io::{Destination, Input};
+use crate::source::{Item, Source};
+use crate::transform::Workshop;
+
+/// News of a running task, sent from any of its threads.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Event {
+    /// The frames done so far, and their share of the whole where that is known.
+    Progress { frames: u64, share: Option<f64> },
+    /// Something that explains a choice.
+    Detail(String),
+}
+
+/// Everything that one run needs.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    /// `None` is standard input.
+    pub input: Option<&'a Path>,
+    pub destination: Destination<'a>,
+    /// The extension of the output's name, in lower case; it may be empty.
+    pub extension: &'a str,
+    pub options: &'a Options,
+    pub engine: &'a Engine,
+    /// The threads that the codecs share; 0 gives each as many as it likes.
+    pub threads: usize,
+    /// Work out the outcome and the warnings, and leave the output alone.
+    pub dry_run: bool,
+    pub listener: &'a (dyn Fn(Event) + Sync),
+}
+
+/// What was done to the main stream.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outcome {
+    pub summary: Summary,
+    pub backend: &'static str,
+    pub device: Option<String>,
+    pub frames: u64,
+}
+
+impl Task<'_> {
+    /// Errors do not name the input or the output, which the caller knows better.
+    pub fn run(&self, warnings: &mut Warnings) -> Result<Outcome> {
+        let input = Input::open(self.input)?;
+        let again = input.reopen().filter(|_| self.destination.is_file());
+        let mut heard = Warnings::default();
+        match (self.attempt(input, true, &mut heard), again) {
+            (Err(cause), Some(input)) if ErrorCode::of(&cause) == ErrorCode::CopyResized => {
+                self.attempt(input, false, warnings)
+            }
+            (outcome, _) => {
+                warnings.merge(heard);
+                outcome
+            }
+        }
+    }
+
+    fn attempt(&self, input: Input, may_copy: bool, warnings: &mut Warnings) -> Result<Outcome> {
+        let (decoder_threads, encoder_threads) = self.codec_threads();
+        let probed = formats::probe(input, decoder_threads, warnings)?;
+        let is_file = self.destination.is_file();
+        let conditions = Conditions { extension: self.extension, is_file, encoder_threads, may_copy };
+        let decision = decide(&probed.source, self.options, conditions).or_code(ErrorCode::EncodeFailed)?;
+        warnings.merge(decision.warnings.clone());
+        decision.details.iter().for_each(|text| self.explain(text.clone()));
+        let background = if decision.pads() { self.read_background(warnings)? } else { None };
+        if !self.dry_run {
+            return self.execute(probed, &decision, background.as_ref(), warnings);
+        }
+
+        let task = Task { destination: Destination::Scratch { is_file }, ..*self };
+        let rehearsal = decision.rehearsal();
+        let outcome = match rehearsal.miniature().filter(|_| probed.source.is_still()) {
+            None => task.execute(probed, &rehearsal, background.as_ref(), warnings)?,
+            Some(miniature) => {
+                // The back end and the encoder are still asked about the true size.
+                let (backend, device) = task.with_workshop(None, |workshop| {
+                    task.open(&probed, &rehearsal, workshop).map(|(transforms, _)| backend_of(&transforms, &rehearsal))
+                })?;
+                Outcome { backend, device, ..task.execute(probed, &miniature, background.as_ref(), warnings)? }
+            }
+        };
+        Ok(Outcome { frames: decision.summary.frames.unwrap_or(0), ..outcome })
+    }
+
+    /// Does what was decided.
+    fn execute(
+        &self,
+        probed: Probed,
+        decision: &Decision,
+        background: Option<&Picture>,
+        warnings: &mut Warnings,
+    ) -> Result<Outcome> {
+        self.with_workshop(background, |workshop| {
+            let (transforms, mut writer) = self.open(&probed, decision, workshop)?;
+            let (backend, device) = backend_of(&transforms, decision);
+            let Summary { source, canvas, codec, .. } = &decision.summary;
+            self.explain(format!("{} {} to {} {} on {backend}, as {codec}", source.0, source.1, canvas.0, canvas.1));
+
+            let Probed { source, mut reader, .. } = probed;
+            reader.start(decision)?;
+            let expected = expected_frames(&source, decision);
+            let mut frames = 0;
+            let mut written = Warnings::default();
+            let write = |item: Item| {
+                let is_main = item.stream == decision.main;
+                writer.write(item, &mut written).or_code(ErrorCode::EncodeFailed)?;
+                if is_main {
+                    frames += 1;
+                    let share = expected.map(|expected| (frames as f64 / expected).min(1.0));
+                    (self.listener)(Event::Progress { frames, share });
+                }
+                Ok(())
+            };
+            let reader = self.flow(reader, transforms, write, &source, decision, warnings)?;
+            warnings.merge(reader.finish());
+            warnings.merge(written);
+            writer.finish(warnings).or_code(ErrorCode::EncodeFailed)?;
+            let frames = decision.summary.frames.unwrap_or(frames);
+            Ok(Outcome { summary: decision.summary.clone(), backend, device, frames })
+        })
+    }
+
+    /// Starts the back end and builds its kernels while the encoders open.
+    fn open<'a>(
+        &self,
+        probed: &Probed,
+        decision: &'a Decision,
+        workshop: Workshop<'a>,
+    ) -> Result<(Transforms<'a>, Box<dyn Writer>)> {
+        let start = move || {
+            let mut transforms = Transforms::new();
+            for &stream in decision.actions.keys() {
+                let transform = workshop.create(decision, stream).or_code(ErrorCode::PadFailed)?;
+                transforms.extend(transform.map(|transform| (stream, transform)));
+            }
+            anyhow::Ok(transforms)
+        };
+        let create = || {
+            formats::create(&probed.source, probed.file.as_ref(), decision, self.destination)
+                .or_code(ErrorCode::EncodeFailed)
+        };
+        // A pipe gets no header from a job that cannot start, and a still has nothing to wait for.
+        if !self.destination.is_file() || probed.source.is_still() {
+            return Ok((start()?, create()?));
+        }
+        thread::scope(|scope| {
+            let starting = flow::started(thread::Builder::new().name("start".into()).spawn_scoped(scope, start))?;
+            let writer = create();
+            Ok((flow::rejoin(starting.join())?, writer?))
+        })
+    }
+
+    /// Runs the loop, on threads if there is anything to overlap. Gives the reader back.
+    fn flow(
+        &self,
+        reader: Box<dyn Reader>,
+        transforms: Transforms<'_>,
+        write: impl FnMut(Item) -> Result<()>,
+        source: &Source,
+        decision: &Decision,
+        warnings: &mut Warnings,
+    ) -> Result<Box<dyn Reader>> {
+        if source.is_still() || transforms.is_empty() || self.threads == 1 {
+            return flow::in_turn(reader, transforms, write, warnings);
+        }
+        let frame_bytes = decision.pixel_plans().map(PixelPlan::frame_bytes).max().unwrap_or(usize::MAX);
+        flow::overlapped(reader, !source.is_file, transforms, frame_bytes, write, warnings)
+    }
+
+    fn with_workshop<T>(&self, background: Option<&Picture>, work: impl FnOnce(Workshop<'_>) -> T) -> T {
+        work(Workshop {
+            request: &self.options.request,
+            background,
+            engine: self.engine,
+            explain: &|text| self.explain(text),
+            progress: &|share| (self.listener)(Event::Progress { frames: 0, share: Some(share) }),
+        })
+    }
+
+    fn read_background(&self, warnings: &mut Warnings) -> Result<Option<Picture>> {
+        let Some(path) = &self.options.request.background else { return Ok(None) };
+        let read = Input::open(Some(path)).and_then(|input| formats::read_first_picture(input, warnings));
+        let (picture, has_more) =
+            read.with_context(|| format!("the background {}", path.display().to_string().escape_debug()))?;
+        if has_more {
+            warnings.add(WarningCode::BackgroundAnimated, "the background has several frames; its first is used");
+        }
+        Ok(Some(picture))
+    }
+
+    /// The decoder's and the encoder's threads. Encoding is most of the work, where there is any.
+    fn codec_threads(&self) -> (usize, usize) {
+        match self.threads {
+            0 | 1 => (self.threads, self.threads),
+            all if self.options.output.is_null() => (all, 1),
+            all => (all.div_ceil(4), all - all.div_ceil(4)),
+        }
+    }
+
+    fn explain(&self, text: String) {
+        (self.listener)(Event::Detail(text));
+    }
+}
+
+/// The name of the main stream's back end, and its device.
+fn backend_of(transforms: &Transforms<'_>, decision: &Decision) -> (&'static str, Option<String>) {
+    match transforms.get(&decision.main).map(|transform| transform.backend()) {
+        Some((kind, device)) => (kind.name(), device),
+        None => ("copy", None),
+    }
+}
+
+fn expected_frames(source: &Source, decision: &Decision) -> Option<f64> {
+    let whole = source.seconds.map(|seconds| seconds * source.main_video().rate.value());
+    whole.into_iter().chain(decision.frame_limit.map(|frames| frames as f64)).reduce(f64::min)
+}

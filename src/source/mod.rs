@@ -1,0 +1,89 @@
+//! What an input holds, as plain values: the result of a probe, and the items that its reader then gives.
+
+mod item;
+mod video;
+
+pub use item::{Item, Payload, VideoFrame};
+pub use video::Video;
+
+use crate::ffmpeg::{Chapter, Stream, StreamKind, Tags};
+use crate::metadata::Metadata;
+use crate::texture;
+
+/// What kind of file an input is. The probe settles this from its contents, and nothing else does.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub enum MediaKind {
+    /// A container of streams, or a bare stream.
+    #[default]
+    Video,
+    /// An image format with frames, or a pipe of images.
+    Animation,
+    /// One image.
+    Still,
+    Texture(Box<texture::Header>),
+}
+
+/// What an input holds.
+#[derive(Clone, Default)]
+pub struct Source {
+    pub kind: MediaKind,
+    /// The format, by the name of FFmpeg's demuxer for it.
+    pub format: String,
+    /// The file's extension in lower case; it may be empty.
+    pub extension: String,
+    /// Whether it is a file, whose bytes can be copied as they are.
+    pub is_file: bool,
+    pub streams: Vec<Stream>,
+    /// The video streams that can be decoded. A probe finds at least one.
+    pub videos: Vec<Video>,
+    pub tags: Tags,
+    pub program_tags: Tags,
+    pub chapters: Vec<Chapter>,
+    /// What a still or an animation holds besides its pixels.
+    pub metadata: Metadata,
+    /// Where the clock starts, in microseconds, and whether that is a broadcast's arbitrary time.
+    pub start: i64,
+    pub has_transport_clock: bool,
+    pub seconds: Option<f64>,
+}
+
+impl Source {
+    /// A file that holds one picture stream and nothing else.
+    pub fn of_picture(kind: MediaKind, format: &str, video: Video) -> Source {
+        let streams = vec![video.stream.clone()];
+        Source { kind, format: format.to_owned(), is_file: true, streams, videos: vec![video], ..Source::default() }
+    }
+
+    /// Whether it is a picture or an animation, as opposed to video.
+    pub fn is_image(&self) -> bool {
+        self.kind != MediaKind::Video
+    }
+
+    /// Whether it shows one picture, and has no time.
+    pub fn is_still(&self) -> bool {
+        matches!(self.kind, MediaKind::Still | MediaKind::Texture(_))
+    }
+
+    pub fn texture(&self) -> Option<&texture::Header> {
+        match &self.kind {
+            MediaKind::Texture(header) => Some(header),
+            _ => None,
+        }
+    }
+
+    /// The video stream that a report describes, and that an output with room for one takes.
+    pub fn main_video(&self) -> &Video {
+        &self.videos[0]
+    }
+
+    pub fn video(&self, stream: usize) -> Option<&Video> {
+        self.videos.iter().find(|video| video.stream.index == stream)
+    }
+
+    /// Whether `stream` is QuickTime's way of storing a timecode or chapters, which muxers write afresh.
+    pub fn is_rebuilt(&self, stream: &Stream) -> bool {
+        let is_chapters = &stream.codec_tag == b"text" && !self.chapters.is_empty();
+        let is_timecode = &stream.codec_tag == b"tmcd" && stream.tags.get("timecode").is_some();
+        stream.kind == StreamKind::Data && (is_chapters || is_timecode)
+    }
+}

@@ -1,0 +1,60 @@
+//! What happens to a stream between its reader and its writer. Nothing here reads or writes a file.
+
+mod background;
+mod pixels;
+mod texture;
+
+use anyhow::Result;
+
+use crate::backend::{BackendKind, Engine, Workload};
+use crate::decide::{Action, Decision};
+use crate::diagnostics::Warnings;
+use crate::ffmpeg::Picture;
+use crate::pad::request::Request;
+use crate::source::Payload;
+
+/// Changes the items of one stream, and keeps their order.
+pub trait Transform: Send {
+    /// Starts on `payload`, and gives the earlier ones that have become ready.
+    fn push(&mut self, payload: Payload, warnings: &mut Warnings) -> Result<Vec<Payload>>;
+
+    /// Gives all that is still on its way.
+    fn drain(&mut self) -> Result<Vec<Payload>>;
+
+    /// The back end that runs it, and its device.
+    fn backend(&self) -> (BackendKind, Option<String>);
+}
+
+/// What the transforms of one job share.
+#[derive(Clone, Copy)]
+pub struct Workshop<'a> {
+    pub request: &'a Request,
+    /// The picture of `--background`.
+    pub background: Option<&'a Picture>,
+    pub engine: &'a Engine,
+    /// Hears the reason for a choice of back end.
+    pub explain: &'a (dyn Fn(String) + Sync),
+    /// Hears what share is done of a stream that is one large item.
+    pub progress: &'a (dyn Fn(f64) + Sync),
+}
+
+impl<'a> Workshop<'a> {
+    /// The transform that `decision` has for `stream`, if it has one. This starts the back end and builds its kernels.
+    pub fn create(self, decision: &'a Decision, stream: usize) -> Result<Option<Box<dyn Transform + 'a>>> {
+        let backend = |workload| {
+            let (backend, reason) = self.engine.backend(workload)?;
+            reason.into_iter().for_each(self.explain);
+            anyhow::Ok(backend)
+        };
+        Ok(match decision.action(stream) {
+            Action::PadPixels(plan) => {
+                Some(Box::new(pixels::PixelTransform::new(self, plan, backend(plan.workload)?)?))
+            }
+            Action::PadTexture(plan) => {
+                let backend = backend(Workload::Brief)?;
+                Some(Box::new(texture::TextureTransform::new(self, plan, backend, decision)?))
+            }
+            _ => None,
+        })
+    }
+}
