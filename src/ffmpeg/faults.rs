@@ -29,6 +29,7 @@ const HARMLESS: &[&str] = &[
     "Too many level1 elements",
     "Duplicate element",
     "ODML index invalid",
+    "invalid pts",
     "IndexSID ",
     "ignoring IndexSID",
     "index entry ",
@@ -91,6 +92,8 @@ const HARMLESS: &[&str] = &[
     "iCCP with invalid",
     "pHYs after IDAT",
     "data size too small, assuming missing line alignment",
+    "Incorrect number of colors",
+    "not enough data (%d < %u), trying to decode anyway",
     // Messages beside the pictures, and the bookkeeping of references after a clean cut or a splice.
     "SEI type %d size %d truncated",
     "Picture timing SEI",
@@ -114,6 +117,7 @@ const HARMLESS: &[&str] = &[
     "Marker bit missing",
     "low_delay flag set incorrectly",
     "warning: first frame is no keyframe",
+    "Context scratch buffers could not be allocated due to unknown size",
     "hmm, seems the headers are not complete",
     "Unknown Metadata OBU type",
 ];
