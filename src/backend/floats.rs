@@ -22,11 +22,11 @@ const FEWEST_BAND_ROWS: usize = 16;
 pub struct ThroughFloats {
     scene: Scene,
     working: Working,
-    method: Method,
+    method: Coverage,
     outputs: Pool,
 }
 
-enum Method {
+enum Coverage {
     Whole {
         filter: Runner,
         inputs: Pool,
@@ -63,8 +63,8 @@ impl ThroughFloats {
         let mut kind = backend.kind();
         let mut start = |plan: Plan| runner(backend, plan, &mut kind);
         let method = match band_rows {
-            Some(rows) => Method::Banded(Box::new(Banded::new(&working, &floats, plan, under, rows, &mut start)?)),
-            None => Method::Whole {
+            Some(rows) => Coverage::Banded(Box::new(Banded::new(&working, &floats, plan, under, rows, &mut start)?)),
+            None => Coverage::Whole {
                 filter: start(plan)?,
                 inputs: Pool::new(&floats.layout.extents(scene.source), 1),
                 under: under.map(|frame| working.unpack(&frame, picture.size)),
@@ -78,7 +78,7 @@ impl ThroughFloats {
 impl Stage for ThroughFloats {
     fn push(&mut self, frame: Frame, done: &mut Vec<Frame>) -> Result<()> {
         let mut canvas = match &mut self.method {
-            Method::Whole { filter, inputs, under } => {
+            Coverage::Whole { filter, inputs, under } => {
                 let floats = self.working.unpack_to_frame(&frame, self.scene.source, inputs)?;
                 let mut channels = Working::from_frame(&filter(floats)?);
                 if let Some(under) = under {
@@ -86,7 +86,7 @@ impl Stage for ThroughFloats {
                 }
                 self.working.pack(channels, &self.outputs)?
             }
-            Method::Banded(banded) => {
+            Coverage::Banded(banded) => {
                 let mut canvas = self.outputs.take()?;
                 banded.draw(&self.working, &frame, &mut canvas)?;
                 canvas

@@ -67,12 +67,12 @@ impl Naming {
 /// A path with `{dir}`, `{stem}` or `{ext}` in it.
 #[derive(Debug)]
 pub struct Template {
-    parts: Vec<Part>,
+    parts: Vec<NamePart>,
     root: PathBuf,
 }
 
 #[derive(Debug)]
-enum Part {
+enum NamePart {
     Text(OsString),
     Dir,
     Stem,
@@ -84,14 +84,14 @@ impl Template {
     pub fn parse(text: &Path, expected: bool) -> Result<Option<Template>> {
         let (mut parts, mut unknown) = (Vec::new(), None);
         let bytes = text.as_os_str().as_encoded_bytes();
-        let literal = |bytes: &[u8]| Part::Text(os_str(bytes).to_owned());
+        let literal = |bytes: &[u8]| NamePart::Text(os_str(bytes).to_owned());
         let (mut done, mut root) = (0, None);
         for open in (0..bytes.len()).filter(|&index| bytes[index] == b'{') {
             let close = open + 1 + bytes[open + 1..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
             let part = match bytes.get(open..=close) {
-                Some(b"{dir}") => Part::Dir,
-                Some(b"{stem}") => Part::Stem,
-                Some(b"{ext}") => Part::Ext,
+                Some(b"{dir}") => NamePart::Dir,
+                Some(b"{stem}") => NamePart::Stem,
+                Some(b"{ext}") => NamePart::Ext,
                 Some(word @ [_, _, .., b'}']) => {
                     unknown = Some(word.escape_ascii());
                     continue;
@@ -107,7 +107,7 @@ impl Template {
         }
         parts.push(literal(&bytes[done..]));
         if root.is_some() && bytes.ends_with(b"/") {
-            parts.extend([Part::Stem, literal(b"."), Part::Ext]);
+            parts.extend([NamePart::Stem, literal(b"."), NamePart::Ext]);
         }
         Ok(root.map(|end| Template { parts, root: os_str(&bytes[..end]).into() }))
     }
@@ -117,14 +117,14 @@ impl Template {
         let folder: PathBuf = folder.components().filter(|part| matches!(part, Component::Normal(_))).collect();
         let extension = extension.map(OsStr::new).or(name.extension());
         let text = self.parts.iter().enumerate().map(|(index, part)| match part {
-            Part::Text(text) if extension.is_none() && matches!(self.parts.get(index + 1), Some(Part::Ext)) => {
+            NamePart::Text(text) if extension.is_none() && matches!(self.parts.get(index + 1), Some(NamePart::Ext)) => {
                 text.as_encoded_bytes().strip_suffix(b".").filter(|_| index > 0).map_or(&**text, os_str)
             }
-            Part::Text(text) => text,
-            Part::Dir if folder.as_os_str().is_empty() => OsStr::new("."),
-            Part::Dir => folder.as_os_str(),
-            Part::Stem => name.file_stem().unwrap_or_default(),
-            Part::Ext => extension.unwrap_or_default(),
+            NamePart::Text(text) => text,
+            NamePart::Dir if folder.as_os_str().is_empty() => OsStr::new("."),
+            NamePart::Dir => folder.as_os_str(),
+            NamePart::Stem => name.file_stem().unwrap_or_default(),
+            NamePart::Ext => extension.unwrap_or_default(),
         });
         Path::new(&text.collect::<OsString>()).components().collect()
     }

@@ -16,8 +16,12 @@ const HIGH_DEFINITION: usize = 1280;
 impl Decision {
     /// The same job on its first frames.
     pub fn rehearsal(&self) -> Decision {
-        let frame_limit = Some(self.frame_limit.map_or(FRAMES, |limit| limit.min(FRAMES)));
-        Decision { frame_limit, is_rehearsal: self.frame_limit.is_none(), ..self.clone() }
+        Decision { is_rehearsal: true, ..self.clone() }
+    }
+
+    /// How many frames the reader gives at most.
+    pub fn frames_to_read(&self) -> Option<u64> {
+        if self.is_rehearsal { Some(self.frame_limit.unwrap_or(FRAMES).min(FRAMES)) } else { self.frame_limit }
     }
 
     /// The same job with a small canvas, if its own is large. It has the same colours, and so gets the same warnings.

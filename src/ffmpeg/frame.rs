@@ -239,7 +239,7 @@ impl AvFrame {
                 && plane.length >= plane.pitch as usize * (plane.extent.rows - 1) + plane.extent.row_bytes + SLACK
         };
         let frame = if planes.iter().all(in_place) {
-            Frame::new(Decoded { planes, _owner: self })
+            Frame::new(DecoderPlanes { planes, _owner: self })
         } else {
             Frame::build(&extents, 1, |plane, y, row| {
                 // SAFETY: row `y` of the plane, which `self` keeps alive.
@@ -279,17 +279,17 @@ struct RawPlane {
     extent: Extent,
 }
 
-struct Decoded {
+struct DecoderPlanes {
     planes: Vec<RawPlane>,
     _owner: AvFrame,
 }
 
 // SAFETY: the planes are never written while `_owner` refers to them, and FFmpeg's reference counts are atomic.
-unsafe impl Send for Decoded {}
+unsafe impl Send for DecoderPlanes {}
 // SAFETY: as above.
-unsafe impl Sync for Decoded {}
+unsafe impl Sync for DecoderPlanes {}
 
-impl Pixels for Decoded {
+impl Pixels for DecoderPlanes {
     fn planes(&self) -> usize {
         self.planes.len()
     }

@@ -85,8 +85,8 @@ pub struct Metadata {
 impl Metadata {
     /// Reads a whole file. One of an unknown kind has no metadata.
     pub fn read(bytes: &[u8]) -> Metadata {
-        type Reader = fn(&[u8], &mut Metadata) -> Option<()>;
-        let (format, read): (ImageKind, Reader) = match bytes {
+        type Parse = fn(&[u8], &mut Metadata) -> Option<()>;
+        let (format, read): (ImageKind, Parse) = match bytes {
             [0xff, 0xd8, 0xff, ..] => (ImageKind::Jpeg, jpeg::read),
             [0x89, b'P', b'N', b'G', ..] => (ImageKind::Png, png::read),
             [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => (ImageKind::Webp, webp::read),

@@ -24,7 +24,7 @@ pub fn limit_cpu_threads(threads: usize) {
 
 /// What holds the planes of a launch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Storage {
+enum MemoryKind {
     Buffer,
     /// For a single slice. PoCL writes to it faster than to an array.
     Image,

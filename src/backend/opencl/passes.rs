@@ -6,14 +6,14 @@ use ocl::core::Event;
 
 use super::ffi::{Argument, Launcher, Queue, Surface, buffer_of};
 use super::runtime::{FILTER_ACROSS, FILTER_DOWN, KernelSource, PAD};
-use super::{Runtime, Storage};
+use super::{MemoryKind, Runtime};
 use crate::pad::frame::Plane;
 use crate::pad::plan::{Backdrop, CHUNK, PlanePlan, Sample, Sampling, Taps};
 
 /// What all the planes of a session have in common.
 pub struct Builder<'a> {
     pub runtime: &'a Runtime,
-    pub storage: Storage,
+    pub storage: MemoryKind,
     pub row_per_item: bool,
     /// The most source slices in a launch.
     pub slices: usize,
@@ -149,9 +149,9 @@ impl Builder<'_> {
 
     fn launcher(&self, source: KernelSource, sample: Option<Sample>, defines: &str) -> Result<Launcher> {
         let storage = match self.storage {
-            Storage::Buffer => "",
-            Storage::Image => " -D IMAGES",
-            Storage::ImageArray => " -D IMAGES -D ARRAYS",
+            MemoryKind::Buffer => "",
+            MemoryKind::Image => " -D IMAGES",
+            MemoryKind::ImageArray => " -D IMAGES -D ARRAYS",
         };
         let items = if self.row_per_item { " -D ROW_PER_ITEM" } else { "" };
         let sample = sample.map(|sample| format!(" -D SAMPLE_BYTES={}", sample.bytes)).unwrap_or_default();

@@ -8,7 +8,7 @@ use ocl::core::{Event, MemFlags};
 
 use super::ffi::{self, Argument, Held, PlaneShape, Queue, Surface};
 use super::passes::{Builder, Passes, Work};
-use super::{Runtime, Storage, Tuning};
+use super::{MemoryKind, Runtime, Tuning};
 use crate::backend::{BackendKind, Stage};
 use crate::pad::frame::{Canvas, Frame, Pool};
 use crate::pad::layout::Extent;
@@ -44,7 +44,7 @@ pub struct OpenClSession {
     flights: VecDeque<Flight>,
     runtime: Arc<Runtime>,
     plan: Plan,
-    storage: Storage,
+    storage: MemoryKind,
     tuning: Tuning,
     frames_per_launch: usize,
     passes: Vec<Passes>,
@@ -82,10 +82,10 @@ impl OpenClSession {
             from.iter().chain(&to).all(|plane| Size::new(plane.row_bytes.div_ceil(CHUNK), plane.rows).fits_in(limit))
         };
         let storage = match slices {
-            _ if !tuning.image_limit.is_some_and(fits) => Storage::Buffer,
-            (1, 1) => Storage::Image,
-            (_, slices) if slices <= runtime.array_limit => Storage::ImageArray,
-            _ => Storage::Buffer,
+            _ if !tuning.image_limit.is_some_and(fits) => MemoryKind::Buffer,
+            (1, 1) => MemoryKind::Image,
+            (_, slices) if slices <= runtime.array_limit => MemoryKind::ImageArray,
+            _ => MemoryKind::Buffer,
         };
 
         let builder = Builder { runtime, storage, row_per_item: tuning.row_per_item, slices: slices.0 };
@@ -130,7 +130,7 @@ impl OpenClSession {
     }
 
     pub fn kind(&self) -> BackendKind {
-        if self.storage == Storage::Buffer { BackendKind::OpenClBuffer } else { BackendKind::OpenClImage }
+        if self.storage == MemoryKind::Buffer { BackendKind::OpenClBuffer } else { BackendKind::OpenClImage }
     }
 
     /// Keeps all later launches from starting until `gate` is complete.
@@ -141,7 +141,7 @@ impl OpenClSession {
 
     /// Whether kernels can read `frame` where it lies.
     fn can_share(&self, frame: &Frame) -> bool {
-        let any_alignment = self.tuning.row_per_item && self.storage == Storage::Buffer;
+        let any_alignment = self.tuning.row_per_item && self.storage == MemoryKind::Buffer;
         let aligned = |plane: crate::pad::frame::Plane<'_>| {
             plane.pitch.is_multiple_of(CHUNK)
                 && plane.data.as_ptr().addr().is_multiple_of(CHUNK)

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::band::{Band, crop, in_blocks};
 use super::rows::add_row;
-use super::sweep::{PlaneRows, Runner, Source, Sweep};
+use super::sweep::{PlaneRows, Runner, Sweep, SweepInput};
 use super::{Channel, Working};
 use crate::pad::frame::{Canvas, Frame, Pool};
 use crate::pad::plan::{Plan, Scene, Taps};
@@ -90,7 +90,7 @@ impl Banded {
     /// Fills `canvas` from `frame`. Both have the format that `working` converts.
     pub fn draw(&mut self, working: &Working, frame: &Frame, canvas: &mut Canvas) -> Result<()> {
         let native = &working.signals.layout;
-        let source = Source { working, frame, size: self.scene.source, band_rows: self.band_rows };
+        let source = SweepInput { working, frame, size: self.scene.source, band_rows: self.band_rows };
         let mut nodes = None;
         for (number, (band, rows)) in self.bands.iter().zip(&self.picture_rows).enumerate() {
             if let Some(blur) = &mut self.blur

@@ -24,7 +24,7 @@ pub type Runner = Box<dyn FnMut(Frame) -> Result<Frame> + Send>;
 pub type PlaneRows = Vec<Range<usize>>;
 
 /// A frame in its own format, and the way to read it.
-pub struct Source<'a> {
+pub struct SweepInput<'a> {
     pub working: &'a Working,
     pub frame: &'a Frame,
     pub size: Size,
@@ -68,7 +68,7 @@ impl Sweep {
     }
 
     /// A frame whose planes start with these `rows` of the result.
-    pub fn run(&mut self, source: &Source<'_>, rows: &PlaneRows) -> Result<Frame> {
+    pub fn run(&mut self, source: &SweepInput<'_>, rows: &PlaneRows) -> Result<Frame> {
         let native = &source.working.signals.layout;
         let mut sums = self.sums.take()?;
         for plane in 0..rows.len() {
@@ -97,7 +97,7 @@ impl Sweep {
     }
 
     /// The source's columns of pixels that are read, and those beside them that resampling their chroma reads.
-    fn source_columns(&self, source: &Source<'_>) -> Range<usize> {
+    fn source_columns(&self, source: &SweepInput<'_>) -> Range<usize> {
         let mut start = usize::MAX;
         let mut end = 0;
         for (columns, texel) in self.columns.iter().zip(&source.working.layout.planes) {
@@ -109,7 +109,7 @@ impl Sweep {
     }
 
     /// The source's rows of pixels that `rows` are made from.
-    fn source_rows(&self, source: &Source<'_>, rows: &PlaneRows) -> Range<usize> {
+    fn source_rows(&self, source: &SweepInput<'_>, rows: &PlaneRows) -> Range<usize> {
         let mut start = usize::MAX;
         let mut end = 0;
         for ((taps, rows), texel) in self.down.iter().zip(rows).zip(&source.working.layout.planes) {

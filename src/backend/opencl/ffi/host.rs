@@ -6,7 +6,7 @@ use ocl::ffi;
 
 use super::queue::{Queue, wait};
 use super::{PlaneShape, Surface};
-use crate::backend::opencl::Storage;
+use crate::backend::opencl::MemoryKind;
 use crate::pad::frame::{Canvas, Frame, Memory};
 use crate::pad::layout::Extent;
 
@@ -25,7 +25,7 @@ impl Held {
         Held { source, canvas: Some(canvas), queues: queues.to_vec(), views: Vec::new() }
     }
 
-    fn source_plane(&self, plane: usize, storage: Storage, slices: usize) -> (PlaneShape, *const u8) {
+    fn source_plane(&self, plane: usize, storage: MemoryKind, slices: usize) -> (PlaneShape, *const u8) {
         let plane = self.source.plane(plane);
         let shape = PlaneShape { storage, extent: plane.extent, pitch: plane.pitch, slices };
         assert!(
@@ -35,7 +35,7 @@ impl Held {
         (shape, plane.data.as_ptr())
     }
 
-    fn canvas_plane(&mut self, plane: usize, storage: Storage, slices: usize) -> (PlaneShape, *mut u8) {
+    fn canvas_plane(&mut self, plane: usize, storage: MemoryKind, slices: usize) -> (PlaneShape, *mut u8) {
         let plane = self.canvas.as_mut().expect("held until released").plane_mut(plane);
         assert!(plane.data.len() >= plane.pitch * plane.extent.rows * slices);
         (PlaneShape { storage, extent: plane.extent, pitch: plane.pitch, slices }, plane.data.as_mut_ptr())
@@ -46,7 +46,7 @@ impl Held {
         &mut self,
         context: &Context,
         plane: usize,
-        storage: Storage,
+        storage: MemoryKind,
         slices: (usize, usize),
     ) -> Result<(Surface, Surface)> {
         let (shape, host) = self.source_plane(plane, storage, slices.0);
@@ -156,7 +156,7 @@ unsafe impl Sync for Pinned {}
 /// `length` zeroed bytes of pinned memory.
 pub fn pinned(context: &Context, queue: &Queue, length: usize) -> Result<Box<dyn Memory>> {
     let shape = PlaneShape {
-        storage: Storage::Buffer,
+        storage: MemoryKind::Buffer,
         extent: Extent { row_bytes: length, rows: 1 },
         pitch: length,
         slices: 1,

@@ -18,7 +18,7 @@ use ocl::core::{
 use ocl::ffi;
 pub use queue::{Argument, Launcher, Queue};
 
-use super::Storage;
+use super::MemoryKind;
 use crate::diagnostics::coded;
 use crate::pad::layout::Extent;
 use crate::pad::plan::CHUNK;
@@ -91,7 +91,7 @@ fn create_buffer(context: &Context, flags: MemFlags, length: usize, host: *const
 /// The shape of one plane of a launch.
 #[derive(Clone, Copy)]
 pub struct PlaneShape {
-    pub storage: Storage,
+    pub storage: MemoryKind,
     pub extent: Extent,
     pub pitch: usize,
     pub slices: usize,
@@ -99,12 +99,12 @@ pub struct PlaneShape {
 
 impl PlaneShape {
     fn is_image(&self) -> bool {
-        self.storage != Storage::Buffer
+        self.storage != MemoryKind::Buffer
     }
 
     /// The bytes from slice to slice in host memory, which OpenCL wants as 0 for a plain image.
     fn slice_pitch(&self) -> usize {
-        if self.storage == Storage::ImageArray { self.pitch * self.extent.rows } else { 0 }
+        if self.storage == MemoryKind::ImageArray { self.pitch * self.extent.rows } else { 0 }
     }
 
     fn region(&self) -> [usize; 3] {
@@ -146,7 +146,8 @@ impl Surface {
         }
         let [width, height, slices] = shape.region();
         let (pitch, slice_pitch) = if host.is_null() { (0, 0) } else { (shape.pitch, shape.slice_pitch()) };
-        let kind = if shape.storage == Storage::Image { MemObjectType::Image2d } else { MemObjectType::Image2dArray };
+        let kind =
+            if shape.storage == MemoryKind::Image { MemObjectType::Image2d } else { MemObjectType::Image2dArray };
         let descriptor = ImageDescriptor::new(kind, width, height, 1, slices, pitch, slice_pitch, None);
         let mut status = 0;
         // SAFETY: `host` is null, or a held plane of this shape.

@@ -20,7 +20,7 @@ const JOIN_BYTES: i64 = 1 << 20;
 pub struct Damage {
     first: Option<String>,
     /// A fault that showed before reading came to it. It is told of at the end.
-    foreseen: Option<String>,
+    ahead: Option<String>,
     /// While set, the container's faults are those of a capture that starts between key frames.
     pub is_tuning_in: bool,
     /// The earliest start and the latest end of any packet, in microseconds.
@@ -32,6 +32,8 @@ pub struct Damage {
     position: i64,
     /// Where reading was when `first` was noted.
     noted_at: i64,
+    /// Whether `first` is an incomplete packet.
+    is_first_incomplete: bool,
     is_last_packet_shrunk: bool,
     /// The file's length, and the least that its header or its index says it has.
     length: Option<u64>,
@@ -59,7 +61,7 @@ impl Damage {
         file: Option<&Input>,
     ) -> Result<Damage> {
         let mut damage = Damage {
-            foreseen: first_fault(demuxer.faults())?,
+            ahead: first_fault(demuxer.faults())?,
             length: file.and_then(Input::length),
             stated_length: structure::stated_length(rules.ending, head).unwrap_or(0),
             ..Damage::default()
@@ -77,13 +79,13 @@ impl Damage {
         if let Some(file) = file
             && let Some(cause) = structure::bad_end(rules.ending, file).reading()?
         {
-            damage.foresee(cause);
+            damage.note_ahead(cause);
         }
         Ok(damage)
     }
 
-    pub fn foresee(&mut self, cause: &str) {
-        self.foreseen = Some(cause.to_owned());
+    pub fn note_ahead(&mut self, cause: &str) {
+        self.ahead = Some(cause.to_owned());
     }
 
     pub fn is_seen(&self) -> bool {
@@ -92,14 +94,17 @@ impl Damage {
 
     /// Two whole recordings that are joined look like lost packets, until the clock jumps just after.
     pub fn see_splice(&mut self) {
-        self.first.take_if(|first| first.contains(INCOMPLETE) && self.position - self.noted_at < JOIN_BYTES);
-        self.foreseen.take_if(|sign| sign == INCOMPLETE);
+        if self.is_first_incomplete && self.position - self.noted_at < JOIN_BYTES {
+            self.first = None;
+        }
+        self.ahead.take_if(|sign| sign == INCOMPLETE);
     }
 
     /// Notes a fault at `time` in microseconds, or else where reading is.
     pub fn note(&mut self, cause: impl Display, time: Option<i64>) {
         if self.first.is_none() {
             self.noted_at = self.position;
+            self.is_first_incomplete = cause.to_string() == INCOMPLETE;
             let (start, end) = self.span.unwrap_or_default();
             let seconds = time.unwrap_or(end).saturating_sub(start).max(0) as f64 / 1e6;
             self.first = Some(format!(
@@ -166,7 +171,7 @@ impl Damage {
 
     /// Notes what is known to be wrong without reading any further.
     pub fn see_the_rest(&mut self) {
-        if let Some(cause) = self.foreseen.take() {
+        if let Some(cause) = self.ahead.take() {
             self.note(cause, None);
         }
         if let Some(length) = self.length.filter(|length| *length < self.stated_length) {

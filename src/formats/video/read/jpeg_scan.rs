@@ -9,7 +9,7 @@ const TOLERANCE: usize = 8;
 /// Whether a scan of `file` is not as long as its blocks. A kind of JPEG that this cannot follow passes.
 pub fn has_broken_scan(file: &[u8]) -> bool {
     let has_zeros = |(.., coded): Segment<'_>| coded.as_chunks().0.contains(&[0; 16]);
-    segments(file).any(has_zeros) && Picture::default().fits(file) == Some(false)
+    segments(file).any(has_zeros) && CodedPicture::default().fits(file) == Some(false)
 }
 
 /// A marker, its contents, and the coded data that follows it.
@@ -30,17 +30,17 @@ fn segments(file: &[u8]) -> impl Iterator<Item = Segment<'_>> {
 }
 
 #[derive(Default)]
-struct Picture<'a> {
+struct CodedPicture<'a> {
     is_progressive: bool,
     width: usize,
     height: usize,
-    components: Vec<Component>,
+    components: Vec<ScanComponent>,
     /// Four for DC, then four for AC: the count of codes of each length, and then their symbols.
     tables: [&'a [u8]; 8],
     restart_interval: usize,
 }
 
-struct Component {
+struct ScanComponent {
     id: u8,
     across: usize,
     down: usize,
@@ -48,7 +48,7 @@ struct Component {
     known: Vec<u64>,
 }
 
-impl<'a> Picture<'a> {
+impl<'a> CodedPicture<'a> {
     fn fits(&mut self, file: &'a [u8]) -> Option<bool> {
         let number = |bytes: &[u8], at: usize| Some(usize::from(u16::from_be_bytes(*bytes.get(at..)?.first_chunk()?)));
         for (marker, mut contents, coded) in segments(file) {
@@ -58,7 +58,7 @@ impl<'a> Picture<'a> {
                     (self.height, self.width) = (number(contents, 1)?, number(contents, 3)?);
                     let component = |&[id, sampling, _]: &[u8; 3]| {
                         let [across, down] = [sampling >> 4, sampling & 15].map(|count| usize::from(count.max(1)));
-                        Component { id, across, down, known: Vec::new() }
+                        ScanComponent { id, across, down, known: Vec::new() }
                     };
                     self.components = contents.get(6..)?.as_chunks().0.iter().map(component).collect();
                 }
@@ -254,7 +254,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(3);
         for round in 0..20 {
             let mut file = photo(&mut rng, round % 2 == 0);
-            assert_eq!(Picture::default().fits(&file), Some(true), "round {round}");
+            assert_eq!(CodedPicture::default().fits(&file), Some(true), "round {round}");
             let (.., longest) = segments(&file).max_by_key(|(.., coded)| coded.len()).unwrap();
             let at = longest.as_ptr().addr() - file.as_ptr().addr() + rng.usize(..longest.len() / 2);
             file[at..at + 512].fill(0);
@@ -270,7 +270,7 @@ mod tests {
             .map(|round| {
                 let mut file = whole[round % 2].clone();
                 (0..3).for_each(|_| file[rng.usize(..500)] = rng.u8(..));
-                Picture::default().fits(&file)
+                CodedPicture::default().fits(&file)
             })
             .collect();
         assert!([None, Some(false), Some(true)].iter().all(|answer| answers.contains(answer)));

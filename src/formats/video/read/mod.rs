@@ -77,7 +77,7 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
             _ => Metadata::read(reader.ahead.front().and_then(|(packet, _)| packet.data()).unwrap_or_default()),
         };
         if let Some(cause) = source.metadata.damage() {
-            reader.packets.damage.foresee(cause);
+            reader.packets.damage.note_ahead(cause);
         }
     }
     for (index, mut decoder) in std::mem::take(&mut reader.decoders) {

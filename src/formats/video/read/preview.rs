@@ -8,7 +8,7 @@ use crate::ffmpeg::{AvFrame, MICROSECONDS, Packet, Rescale, Stream, StreamKind};
 const INTERLEAVING: i64 = 10_000_000;
 
 /// A decoder's frame with its stream's index, or a packet.
-pub enum Piece {
+pub enum FrameOrPacket {
     Frame(usize, AvFrame),
     Packet(Packet),
 }
@@ -44,16 +44,16 @@ impl Preview {
     }
 
     /// Moves `piece`, and the packets that it clears, to `passed` if they come before the end.
-    pub fn offer(&mut self, piece: Piece, streams: &[Stream], passed: &mut VecDeque<Piece>) {
+    pub fn offer(&mut self, piece: FrameOrPacket, streams: &[Stream], passed: &mut VecDeque<FrameOrPacket>) {
         match piece {
-            Piece::Frame(index, frame) if self.wants_frames(index) => {
+            FrameOrPacket::Frame(index, frame) if self.wants_frames(index) => {
                 self.owed.entry(index).and_modify(|owed| *owed -= 1);
                 let end = frame.pts().saturating_add(frame.duration());
                 self.end = self.end.max(end.rescale(streams[index].time_base, MICROSECONDS));
-                passed.push_back(Piece::Frame(index, frame));
+                passed.push_back(FrameOrPacket::Frame(index, frame));
             }
-            Piece::Frame(..) => {}
-            Piece::Packet(packet) => {
+            FrameOrPacket::Frame(..) => {}
+            FrameOrPacket::Packet(packet) => {
                 let time = packet
                     .pts()
                     .or(packet.dts())
@@ -63,7 +63,7 @@ impl Preview {
         }
         for (time, packet) in std::mem::take(&mut self.held) {
             if time < self.end {
-                passed.push_back(Piece::Packet(packet));
+                passed.push_back(FrameOrPacket::Packet(packet));
             } else if !self.has_all_frames() {
                 self.held.push_back((time, packet));
             } else if time.saturating_sub(self.end) > INTERLEAVING {
@@ -75,7 +75,7 @@ impl Preview {
     }
 
     /// The input has ended. If that came first, nothing is cut.
-    pub fn finish(&mut self, passed: &mut VecDeque<Piece>) {
-        passed.extend(self.held.drain(..).map(|(_, packet)| Piece::Packet(packet)));
+    pub fn finish(&mut self, passed: &mut VecDeque<FrameOrPacket>) {
+        passed.extend(self.held.drain(..).map(|(_, packet)| FrameOrPacket::Packet(packet)));
     }
 }

@@ -9,7 +9,7 @@ use super::damage::Damage;
 use super::decode::VideoDecoder;
 use super::describe::Presentation;
 use super::packets::Packets;
-use super::preview::{Piece, Preview};
+use super::preview::{FrameOrPacket, Preview};
 use super::sound::SoundCheck;
 use crate::decide::{Action, Decision};
 use crate::diagnostics::{Warnings, coded};
@@ -30,9 +30,10 @@ pub struct StreamReader {
     /// The video streams whose packets are copied, with the size that their key frames must have.
     copied: BTreeMap<usize, Size>,
     sounds: BTreeMap<usize, SoundCheck>,
-    passed: VecDeque<Piece>,
+    passed: VecDeque<FrameOrPacket>,
     preview: Option<Preview>,
-    is_rehearsal: bool,
+    /// Whether the few frames of a dry run stand for a run that reads them all.
+    stands_for_all: bool,
     /// Whether to stop after the packets that were read ahead.
     is_cut_off: bool,
     is_done: bool,
@@ -56,12 +57,12 @@ impl Reader for StreamReader {
                 self.decoders.remove(&index);
             }
         }
-        if let Some(frames) = decision.frame_limit {
+        if let Some(frames) = decision.frames_to_read() {
             let decoded = self.decoders.keys().copied().filter(|index| !self.copied.contains_key(index));
             self.preview = decision.pads().then(|| Preview::new(frames, decoded, &self.packets.streams));
             self.is_cut_off = self.preview.is_none();
         }
-        self.is_rehearsal = decision.is_rehearsal;
+        self.stands_for_all = decision.is_rehearsal && decision.frame_limit.is_none();
         Ok(())
     }
 
@@ -75,11 +76,13 @@ impl Reader for StreamReader {
             }
         }
         Ok(match self.passed.pop_front() {
-            Some(Piece::Frame(stream, frame)) => {
+            Some(FrameOrPacket::Frame(stream, frame)) => {
                 let (format, frame) = self.presentations[&stream].present(frame, &mut self.packets.warnings)?;
                 Some(Item { stream, payload: Payload::Decoded(format, frame) })
             }
-            Some(Piece::Packet(packet)) => Some(Item { stream: packet.stream(), payload: Payload::Packet(packet) }),
+            Some(FrameOrPacket::Packet(packet)) => {
+                Some(Item { stream: packet.stream(), payload: Payload::Packet(packet) })
+            }
             None => None,
         })
     }
@@ -87,7 +90,7 @@ impl Reader for StreamReader {
     fn finish(self: Box<Self>) -> Warnings {
         let Packets { mut damage, mut warnings, .. } = self.packets;
         // A preview is whole if its own frames are, but a still has no more to it than the preview.
-        if self.is_rehearsal || self.packets.rules.content == super::Content::Images {
+        if self.stands_for_all || self.packets.rules.content == super::Content::Images {
             damage.see_the_rest();
         }
         damage.report(&mut warnings);
@@ -106,7 +109,7 @@ impl StreamReader {
             sounds: BTreeMap::new(),
             passed: VecDeque::new(),
             preview: None,
-            is_rehearsal: false,
+            stands_for_all: false,
             is_cut_off: false,
             is_done: false,
         }
@@ -160,7 +163,7 @@ impl StreamReader {
             }
             _ => {}
         }
-        self.pass(Piece::Packet(packet));
+        self.pass(FrameOrPacket::Packet(packet));
         Ok(())
     }
 
@@ -216,13 +219,13 @@ impl StreamReader {
                     ));
                 }
                 Some(_) => {}
-                None => self.pass(Piece::Frame(index, frame)),
+                None => self.pass(FrameOrPacket::Frame(index, frame)),
             }
         }
         Ok(())
     }
 
-    fn pass(&mut self, piece: Piece) {
+    fn pass(&mut self, piece: FrameOrPacket) {
         match &mut self.preview {
             Some(preview) => preview.offer(piece, &self.packets.streams, &mut self.passed),
             None => self.passed.push_back(piece),

@@ -38,7 +38,7 @@ pub fn is_stale_for_video(key: &str) -> bool {
 }
 
 /// What a muxer is set up from.
-pub struct Header<'a> {
+pub struct MovieHeader<'a> {
     pub source: &'a Source,
     pub container: &'a Container,
     pub outlets: Vec<&'a Outlet>,
@@ -47,10 +47,10 @@ pub struct Header<'a> {
     pub end: Option<i64>,
 }
 
-impl Header<'_> {
+impl MovieHeader<'_> {
     /// Writes the header. The streams of the output are in the order of the outlets.
     pub fn write(&self, output: Output) -> Result<Muxer> {
-        let Header { source, container, .. } = *self;
+        let MovieHeader { source, container, .. } = *self;
         let encodings = || self.outlets.iter().filter_map(|outlet| outlet.encoding());
         let mut muxer = Muxer::new(container.format)?;
         for outlet in &self.outlets {

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use audit::Audit;
-use header::Header;
+use header::MovieHeader;
 use outlet::Outlet;
 use sink::Sink;
 
@@ -33,8 +33,8 @@ impl MovieWriter {
         for stream in source.streams.iter().filter(|stream| decision.action(stream.index).is_kept()) {
             outlets.insert(stream.index, Outlet::open(stream, outlets.len(), decision, container)?);
         }
-        let frames = decision.frame_limit.filter(|_| decision.pads() && !decision.is_rehearsal);
-        let header = Header {
+        let frames = decision.frame_limit.filter(|_| decision.pads());
+        let header = MovieHeader {
             source,
             container,
             outlets: outlets.values().collect(),

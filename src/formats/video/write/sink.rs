@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::header::Header;
+use super::header::MovieHeader;
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
 use crate::ffmpeg::{MICROSECONDS, Muxer, Packet, Rational, Rescale, StreamKind};
 use crate::formats::video::read::delay;
@@ -38,7 +38,7 @@ pub struct Sink {
 }
 
 impl Sink {
-    pub fn open(header: &Header<'_>, to: Destination<'_>) -> Result<Sink> {
+    pub fn open(header: &MovieHeader<'_>, to: Destination<'_>) -> Result<Sink> {
         let output = to.open()?;
         let readable = if to.is_file() {
             output.try_clone().writing()?
