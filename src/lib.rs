@@ -25,6 +25,7 @@ mod decide;
 mod diagnostics;
 mod ffmpeg;
 mod formats;
+mod imaging;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;

@@ -62,7 +62,7 @@ impl Clip {
         let extents = layout.extents(source);
         let first = Frame::build(&extents, 1, |plane, y, row| {
             for (index, c) in layout.components.iter().enumerate().filter(|(_, c)| c.plane == plane) {
-                let peak = if layout.float { 1.0 } else { c.peak().into() };
+                let peak = if layout.float { 1.0 } else { c.peak() as f64 };
                 let solid = case.opaque && layout.alpha && index + 1 == layout.components.len();
                 for x in 0..source.width.div_ceil(c.block.width) {
                     layout.write(c, row, x, if solid { peak } else { peak * ((x * 7 + y * 3) % 256) as f64 / 255.0 });

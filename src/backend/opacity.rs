@@ -35,7 +35,7 @@ impl ByOpacity {
             return Ok(None);
         };
         let mut codes = vec![0.0; layout.components.len() - 1];
-        codes.push(alpha.peak().into());
+        codes.push(layout.white(alpha));
         // Weights sum to exactly one, so alpha that is filtered like a colour stays at its peak.
         let opaque = Padder::for_any_frame(backend, &Scene { layout: solid, ..scene.clone() }, background.cloned())?;
         let kind = opaque.kind();

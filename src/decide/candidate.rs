@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::codecs::{Builtin, Codec, RAW, Sizes};
-use super::containers::{Container, Timing};
+use super::codecs::{Codec, RAW, Sizes};
+use super::containers::Container;
+use super::images::{Exactness, Facts, ImageRules};
 use super::options::OutputOptions;
 use super::origin::Origin;
 use crate::diagnostics::{WarningCode, Warnings, coded, usage};
@@ -16,7 +17,8 @@ use crate::pixels::Traits;
 pub struct CodecCandidate {
     pub name: String,
     pub codec: Codec,
-    /// Empty where we encode it ourselves.
+    /// The format's own writer, or else FFmpeg's encoders.
+    pub image: Option<&'static ImageRules>,
     pub encoders: Vec<EncoderInfo>,
     pub formats: Vec<PixFmt>,
 }
@@ -48,41 +50,58 @@ fn encoders_of(codec: &str) -> Vec<EncoderInfo> {
 }
 
 impl CodecCandidate {
-    fn new(mut encoders: Vec<EncoderInfo>, container: &Container, options: &OutputOptions) -> Option<CodecCandidate> {
+    fn new(encoders: Vec<EncoderInfo>, container: &Container) -> Option<CodecCandidate> {
         let name = encoders.first()?.codec();
         let codec = Codec::find(&name);
         let raw_fits = |format: &PixFmt| container.holds_raw(*format);
-        let own = match (container.rules.timing, codec.builtin) {
-            (Timing::Still, Some(Builtin::Jpeg)) if options.encoder_options.is_empty() => Some(Builtin::jpeg_formats()),
-            (Timing::Animation, Some(Builtin::Gif)) => Some(vec![PixFmt::known("bgra")]),
-            _ => None,
-        };
-        encoders.retain(|_| own.is_none());
         let listed =
             |encoder: &EncoderInfo| encoder.formats().unwrap_or_else(|| PixFmt::all().filter(raw_fits).collect());
         let mut formats = Vec::new();
-        for format in own.unwrap_or_else(|| encoders.iter().flat_map(listed).collect()) {
+        for format in encoders.iter().flat_map(listed) {
             let alpha_works = codec.side_alpha.is_none_or(|only| only == format.name() && container.is_matroska());
             let hardware = format.descriptor().hardware;
             if !hardware && !formats.contains(&format) && (alpha_works || !Traits::of(format).alpha) {
                 formats.push(format);
             }
         }
-        (!formats.is_empty()).then_some(CodecCandidate { name, codec, encoders, formats })
+        (!formats.is_empty()).then_some(CodecCandidate { name, codec, image: None, encoders, formats })
+    }
+
+    /// The container's own writer, if it has one that takes this job.
+    pub fn of_image(facts: Facts<'_>) -> Result<Option<CodecCandidate>> {
+        let Some(rules) = facts.container.rules.image.filter(|rules| (rules.serves)(facts)) else { return Ok(None) };
+        let name = facts.container.rules.video[0].to_owned();
+        if let Some(asked) = &facts.options.codec
+            && encoders_named(asked)?.iter().all(|encoder| encoder.codec() != name)
+        {
+            return Ok(None);
+        }
+        let codec = Codec { sizes: rules.sizes, image: Some(rules.kind), ..Codec::find(&name) };
+        Ok(Some(CodecCandidate {
+            name,
+            codec,
+            image: Some(rules),
+            encoders: Vec::new(),
+            formats: (rules.formats)(facts),
+        }))
     }
 
     pub fn is_always_lossless(&self) -> bool {
-        CodecInfo::find(&self.name).is_some_and(CodecInfo::is_always_lossless)
+        match self.image {
+            Some(rules) => rules.exactness == Exactness::Always,
+            None => CodecInfo::find(&self.name).is_some_and(CodecInfo::is_always_lossless),
+        }
     }
 
     pub fn can_be_lossless(&self) -> bool {
         self.is_always_lossless()
+            || self.image.is_some_and(|rules| rules.exactness == Exactness::Optional)
             || self.encoders.iter().any(|encoder| self.codec.recipe(&encoder.name()).lossless.is_some())
     }
 
     /// The codec that the user named.
-    pub fn named(name: &str, container: &Container, options: &OutputOptions) -> Result<CodecCandidate> {
-        let candidate = CodecCandidate::new(encoders_named(name)?, container, options);
+    pub fn named(name: &str, container: &Container) -> Result<CodecCandidate> {
+        let candidate = CodecCandidate::new(encoders_named(name)?, container);
         candidate.filter(|candidate| container.holds_video(&candidate.name)).ok_or_else(|| {
             let held = Codec::names().filter(|name| !encoders_of(name).is_empty() && container.holds_video(name));
             usage!(
@@ -101,9 +120,8 @@ impl CodecCandidate {
         options: &OutputOptions,
         warnings: &mut Warnings,
     ) -> Result<CodecCandidate> {
-        let candidate = |name: &str| {
-            CodecCandidate::new(encoders_of(name), container, options).filter(|_| container.holds_video(name))
-        };
+        let candidate =
+            |name: &str| CodecCandidate::new(encoders_of(name), container).filter(|_| container.holds_video(name));
         let kin = match Codec::find(&origin.codec).sizes {
             Sizes::Fixed(kin) => Some(kin),
             _ => None,

@@ -158,6 +158,7 @@ fn quality(
         ("--bitrate", options.bitrate.is_some() && storage.has_no_rate_control()),
         ("--crf", options.crf.is_some() && !uses_crf),
         ("--preset", options.preset.is_some() && speed.is_none()),
+        ("--quality", options.quality.is_some()),
     ];
     warn_of_unused(&encoder.name(), &unused, warnings);
     Ok(())

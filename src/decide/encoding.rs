@@ -4,20 +4,22 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::codecs::{Builtin, Codec, RAW};
+use super::codecs::{Codec, RAW};
 use super::containers::{Container, Timing};
-use super::encoder_options::{self, quantizer, warn_of_unused};
+use super::encoder_options;
+use super::images::{Facts, Tuning, png};
 use super::options::OutputOptions;
 use super::origin::Origin;
 use super::storage::Storage;
 use crate::diagnostics::{WarningCode, Warnings, coded, usage};
 use crate::ffmpeg::side_data::{self, SideKind};
 use crate::ffmpeg::{self, EncoderInfo, Palette, Rational};
+use crate::metadata::ImageKind;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Matrix, UNSPECIFIED};
 use crate::pad::geometry::Geometry;
 use crate::pad::units::{Ratio, Size};
-use crate::pixels::Traits;
+use crate::pixels::{Traits, profile_of_tags};
 use crate::source::Video;
 
 /// Side data that holds for a whole stream, and is as true of the canvas as of the picture.
@@ -42,8 +44,8 @@ pub enum Coder {
         /// Whether the user gave any of them.
         has_users_options: bool,
     },
-    /// One of ours, with `--crf` as a quantizer.
-    Builtin(Builtin, Option<f64>),
+    /// An image format's own writer.
+    Image(ImageKind, Tuning),
 }
 
 /// How the canvases of one stream are encoded.
@@ -55,6 +57,9 @@ pub struct Encoding {
     pub coder: Coder,
     pub size: Size,
     pub stored: PixFmt,
+    pub lossless: bool,
+    /// With 0, the encoder takes as many as it likes.
+    pub threads: usize,
     /// The input's palette, with the border's colour in it if it had a spare entry.
     pub palette: Option<Arc<Palette>>,
     pub sar: Option<Ratio>,
@@ -85,7 +90,9 @@ impl Encoding {
             coder: Coder::None,
             size: geometry.canvas,
             stored: storage.stored,
-            palette: storage.palette.clone(),
+            lossless: storage.lossless,
+            threads: 1,
+            palette: storage.palette.as_ref().map(|shared| shared.colors.clone()),
             sar: Some(geometry.sar).filter(|sar| *sar != Ratio::ONE || video.format.sar.is_some()),
             tags,
             written_tags: ColorTags { matrix: if is_untagged { Matrix(UNSPECIFIED) } else { tags.matrix }, ..tags },
@@ -105,16 +112,19 @@ impl Encoding {
         threads: usize,
         warnings: &mut Warnings,
     ) -> Result<()> {
-        if container.is_image() && !origin.source.is_image() {
-            self.warn_of_video_colors(origin, warnings);
-        }
+        self.threads = threads;
         let timing = container.rules.timing;
-        let mut encoder = storage.encoder(self.size, timing, origin.has_hdr10_plus());
-        if let (Some(_), Some(excess)) = (encoder, ffmpeg::excess(self.size)) {
-            if self.codec.builtin.is_none() || timing != Timing::Still || !output.encoder_options.is_empty() {
+        let mut image = storage.candidate.image;
+        let is_foreign = !origin.source.is_image() || (!container.like_input && origin.source.is_still());
+        if container.is_image() && is_foreign && !image.is_some_and(|rules| rules.states_tags) {
+            self.warn_of_tags(origin, warnings);
+        }
+        if let (None, Some(excess)) = (image, ffmpeg::excess(self.size)) {
+            if self.codec.image != Some(ImageKind::Png) || timing != Timing::Still || !output.encoder_options.is_empty()
+            {
                 return Err(coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one"));
             }
-            encoder = None;
+            image = Some(&png::RULES);
         }
         if let Some(side) = self.codec.longest_side.filter(|side| self.size.width.max(self.size.height) > *side) {
             let (name, size) = (&self.name, self.size);
@@ -123,42 +133,39 @@ impl Encoding {
                 "{size} is over {name}'s limit of {side} a side; ask for a smaller canvas"
             ));
         }
-        self.coder = match (encoder, self.codec.builtin) {
-            (Some(info), _) => Coder::Ffmpeg {
-                info,
-                options: encoder_options::list(self, info, origin, storage, container, output, threads, warnings)?,
-                has_users_options: !output.encoder_options.is_empty(),
-            },
-            (None, Some(builtin)) => {
-                if let Some((key, _)) = output.encoder_options.first() {
-                    return Err(usage!(
-                        "{} has no option '{key}', nor any other; leave out --encoder-option",
-                        self.name
-                    ));
+        self.coder = match (image, storage.encoder(self.size, timing, origin.has_hdr10_plus())) {
+            (Some(rules), _) => {
+                Coder::Image(rules.kind, (rules.tune)(Facts { origin, container, options: output }, self, warnings)?)
+            }
+            (None, Some(info)) => {
+                let threads = if origin.source.is_still() { 1 } else { threads };
+                Coder::Ffmpeg {
+                    info,
+                    options: encoder_options::list(self, info, origin, storage, container, output, threads, warnings)?,
+                    has_users_options: !output.encoder_options.is_empty(),
                 }
-                let has_quality = builtin == Builtin::Jpeg;
-                let unused = [
-                    ("--bitrate", output.bitrate.is_some()),
-                    ("--crf", output.crf.is_some() && !has_quality),
-                    ("--preset", output.preset.is_some()),
-                ];
-                warn_of_unused(&self.name, &unused, warnings);
-                Coder::Builtin(builtin, quantizer(output.crf.filter(|_| has_quality))?)
             }
             (None, None) => return Err(usage!("this FFmpeg has no encoder for {}; give another --codec", self.name)),
         };
         Ok(())
     }
 
-    /// An image has no place for what a video says of its colours.
-    fn warn_of_video_colors(&self, origin: &Origin<'_>, warnings: &mut Warnings) {
+    /// Most images have no place for what H.273's codes say of colours. A still's gamut becomes an ICC profile.
+    fn warn_of_tags(&mut self, origin: &Origin<'_>, warnings: &mut Warnings) {
         if origin.is_hdr && !Traits::of(self.stored).float {
             let text = "the HDR picture is stored with no tone mapping, so most viewers will show it pale";
             warnings.add(WarningCode::ColorSpaceLost, text);
         }
-        if self.tags.has_wide_gamut() && self.side_data(side_data::ICC).is_none() {
-            let text = "the colours keep the video's wide primaries, which image viewers may take for sRGB's";
-            warnings.add(WarningCode::ColorSpaceLost, text);
+        if !self.tags.has_wide_gamut() || origin.source.profile(origin.video).is_some() {
+            return;
+        }
+        match profile_of_tags(self.tags).filter(|_| origin.source.is_image() && !Traits::of(self.stored).float) {
+            Some(profile) => self.lasting.push((side_data::ICC, profile.to_vec())),
+            None => {
+                let text = "the colours keep the video's wide primaries, which image viewers may take for sRGB's";
+                let kind = if origin.source.is_image() { "image" } else { "video" };
+                warnings.add(WarningCode::ColorSpaceLost, text.replace("video", kind));
+            }
         }
     }
 
@@ -175,11 +182,12 @@ impl Encoding {
         Rational(self.rate.den as i32, self.rate.num as i32)
     }
 
-    /// The encoder's name, or the codec's where FFmpeg does not encode it.
+    /// The encoder's name, or the codec's where nothing is encoded.
     pub fn encoder_name(&self) -> String {
         match &self.coder {
             Coder::Ffmpeg { info, .. } => info.name(),
-            _ => self.name.clone(),
+            Coder::Image(_, tuning) => tuning.name.clone(),
+            Coder::None => self.name.clone(),
         }
     }
 }

@@ -6,8 +6,10 @@ mod containers;
 mod decision;
 mod encoder_options;
 mod encoding;
+pub mod images;
 mod options;
 mod origin;
+mod parts;
 mod pixels;
 mod preflight;
 mod rehearsal;
@@ -18,7 +20,7 @@ mod tests;
 mod texture;
 
 use anyhow::Result;
-pub use codecs::{Builtin, Codec};
+pub use codecs::Codec;
 pub use containers::{Container, DDS, Timing, cover_type, is_media_extension, is_still_extension};
 pub use decision::{Action, Decision, OutputPlan, Summary};
 pub use encoding::{Coder, Encoding, LASTING};
@@ -26,8 +28,8 @@ pub use options::{Conditions, Options, OutputOptions};
 pub use pixels::{PixelPlan, subject};
 pub use texture::TexturePlan;
 
-use crate::diagnostics::usage;
-use crate::source::Source;
+use crate::diagnostics::{WarningCode, usage};
+use crate::source::{Role, Source};
 
 pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) -> Result<Decision> {
     let mut decision = Decision::of_copy(source, options.output.frames);
@@ -42,15 +44,27 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
             container.name
         ));
     }
-    for video in source.videos.iter().take(if container.rules.single { 1 } else { usize::MAX }) {
+    let may_copy = conditions.may_copy && parts::can_copy(source, options, &container);
+    let conditions = Conditions { may_copy, ..conditions };
+    let mains = source.videos.iter().filter(|video| video.role == Role::Main);
+    for video in mains.take(if container.rules.single { 1 } else { usize::MAX }) {
         let index = video.stream.index;
         let action = pixels::decide(source, video, options, conditions, &container, &mut decision.warnings);
         let name_stream = |cause: anyhow::Error| {
-            if source.videos.len() > 1 { cause.context(format!("video stream {index}")) } else { cause }
+            if source.videos.len() > 1 && !source.is_still() {
+                cause.context(format!("video stream {index}"))
+            } else {
+                cause
+            }
         };
         decision.actions.insert(index, action.map_err(name_stream)?);
     }
+    parts::decide(source, options, conditions, &container, &mut decision)?;
     streams::decide(source, &container, &mut decision);
+    if source.metadata.is_unread && decision.pads() && !container.is_null() {
+        let text = "gpupad has no reader for this format's metadata, so any that the file has is left out";
+        decision.warnings.add(WarningCode::MetadataUnread, text);
+    }
     if let Some(plan) = decision.pixel_plan(decision.main) {
         decision.summary = Summary {
             canvas: (plan.geometry.canvas, plan.encoding.stored.name()),

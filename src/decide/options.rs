@@ -20,6 +20,8 @@ pub struct Options {
 pub struct OutputOptions {
     pub format: Option<String>,
     pub codec: Option<String>,
+    /// From 1 to 100, for an image format.
+    pub quality: Option<u8>,
     pub crf: Option<f64>,
     pub preset: Option<String>,
     /// Bits a second.
@@ -33,8 +35,12 @@ pub struct OutputOptions {
 impl OutputOptions {
     /// Refuses unknown names and contradictions, which needs no input.
     pub fn check(&self) -> Result<()> {
-        let rates =
-            [("--crf", self.crf.is_some()), ("--bitrate", self.bitrate.is_some()), ("--lossless", self.lossless)];
+        let rates = [
+            ("--quality", self.quality.is_some()),
+            ("--crf", self.crf.is_some()),
+            ("--bitrate", self.bitrate.is_some()),
+            ("--lossless", self.lossless),
+        ];
         if let [first, second, ..] =
             rates.iter().filter(|(_, given)| *given).map(|(flag, _)| flag).collect::<Vec<_>>()[..]
         {
@@ -56,7 +62,8 @@ impl OutputOptions {
 
     /// Whether the user chose a quality, so that lossless input need not stay so.
     pub(super) fn is_lossy(&self) -> bool {
-        !self.lossless && (self.crf.is_some() || self.bitrate.is_some() || self.sets_rate_by_option())
+        !self.lossless
+            && (self.quality.is_some() || self.crf.is_some() || self.bitrate.is_some() || self.sets_rate_by_option())
     }
 
     /// Whether any option is for an encoder, so that copying packets would ignore it.

@@ -9,20 +9,29 @@ use super::{Action, Conditions, Container, Options, texture};
 use crate::backend::Workload;
 use crate::diagnostics::{Warnings, usage};
 use crate::pad::avutil::PixFmt;
-use crate::pad::color::ColorTags;
+use crate::pad::color::{ColorTags, Transfer};
 use crate::pad::geometry::{Geometry, Subject};
-use crate::pad::layout::Layout;
-use crate::pad::request::Fill;
+use crate::pad::layout::{Layout, Model};
+use crate::pad::request::{Fill, Filter, Request};
 use crate::pad::units::{Orientation, Ratio, Size};
-use crate::pixels::{FrameFormat, Traits};
+use crate::pixels::{ColorMap, FrameFormat, Icc, Traits, profile_of_tags};
 use crate::source::{Source, Video};
 
 /// How a video stream is padded and encoded.
 #[derive(Clone)]
 pub struct PixelPlan {
-    /// What the reader gives at first.
+    /// What the reader gives at first, and what it has divided the picture's sides by to give that.
     pub input: FrameFormat,
-    /// The format and the tags of the canvas as it is padded.
+    pub shrink: usize,
+    /// Whether that is all that it gives.
+    pub is_still: bool,
+    /// The job's request, with its colour as the values that show as that colour in this picture.
+    pub request: Request,
+    /// The border's code values, where they stand in for the colour.
+    pub codes: Option<Vec<f64>>,
+    /// What the picture's values mean, if an ICC profile or a still's wide primaries say.
+    pub profile: Option<Icc>,
+    /// The format and the tags of the canvas as it is padded. With a palette, the indices themselves are padded.
     pub work: PixFmt,
     pub work_tags: ColorTags,
     pub subject: Subject,
@@ -64,17 +73,21 @@ pub fn decide(
     container: &Container,
     warnings: &mut Warnings,
 ) -> Result<Action> {
-    let request = &options.request;
+    let profile = profile(source, video);
+    let request = &managed(&options.request, video, profile.as_deref());
     let mut input = video.format;
     if let Some(header) = source.texture() {
         input.pix_fmt = texture::raster_format(header, options, container, warnings)?;
-    } else if can_copy(source, video, options, container)? && conditions.may_copy {
+    } else if conditions.may_copy && can_copy(source, video, options, container)? {
         return Ok(Action::Copy);
     } else if request.depth.is_some() || request.z.is_some() {
         return Err(usage!("--depth and -z are for volume textures, and this is none; leave them out"));
     }
     let origin = Origin::new(source, video, &input);
-    let storage = Storage::choose(&origin, Border::of(request), container, &options.output, warnings)?;
+    let blank = video.blank.as_ref().filter(|_| request.color.is_none() && container.like_input);
+    let mut border = Border::of(request);
+    border.color = border.color.filter(|_| blank.is_none());
+    let storage = Storage::choose(&origin, border, container, &options.output, warnings)?;
     let interlaced = input.top_field_first.is_some();
     let mut work = storage.work;
     let mut offset_grid = storage.offset_grid(interlaced);
@@ -90,8 +103,18 @@ pub fn decide(
 
     let mut encoding = Encoding::new(video, &storage, &geometry, tags, container);
     if !container.is_null() {
-        let threads = if source.is_still() { 1 } else { conditions.encoder_threads };
-        encoding.choose_coder(&origin, &storage, container, &options.output, threads, warnings)?;
+        encoding.choose_coder(&origin, &storage, container, &options.output, conditions.encoder_threads, warnings)?;
+    }
+    let is_indexed = |format| Traits::of(format).model == Model::Palette;
+    let mut codes = blank.filter(|_| holds_same_values(input.pix_fmt, work)).cloned();
+    if let Some(palette) = &storage.palette
+        && palette.keeps_indices
+        && source.is_still()
+        && is_indexed(input.pix_fmt)
+        && is_indexed(storage.stored)
+    {
+        work = storage.stored;
+        codes = Some(blank.cloned().unwrap_or_else(|| vec![palette.border as f64]));
     }
     let has_few_frames = source.is_image() || container.is_image() || options.output.frames == Some(1);
     let is_filtered = geometry.picture.size != subject.size || request.fill() == Fill::Blur;
@@ -102,12 +125,72 @@ pub fn decide(
     } else {
         Workload::PadBound
     };
-    let plan = PixelPlan { input, work, work_tags, subject, geometry, thinned: None, workload, encoding };
-    Ok(Action::PadPixels(Box::new(plan)))
+    let shrink = shrink(video, request, geometry.picture.size);
+    Ok(Action::PadPixels(Box::new(PixelPlan {
+        input: FrameFormat { size: input.size.in_blocks(Size::new(shrink, shrink)), ..input },
+        shrink,
+        is_still: source.is_still(),
+        request: request.clone(),
+        codes,
+        profile,
+        work,
+        work_tags,
+        subject,
+        geometry,
+        thinned: None,
+        workload,
+        encoding,
+    })))
+}
+
+/// What says how the picture's values show.
+pub(super) fn profile(source: &Source, video: &Video) -> Option<Icc> {
+    let of_tags =
+        || profile_of_tags(video.format.tags).filter(|_| source.is_image() && !Traits::of(video.format.pix_fmt).float);
+    source.profile(video).map(Icc::from).or_else(of_tags)
+}
+
+/// `request`, with its sRGB colour as the values that show as that colour in `video`.
+pub(super) fn managed(request: &Request, video: &Video, profile: Option<&[u8]>) -> Request {
+    let traits = Traits::of(video.format.pix_fmt);
+    let is_mapped = profile.is_some()
+        && !traits.is_print()
+        && !Transfer::from_code(video.format.tags.transfer).is_some_and(Transfer::is_hdr);
+    // Floats are taken for linear light, which is where their colour is brought as it is stored.
+    let color = match request.color {
+        Some(color) if is_mapped && !traits.float => {
+            let model = if color.is_grey() || traits.model != Model::Grey { traits.model } else { Model::Rgb };
+            Some(ColorMap::from_srgb(model, profile).color(color))
+        }
+        color => color,
+    };
+    Request { color, ..request.clone() }
+}
+
+/// Whether a code value means the same in both formats.
+fn holds_same_values(from: PixFmt, to: PixFmt) -> bool {
+    let (from, to) = (Traits::of(from), Traits::of(to));
+    Traits { chroma: to.chroma, ..from } == to
+}
+
+/// What the decoder is to divide the sides by, when the picture is then scaled down to `size`.
+fn shrink(video: &Video, request: &Request, size: Size) -> usize {
+    /// The filter still has this much to shrink by, which hides the decoder's coarser way of doing it.
+    const LEFT_TO_FILTER: f64 = 1.5;
+    /// A last pixel that is only partly there stretches the picture: by this many of its new pixels at most.
+    const MOST_STRETCH: f64 = 0.25;
+    let suits = |shrink: usize, (whole, new): (usize, usize)| {
+        let stretch = (whole.next_multiple_of(shrink) - whole) as f64 * new as f64 / whole as f64;
+        whole as f64 / shrink as f64 >= new as f64 * LEFT_TO_FILTER && stretch <= MOST_STRETCH
+    };
+    let sides = [(video.format.size.width, size.width), (video.format.size.height, size.height)];
+    let shrinks = (1..=video.most_shrink.ilog2()).rev().map(|power| 1 << power);
+    let may_shrink = request.filter != Filter::Point && !request.linear_light;
+    shrinks.filter(|_| may_shrink).find(|&shrink| sides.into_iter().all(|side| suits(shrink, side))).unwrap_or(1)
 }
 
 /// Whether the stream's packets, as they are, are what the options ask for.
-fn can_copy(source: &Source, video: &Video, options: &Options, container: &Container) -> Result<bool> {
+pub(super) fn can_copy(source: &Source, video: &Video, options: &Options, container: &Container) -> Result<bool> {
     let Options { request, output } = options;
     let format = &video.format;
     let subject = subject(format, Size::ONE, Size::ONE);

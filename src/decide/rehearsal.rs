@@ -31,7 +31,11 @@ impl Decision {
             return None;
         }
         let mut decision = self.clone();
-        decision.actions.insert(self.main, Action::PadPixels(Box::new(plan.miniature())));
+        for action in decision.actions.values_mut() {
+            if let Action::PadPixels(plan) = action {
+                **plan = plan.miniature();
+            }
+        }
         Some(decision)
     }
 }

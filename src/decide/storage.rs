@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::candidate::CodecCandidate;
 use super::codecs::{HURRIED_PRESETS, PRESETS, Sizes};
 use super::containers::{Container, Timing};
+use super::images::Facts;
 use super::options::OutputOptions;
 use super::origin::Origin;
 use crate::diagnostics::{WarningCode, Warnings, usage};
@@ -16,7 +17,7 @@ use crate::pad::color::{ColorTags, Matrix, Rgba, UNSPECIFIED};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::request::{Fill, Request};
 use crate::pad::units::Size;
-use crate::pixels::{Traits, readable, stored_tags};
+use crate::pixels::{ColorMap, Traits, readable, stored_tags};
 
 /// What padding brings to the picture.
 #[derive(Clone, Copy, Default)]
@@ -43,16 +44,34 @@ impl Border {
     }
 
     /// The palette that serves for the picture and its border together, if there is one.
-    fn palette_with(self, origin: &Origin<'_>) -> Option<Arc<Palette>> {
-        let (palette, spare) = origin.video.palette.clone().filter(|_| !self.new_colors)?;
-        let Some([red, green, blue, alpha]) = self.color.map(|color| color.to_bytes()) else { return Some(palette) };
+    fn palette_with(self, origin: &Origin<'_>) -> Option<SharedPalette> {
+        let used = origin.video.palette.as_ref().filter(|_| !self.new_colors)?;
+        let mut shared = SharedPalette { colors: used.colors.clone(), border: 0, keeps_indices: true };
+        let Some([red, green, blue, alpha]) = self.color.map(|color| color.to_bytes()) else { return Some(shared) };
         let entry = u32::from_be_bytes([alpha, red, green, blue]);
-        let mut palette = *palette;
-        if !palette.contains(&entry) {
-            palette[spare?] = entry;
+        match (used.colors.iter().position(|&color| color == entry), used.unused) {
+            // Decoders fill a short palette up with black, and a lower entry may need fewer bits.
+            (Some(found), unused) if unused.is_none_or(|unused| found <= unused || found < used.length()) => {
+                shared.border = found;
+            }
+            (_, unused) => {
+                shared.border = unused.or(used.repeated)?;
+                shared.keeps_indices = unused.is_some();
+                Arc::make_mut(&mut shared.colors)[shared.border] = entry;
+            }
         }
-        Some(Arc::new(palette))
+        Some(shared)
     }
+}
+
+/// The input's palette, with the border's colour in it.
+#[derive(Clone)]
+pub struct SharedPalette {
+    pub colors: Arc<Palette>,
+    /// The border's entry.
+    pub border: usize,
+    /// Whether every index of the picture still has its colour.
+    pub keeps_indices: bool,
 }
 
 /// How one video stream is stored.
@@ -64,8 +83,7 @@ pub struct Storage {
     pub work: PixFmt,
     pub stored: PixFmt,
     pub lossless: bool,
-    /// The input's palette, with the border's colour in it if it had a spare entry.
-    pub palette: Option<Arc<Palette>>,
+    pub palette: Option<SharedPalette>,
     /// The range, if the codec dictates that and BT.601.
     fixed_range: Option<bool>,
     /// Whether full-range input becomes limited-range YUV.
@@ -87,9 +105,11 @@ impl Storage {
         let idle_alpha = origin.video.palette.is_some()
             || (origin.source.is_image() && !container.is_image() && !container.is_null());
         need.alpha = clear_color || origin.video.see_through || (need.alpha && !idle_alpha);
-        let candidate = match options.codec.as_ref().filter(|_| !container.is_null()) {
-            Some(name) => CodecCandidate::named(name, container, options)?,
-            None => CodecCandidate::by_default(origin, need, container, options, warnings)?,
+        let own = CodecCandidate::of_image(Facts { origin, container, options })?;
+        let candidate = match (own, options.codec.as_ref().filter(|_| !container.is_null())) {
+            (Some(own), _) => own,
+            (None, Some(name)) => CodecCandidate::named(name, container)?,
+            (None, None) => CodecCandidate::by_default(origin, need, container, options, warnings)?,
         };
         if options.lossless && !candidate.can_be_lossless() {
             return Err(usage!(
@@ -140,6 +160,16 @@ impl Storage {
                 "the picture is grey, so the border has only its colour's luma; --pix-fmt rgb24 or yuv420p gives it \
                  colour",
             );
+        }
+        if need.is_print() && holds.model != need.model {
+            let (model, way) = match need.model {
+                Model::Lab => ("Lab", "; TIFF keeps it"),
+                _ if ColorMap::to_srgb(Model::Cmyk, origin.source.profile(origin.video)).is_managed() => {
+                    ("CMYK", " by its ICC profile; JPEG and TIFF keep it")
+                }
+                _ => ("CMYK", " as if its inks were ideal, since it has no ICC profile; JPEG and TIFF keep it"),
+            };
+            warnings.add(WarningCode::ColorModelChanged, format!("the {model} picture is converted to sRGB{way}"));
         }
         if origin.decoded.descriptor().bayer {
             warnings.add(

@@ -11,6 +11,7 @@ use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::request::{Address, Fill, Request};
 use crate::pad::units::{Ratio, Rect, Size};
+use crate::pixels::Icc;
 use crate::pixels::upright_format;
 use crate::source::Source;
 use crate::texture::{Alpha, Header, Plain, TexelFormat, TextureKind};
@@ -24,11 +25,19 @@ pub struct TexturePlan {
     pub geometry: Geometry,
     /// For an image that becomes a texture, the RGB or grey format that its pixels are read in.
     pub import: Option<PixFmt>,
+    /// What that image's inks mean.
+    pub profile: Option<Icc>,
 }
 
 impl TexturePlan {
     pub fn new(source: Header, geometry: Geometry) -> TexturePlan {
-        TexturePlan { canvas: source.resized(geometry.canvas, geometry.depth), source, geometry, import: None }
+        TexturePlan {
+            canvas: source.resized(geometry.canvas, geometry.depth),
+            source,
+            geometry,
+            import: None,
+            profile: None,
+        }
     }
 
     pub fn is_scaled(&self) -> bool {
@@ -80,7 +89,8 @@ pub fn decide(source: &Source, options: &Options, decision: &mut Decision) -> Re
         None => import(source, request, decision).map(|(header, format)| (header, Some(format)))?,
     };
     let geometry = geometry(request, &header, &mut decision.warnings)?;
-    let plan = TexturePlan { import, ..TexturePlan::new(header, geometry) };
+    let profile = source.profile(source.main_video()).map(Icc::from);
+    let plan = TexturePlan { import, profile, ..TexturePlan::new(header, geometry) };
     decision.summary = Summary {
         canvas: (geometry.canvas, plan.canvas.format.name.clone()),
         picture: geometry.picture,

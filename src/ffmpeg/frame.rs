@@ -11,7 +11,7 @@ use super::{allocated, array, check, int, ratio, rational, read_color, set_int, 
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
 use crate::pad::frame::{Frame, Pixels, Plane, SLACK};
-use crate::pad::layout::Extent;
+use crate::pad::layout::{Extent, Layout};
 use crate::pad::units::{Ratio, Rect, Size};
 
 // Declared again with integers in place of enums.
@@ -38,6 +38,9 @@ pub struct Picture {
 impl Picture {
     /// The planes of any format, with or without whole texels.
     pub fn extents(format: PixFmt, size: Size) -> Vec<Extent> {
+        if let Some(layout) = format.samples().and_then(|_| Layout::of(format)) {
+            return layout.extents(size);
+        }
         let descriptor = format.descriptor();
         let extent = |plane: usize| Extent {
             row_bytes: av_image_get_linesize(format.raw(), size.width as c_int, plane as c_int).max(0) as usize,

@@ -30,7 +30,9 @@ unsafe impl Send for Scaler {}
 
 impl Scaler {
     pub fn supports(from: PixFmt, to: PixFmt) -> bool {
-        sws_isSupportedInput(from.raw()) != 0 && sws_isSupportedOutput(to.raw()) != 0
+        from.samples().or(to.samples()).is_none()
+            && sws_isSupportedInput(from.raw()) != 0
+            && sws_isSupportedOutput(to.raw()) != 0
     }
 
     pub fn new(

@@ -20,7 +20,7 @@ use crate::texture::{self, Alpha, Header, Level, MAGIC, MOST_BYTES, Raster, Texe
 pub struct Dds;
 
 impl InputFormat for Dds {
-    fn recognizes(&self, head: &[u8]) -> bool {
+    fn recognizes(&self, head: &[u8], _: &str) -> bool {
         head.starts_with(&MAGIC)
     }
 
@@ -44,7 +44,7 @@ impl InputFormat for Dds {
         };
         let source = Source::of_picture(MediaKind::Texture(Box::new(header.clone())), DDS, video);
         let reader = DdsReader { input, header, wanted: Wanted::Picture(format), warnings: Warnings::default() };
-        Ok(Probed { source, reader: Box::new(reader), file })
+        Ok(Probed { source, reader: Box::new(reader), file, structure: None })
     }
 }
 

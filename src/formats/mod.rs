@@ -1,31 +1,56 @@
 //! Files to items and back, with a module for each format. Nothing here pads.
 
+mod bmp;
 mod dds;
 mod encode;
+mod exr;
+mod gif;
+mod heif;
 mod image;
+mod jpeg;
+mod jxl;
 mod png;
+mod still;
+mod tga;
+mod tiff;
+mod unsupported;
 mod verbatim;
 mod video;
+mod webp;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use image::{Commission, ImageEncoder};
 
 use crate::decide::{Decision, OutputPlan};
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings, coded};
 use crate::ffmpeg::Picture;
 use crate::io::{Destination, Input};
-use crate::pixels;
+use crate::metadata::ImageKind;
+use crate::pixels::{self, Icc};
 use crate::source::{Item, Payload, Source};
 
 /// How much of an input its format is recognised by. It is also the least that FFmpeg waits for in a pipe.
 const HEAD_BYTES: usize = 2048;
 
-/// The first that recognises an input reads it.
-const INPUT_FORMATS: [&dyn InputFormat; 3] = [&dds::Dds, &png::LargePng, &video::Ffmpeg];
+/// The first that recognises an input reads it, and FFmpeg reads what none does.
+const INPUT_FORMATS: [&dyn InputFormat; 11] = [
+    &unsupported::Unsupported,
+    &dds::Dds,
+    &jpeg::Jpeg,
+    &png::Png,
+    &tiff::Tiff,
+    &heif::Heif,
+    &webp::Webp,
+    &jxl::Jxl,
+    &exr::Exr,
+    &bmp::Bmp,
+    &tga::Tga,
+];
 
 /// A kind of file that can be read.
 trait InputFormat {
-    /// Whether a file that starts with `head` is of this format.
-    fn recognizes(&self, head: &[u8]) -> bool;
+    /// Whether a file that starts with `head` is of this format. Its `extension` is in lower case, and may be empty.
+    fn recognizes(&self, head: &[u8], extension: &str) -> bool;
 
     /// Finds what `input` holds. A decoder gets `threads`, where 0 is as many as it likes.
     fn probe(&self, input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed>;
@@ -37,6 +62,7 @@ pub struct Probed {
     pub reader: Box<dyn Reader>,
     /// Its bytes, if the source is a file.
     pub file: Option<Input>,
+    pub structure: Option<still::Structure>,
 }
 
 /// Gives the items of an input, in the order in which they are stored.
@@ -64,23 +90,39 @@ pub fn probe(mut input: Input, threads: usize, warnings: &mut Warnings) -> Resul
         return Err(coded!(NotMedia, "the input is empty; give a video or an image"));
     }
     let extension = input.extension();
-    let format = INPUT_FORMATS.iter().find(|format| format.recognizes(&head)).unwrap_or(&INPUT_FORMATS[2]);
+    let format =
+        INPUT_FORMATS.into_iter().find(|format| format.recognizes(&head, &extension)).unwrap_or(&video::Ffmpeg);
     let mut probed = format.probe(input, threads, warnings).or_code(ErrorCode::Undecodable)?;
     probed.source.extension = extension;
     Ok(probed)
 }
 
-/// Opens the output that `decision` plans. `file` is [`Probed::file`].
-pub fn create(
-    source: &Source,
-    file: Option<&Input>,
-    decision: &Decision,
-    to: Destination<'_>,
-) -> Result<Box<dyn Writer>> {
+/// The writer that an image format has of its own.
+fn image_encoder(kind: ImageKind, commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
+    match kind {
+        ImageKind::Jpeg => jpeg::encoder(commission),
+        ImageKind::Png => png::encoder(commission),
+        ImageKind::Gif => gif::encoder(commission),
+        ImageKind::Tiff => tiff::encoder(commission),
+        ImageKind::Heif => heif::encoder(commission),
+        ImageKind::Webp => webp::encoder(commission),
+        ImageKind::Jxl => jxl::encoder(commission),
+        ImageKind::Exr => exr::encoder(commission),
+        ImageKind::Bmp => bmp::encoder(commission),
+        ImageKind::Tga => tga::encoder(commission),
+        ImageKind::Dpx => bail!("DPX is written by FFmpeg's encoder"),
+    }
+}
+
+/// Opens the output that `decision` plans.
+pub fn create(probed: &Probed, decision: &Decision, to: Destination<'_>) -> Result<Box<dyn Writer>> {
+    let (source, file) = (&probed.source, probed.file.as_ref());
     Ok(match &decision.output {
         OutputPlan::Nothing => Box::new(verbatim::Nothing),
         OutputPlan::Verbatim => Box::new(verbatim::Verbatim::create(file, decision, to)?),
-        OutputPlan::Image(container) => Box::new(image::ImageWriter::create(source, decision, container, to)?),
+        OutputPlan::Image(container) => {
+            Box::new(image::ImageWriter::create(probed, decision, container, to, image_encoder)?)
+        }
         OutputPlan::Movie(container) => Box::new(video::MovieWriter::create(source, decision, container, to)?),
         OutputPlan::Texture => Box::new(dds::DdsWriter::create(decision, to)?),
     })
@@ -100,7 +142,8 @@ pub fn read_first_picture(input: Input, warnings: &mut Warnings) -> Result<(Pict
     let has_more = frames.len() > 1;
     match frames.into_iter().next() {
         Some((format, frame)) if !reader.finish().has(WarningCode::DamagedInput) => {
-            Ok((pixels::upright(&format, frame.picture)?, has_more))
+            let profile = source.profile(source.main_video()).map(Icc::from);
+            Ok((pixels::upright(&format, frame.picture, profile)?, has_more))
         }
         _ => Err(coded!(Undecodable, "the image is cut short or damaged; give a whole one")),
     }

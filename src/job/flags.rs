@@ -160,6 +160,7 @@ const ENCODING: &[Flag] = &[
     value!("format", "NAME", output.format = values::lower_case,
         "Container; null writes nothing [default: by extension, y4m on standard output]"),
     value!("codec", "NAME", output.codec = values::text, "Codec or encoder [default: the input's]"),
+    value!("quality", "N", output.quality = values::quality, "Quality of JPEG, WebP, AVIF, HEIC and JPEG XL, 1 to 100"),
     value!("crf", "N", output.crf = values::crf, "Quality on the encoder's scale; lower is better"),
     value!("preset", "NAME", output.preset = values::text, "The encoder's speed, as in veryfast or slow"),
     value!("bitrate", "RATE", output.bitrate = values::bitrate, "Bits a second, as in 2M or 800k"),

@@ -72,6 +72,11 @@ pub fn crf(text: &str) -> Result<f64> {
     found.ok_or_else(|| usage!("give a number of 0 or more, as in 18"))
 }
 
+pub fn quality(text: &str) -> Result<u8> {
+    let found = text.trim().parse().ok().filter(|quality| (1..=100).contains(quality));
+    found.ok_or_else(|| usage!("give a whole number from 1 (smallest) to 100 (best), as in 85"))
+}
+
 pub fn sigma(text: &str) -> Result<f64> {
     let found = text.trim().parse().ok().filter(|sigma| *sigma > 0.0 && *sigma <= limits::BLUR_SIGMA);
     found.ok_or_else(|| usage!("give a number of pixels above 0 and up to {}", limits::BLUR_SIGMA))

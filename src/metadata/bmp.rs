@@ -27,7 +27,7 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
     if header >= V5_HEADER_BYTES {
         match span(file, COLOR_SPACE, 4)? {
             b"DEBM" => found.icc = Some(span(file, HEADER + le(file, PROFILE, 4)?, le(file, PROFILE + 4, 4)?)?.into()),
-            b"KNIL" => found.lost.push("link to an ICC profile"),
+            b"KNIL" => found.lose("link to an ICC profile"),
             _ => {}
         }
     }

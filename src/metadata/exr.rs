@@ -57,8 +57,8 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
             b"compression" => {
                 found.compression = ["none", "rle", "zip1", "zip16"].get(le(value, 0, 1)?.min(3)).copied();
             }
-            b"tiles" if le(value, 8, 1)? & 15 != 0 => found.lost.push("EXR mip levels"),
-            b"preview" => found.lost.push("EXR preview"),
+            b"tiles" if le(value, 8, 1)? & 15 != 0 => found.lose("EXR mip levels"),
+            b"preview" => found.lose("EXR preview"),
             b"comments" => found.texts.push(Text::comment(value)),
             _ if STRUCTURAL.contains(&name) => {}
             b"writer" if is_encoder_signature(value) => {}
@@ -72,10 +72,10 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
     };
     let (data, display) = (window(b"dataWindow")?, window(b"displayWindow")?);
     if (0..2).any(|axis| data[axis] < display[axis] || data[axis + 2] > display[axis + 2]) {
-        found.lost.push("pixels outside the EXR display window");
+        found.lose("pixels outside the EXR display window");
     }
     if file[5] & MULTIPART != 0 {
-        found.lost.push("further EXR parts");
+        found.lose("further EXR parts");
         return Some(());
     }
     // FFmpeg fills a block that is missing with black. A writer that never came back to its table left it zero.
@@ -99,7 +99,7 @@ fn read_channels(mut list: &[u8], found: &mut Metadata) {
     {
         match name {
             [letter] if b"RGBAY".contains(&letter.to_ascii_uppercase()) => types.push(le(fields, 0, 4)),
-            _ => found.lost.push("EXR layers and channels other than RGBA"),
+            _ => found.lose("EXR layers and channels other than RGBA"),
         }
         list = rest;
     }

@@ -81,7 +81,7 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
 fn read_extension(label: u8, blocks: &[u8], found: &mut Metadata) {
     match (label, blocks.split_at_checked(ICC.len())) {
         (COMMENT, _) => found.texts.push(Text::comment(&join(blocks))),
-        (PLAIN_TEXT, _) => found.lost.push("GIF plain text"),
+        (PLAIN_TEXT, _) => found.lose("GIF plain text"),
         (APPLICATION, Some((name, rest))) if LOOPS.contains(&name) => {
             // The count is of the repeats after the first play.
             if let (Some([3, 1]), Some(repeats)) = (span(rest, 0, 2), le(rest, 2, 2)) {

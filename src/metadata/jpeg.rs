@@ -73,12 +73,12 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
             APP2 if let Some([number, _, piece @ ..]) = after(ICC) => drop(profile.insert(number, piece)),
             APP2 if data.starts_with(b"MPF\0") || data.starts_with(b"urn:iso:std:iso:ts:21496") => more_pictures = true,
             // Their signature covers the old pixels.
-            APP11 if data.starts_with(b"JP") => found.lost.push("content credentials (JUMBF)"),
+            APP11 if data.starts_with(b"JP") => found.lose("content credentials (JUMBF)"),
             APP13 if let Some(piece) = after(PHOTOSHOP) => resources.extend_from_slice(piece),
             // These describe the old encoding.
             APP0 if data.starts_with(b"AVI1") => {}
             APP14 if data.starts_with(b"Adobe") => {}
-            APP0 if data.starts_with(b"JFXX") => found.lost.push("JFIF thumbnail"),
+            APP0 if data.starts_with(b"JFXX") => found.lose("JFIF thumbnail"),
             APP0..=APP15 => found.native.push(Native::new(Some("JPEG application segments"), &[marker], data)),
             COMMENT if is_encoder_signature(data) || DECODER_HINTS.iter().any(|hint| data.starts_with(hint)) => {}
             COMMENT => found.texts.push(Text::comment(data)),
@@ -92,15 +92,15 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
         found.jpeg_steps = Some([luma, steps.reduce(|a, b| finer(&a, &b)).unwrap_or(luma)]);
     }
     if more_pictures {
-        found.lost.push("further pictures (MPF: a gain map, a depth map or a preview)");
+        found.lose("further pictures (MPF: a gain map, a depth map or a preview)");
     }
     ended.then_some(())?;
     // A second picture with no index is the next frame of a Motion JPEG stream.
     let is_picture = rest.starts_with(&[0xff, START]);
     if (more_pictures || !is_picture) && rest.windows(4).any(|word| word == b"ftyp") {
-        found.lost.push("motion photo video");
+        found.lose("motion photo video");
     } else if !more_pictures && !is_picture && rest.iter().any(|byte| !matches!(byte, 0 | 0xff | b'\r' | b'\n')) {
-        found.lost.push("data after the end of the picture");
+        found.lose("data after the end of the picture");
     }
     Some(())
 }

@@ -4,30 +4,35 @@
 //! [`Metadata`] what it stores. Whatever is left over is named in a warning.
 
 mod bmp;
-mod bytes;
-mod exif;
-mod exr;
+pub mod bytes;
+mod dpx;
+pub mod exif;
+pub mod exr;
 mod gif;
-mod ifd;
-mod jpeg;
+pub mod ifd;
+pub mod jpeg;
 mod photoshop;
-mod png;
-mod tiff;
+mod plain;
+pub mod png;
+pub mod tga;
+pub mod tiff;
 mod values;
-mod webp;
-mod xmp;
+pub mod webp;
+pub mod xmp;
 
 use anyhow::{Context, Result};
 pub use jpeg::{Steps, finer};
-use values::{Density, Native, Text, Unit};
+pub use values::{Density, Native, Text, Unit};
 
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::Picture;
 use crate::pad::avutil::nearest_ratio;
-use crate::pad::units::{Orientation, Ratio};
+use crate::pad::layout::Model;
+use crate::pad::units::{Orientation, Ratio, Rect, Size};
+use crate::pixels::{Traits, profile_model};
 
 /// The formats whose metadata we read and write.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ImageKind {
     Jpeg,
     Png,
@@ -36,6 +41,10 @@ pub enum ImageKind {
     Bmp,
     Exr,
     Gif,
+    Heif,
+    Jxl,
+    Tga,
+    Dpx,
 }
 
 /// An image that has just been encoded, and is to get metadata.
@@ -45,6 +54,9 @@ pub struct Recipient<'a> {
     pub name: &'a str,
     /// Its picture, upright.
     pub canvas: &'a Picture,
+    /// The upright size of the source's picture, and its place on the canvas, where it may have another.
+    pub source: Size,
+    pub picture: Rect,
     /// Makes a small JPEG of the canvas, if that can be done.
     pub thumbnail: fn(&Picture) -> Result<Option<Vec<u8>>>,
 }
@@ -52,62 +64,73 @@ pub struct Recipient<'a> {
 /// The metadata of one image file.
 #[derive(Clone, Default)]
 pub struct Metadata {
-    format: Option<ImageKind>,
-    icc: Option<Vec<u8>>,
+    pub format: Option<ImageKind>,
+    pub icc: Option<Vec<u8>>,
     /// A TIFF structure with no picture.
-    exif: Option<Vec<u8>>,
-    xmp: Option<Vec<u8>>,
-    iptc: Option<Vec<u8>>,
+    pub exif: Option<Vec<u8>>,
+    pub xmp: Option<Vec<u8>>,
+    pub iptc: Option<Vec<u8>>,
     /// Image resource blocks, other than those that have a field here.
-    photoshop: Vec<u8>,
-    texts: Vec<Text>,
+    pub photoshop: Vec<u8>,
+    pub texts: Vec<Text>,
     /// Of the upright picture.
-    density: Option<Density>,
-    native: Vec<Native>,
+    pub density: Option<Density>,
+    pub native: Vec<Native>,
     /// The names of what no output can keep.
-    lost: Vec<&'static str>,
-    orientation: Option<Orientation>,
-    plays: Option<u32>,
-    cut: bool,
+    pub lost: Vec<String>,
+    /// Whether the format can hold metadata that nothing here reads.
+    pub is_unread: bool,
+    pub orientation: Option<Orientation>,
+    pub plays: Option<u32>,
+    pub cut: bool,
     /// Whether the pixels fail their checksum.
-    corrupt: bool,
+    pub corrupt: bool,
     /// For luma and chroma of the upright picture.
-    jpeg_steps: Option<[Steps; 2]>,
+    pub jpeg_steps: Option<[Steps; 2]>,
     /// PNG's bit depth and colour type.
-    png_samples: [u8; 2],
-    lossless_webp: bool,
-    compression: Option<&'static str>,
-    half_float: bool,
+    pub png_samples: [u8; 2],
+    pub lossless_webp: bool,
+    pub compression: Option<&'static str>,
+    pub half_float: bool,
     /// TIFF's colours are multiplied by alpha, and FFmpeg hands them on that way.
-    premultiplied: bool,
+    pub premultiplied: bool,
 }
 
 impl Metadata {
-    /// Reads a whole file. One of an unknown kind has no metadata.
+    /// Reads a whole file.
     pub fn read(bytes: &[u8]) -> Metadata {
         type Parse = fn(&[u8], &mut Metadata) -> Option<()>;
-        let (format, read): (ImageKind, Parse) = match bytes {
-            [0xff, 0xd8, 0xff, ..] => (ImageKind::Jpeg, jpeg::read),
-            [0x89, b'P', b'N', b'G', ..] => (ImageKind::Png, png::read),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => (ImageKind::Webp, webp::read),
-            [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => (ImageKind::Tiff, tiff::read),
-            [b'B', b'M', ..] => (ImageKind::Bmp, bmp::read),
-            [0x76, 0x2f, 0x31, 0x01, ..] => (ImageKind::Exr, exr::read),
-            [b'G', b'I', b'F', b'8', ..] => (ImageKind::Gif, gif::read),
-            [b'q', b'o', b'i', b'f', ..] => {
-                return Metadata { cut: !bytes.ends_with(&1u64.to_be_bytes()), ..Metadata::default() };
-            }
-            _ => return Metadata::default(),
+        let (format, read): (Option<ImageKind>, Parse) = match bytes {
+            [0xff, 0xd8, 0xff, ..] => (Some(ImageKind::Jpeg), jpeg::read),
+            [0x89, b'P', b'N', b'G', ..] => (Some(ImageKind::Png), png::read),
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => (Some(ImageKind::Webp), webp::read),
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => (Some(ImageKind::Tiff), tiff::read),
+            [b'B', b'M', ..] => (Some(ImageKind::Bmp), bmp::read),
+            [0x76, 0x2f, 0x31, 0x01, ..] => (Some(ImageKind::Exr), exr::read),
+            [b'G', b'I', b'F', b'8', ..] => (Some(ImageKind::Gif), gif::read),
+            [b'S', b'D', b'P', b'X', ..] | [b'X', b'P', b'D', b'S', ..] => (Some(ImageKind::Dpx), dpx::read),
+            _ => (None, plain::read),
         };
-        let mut found = Metadata { format: Some(format), ..Metadata::default() };
+        let mut found = Metadata { format, ..Metadata::default() };
         found.cut = read(bytes, &mut found).is_none();
-        found.orientation = found.orientation.or_else(|| exif::orientation(found.exif.as_ref()?));
-        if found.is_transposed() {
-            found.density = found.density.map(Density::transposed);
+        found.settled()
+    }
+
+    /// What a format's reader has found, once the orientation is known and all else describes the upright picture.
+    pub fn settled(mut self) -> Metadata {
+        let of_exif = || exif::orientation(self.exif.as_ref()?);
+        self.orientation = self.orientation.or_else(of_exif).or_else(|| xmp::orientation(self.xmp.as_ref()?));
+        if self.is_transposed() {
+            self.density = self.density.map(Density::transposed);
             let transposed = |steps: Steps| std::array::from_fn(|index| steps[index % 8 * 8 + index / 8]);
-            found.jpeg_steps = found.jpeg_steps.map(|tables| tables.map(transposed));
+            self.jpeg_steps = self.jpeg_steps.map(|tables| tables.map(transposed));
         }
-        found
+        self
+    }
+
+    /// Notes an item that no output can keep.
+    pub fn lose(&mut self, name: impl Into<String>) {
+        self.lost.push(name.into());
     }
 
     /// What turns the stored picture upright, if the file says.
@@ -180,7 +203,7 @@ impl Metadata {
     }
 
     /// What the file holds that someone could miss, as a warning would name it.
-    pub fn names(&self) -> Vec<&'static str> {
+    pub fn names(&self) -> Vec<&str> {
         let fields = [
             (self.icc.is_some(), "ICC profile"),
             (self.exif.is_some(), "EXIF"),
@@ -192,7 +215,9 @@ impl Metadata {
         ];
         let fields = fields.into_iter().filter_map(|(present, name)| present.then_some(name));
         let mut names = Vec::new();
-        for name in fields.chain(self.native.iter().filter_map(|item| item.name)).chain(self.lost.iter().copied()) {
+        for name in
+            fields.chain(self.native.iter().filter_map(|item| item.name)).chain(self.lost.iter().map(String::as_str))
+        {
             if !names.contains(&name) {
                 names.push(name);
             }
@@ -200,28 +225,32 @@ impl Metadata {
         names
     }
 
-    /// Adds this metadata to `file`, which is the bytes of `to`.
-    pub fn embed(&self, to: &Recipient<'_>, file: Vec<u8>, warnings: &mut Warnings) -> Result<Vec<u8>> {
-        let Recipient { kind, name: codec, canvas, .. } = *to;
-        let mut rest = self.updated(to, warnings)?;
+    /// Moves into `file`, which is the bytes of `to`, all that its format holds. `self` is [`Metadata::updated`].
+    pub fn embed(&mut self, to: &Recipient<'_>, file: Vec<u8>) -> Result<Vec<u8>> {
+        let Recipient { kind, name, canvas, .. } = *to;
         let file = match kind {
-            Some(ImageKind::Jpeg) => jpeg::write(&file, &mut rest),
-            Some(ImageKind::Png) => png::write(&file, &mut rest),
-            Some(ImageKind::Webp) => webp::write(&file, &mut rest, canvas.size),
-            Some(ImageKind::Tiff) => tiff::write(file, &mut rest, canvas.format.descriptor().alpha),
-            Some(ImageKind::Bmp) => bmp::write(file, &mut rest),
-            Some(ImageKind::Exr) => exr::write(&file, &mut rest),
-            Some(ImageKind::Gif) => gif::write(file, &mut rest),
-            None => Some(file),
+            Some(ImageKind::Jpeg) => jpeg::write(&file, self),
+            Some(ImageKind::Png) => png::write(&file, self),
+            Some(ImageKind::Webp) => webp::write(&file, self, canvas.size),
+            Some(ImageKind::Tiff) => tiff::write(file, self, canvas.format.descriptor().alpha),
+            Some(ImageKind::Bmp) => bmp::write(file, self),
+            Some(ImageKind::Exr) => exr::write(&file, self),
+            Some(ImageKind::Gif) => gif::write(file, self),
+            Some(ImageKind::Tga) => tga::write(file, self),
+            Some(ImageKind::Dpx) => dpx::write(file, self, to),
+            // Their own writers store it as they go.
+            Some(ImageKind::Heif | ImageKind::Jxl) => Some(file),
+            None => plain::write(file, self),
         };
-        let names = rest.names();
+        file.with_context(|| format!("cannot add metadata to the {name} output: it is malformed, or too large"))
+    }
+
+    /// Names all that is still here as left out of the output, whose format is called `name`.
+    pub fn warn_of_rest(&self, name: &str, warnings: &mut Warnings) {
+        let names = self.names().join(", ");
         if !names.is_empty() {
-            warnings.add(
-                WarningCode::MetadataLost,
-                format!("the {codec} output does not keep the source's {}", names.join(", ")),
-            );
+            warnings.add(WarningCode::MetadataLost, format!("the {name} output does not keep the source's {names}"));
         }
-        file.with_context(|| format!("cannot add metadata to the {codec} output: it is malformed, or too large"))
     }
 
     /// A JPEG's quantisation steps, for the luma and the chroma of the upright picture.
@@ -230,25 +259,24 @@ impl Metadata {
     }
 
     /// A copy that describes `to`.
-    fn updated(&self, to: &Recipient<'_>, warnings: &mut Warnings) -> Result<Metadata> {
+    pub fn updated(&self, to: &Recipient<'_>, warnings: &mut Warnings) -> Result<Metadata> {
         use ImageKind::*;
         let Recipient { kind, canvas, .. } = *to;
         let mut new = self.clone();
-        let descriptor = canvas.format.descriptor();
-        let grey = descriptor.components.len() < 3 && !descriptor.palette && !matches!(kind, Some(Gif | Webp | Bmp));
-        let misfit = match self.icc().and_then(|profile| profile.get(16..20)) {
-            Some(b"GRAY") if !grey => Some("grey"),
-            Some(b"RGB ") if grey => Some("RGB"),
-            Some(b"CMYK") => Some("CMYK"),
-            Some(b"Lab ") => Some("Lab"),
-            _ => None,
+        let model = match Traits::of(canvas.format).model {
+            Model::Grey if !matches!(kind, Some(Gif | Webp | Bmp)) => Model::Grey,
+            model @ (Model::Cmyk | Model::Lab) => model,
+            _ => Model::Rgb,
         };
-        if let Some(model) = misfit {
-            let output = if grey { "grey" } else { "RGB" };
-            warnings.add(
-                WarningCode::ProfileDropped,
-                format!("the ICC profile is for {model} and the output is {output}, so it was dropped"),
-            );
+        if let Some(described) = self.icc().and_then(profile_model).filter(|described| *described != model) {
+            let [described, model] = [described, model].map(|model| match model {
+                Model::Grey => "grey",
+                Model::Cmyk => "CMYK",
+                Model::Lab => "Lab",
+                _ => "RGB",
+            });
+            let text = format!("the ICC profile is for {described} and the output is {model}, so it was dropped");
+            warnings.add(WarningCode::ProfileDropped, text);
             new.icc = None;
         }
         if let Some(exif) = &mut new.exif {
@@ -257,21 +285,21 @@ impl Metadata {
                 let thumbnail = if kind == Some(Jpeg) { (to.thumbnail)(canvas)? } else { None };
                 let room = |jpeg: &Vec<u8>| exif.len() + jpeg.len() + exif::THUMBNAIL_OVERHEAD <= jpeg::EXIF_BYTES;
                 let added = thumbnail.filter(room).and_then(|jpeg| exif::add_thumbnail(exif, directory, &jpeg));
-                if added.is_none() && matches!(kind, Some(Jpeg | Png | Webp | Tiff)) {
-                    new.lost.push("EXIF thumbnail");
+                if added.is_none() && matches!(kind, Some(Jpeg | Png | Webp | Tiff | Heif | Jxl)) {
+                    new.lose("EXIF thumbnail");
                 }
             }
         }
-        new.xmp = new.xmp.map(|packet| xmp::update(packet, canvas.size));
+        new.xmp = new.xmp.map(|packet| xmp::update(packet, to, warnings));
         Ok(new)
     }
 
-    fn is_transposed(&self) -> bool {
+    pub fn is_transposed(&self) -> bool {
         self.orientation.is_some_and(|orientation| orientation.transpose)
     }
 
     /// Takes out what only `format` can hold, if the source has that format.
-    fn take_native(&mut self, format: ImageKind) -> Vec<Native> {
+    pub fn take_native(&mut self, format: ImageKind) -> Vec<Native> {
         if self.format == Some(format) { std::mem::take(&mut self.native) } else { Vec::new() }
     }
 }

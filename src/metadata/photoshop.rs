@@ -13,7 +13,7 @@ pub fn read(data: &[u8], found: &mut Metadata) {
             IPTC => found.iptc = Some(value.to_vec()),
             // Thumbnails, and copies of the ICC profile, EXIF and XMP, all of which would be out of date.
             0x409 | 0x40c | 0x40f | 0x422..=0x424 => {}
-            0x7d0..=0xbb7 => found.lost.push("Photoshop paths"),
+            0x7d0..=0xbb7 => found.lose("Photoshop paths"),
             _ => {
                 found.photoshop.extend_from_slice(&data[at..end]);
                 found.photoshop.resize(found.photoshop.len().next_multiple_of(2), 0);

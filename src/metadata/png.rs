@@ -50,12 +50,12 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
                     found.native.push(Native::new(None, kind, data));
                     found.icc = Some(profile);
                 }
-                None => found.lost.push("damaged ICC profile"),
+                None => found.lose("damaged ICC profile"),
             },
             b"tEXt" | b"zTXt" | b"iTXt" => match text(kind, data, &mut inflate) {
                 Some(text) if text.keyword == XMP_KEYWORD => found.xmp = Some(text.value),
                 Some(text) => found.texts.push(text),
-                None => found.lost.push("damaged PNG text"),
+                None => found.lose("damaged PNG text"),
             },
             b"sRGB" | b"sBIT" => keep(None),
             b"gAMA" | b"cHRM" if has_profile || is_srgb(data) => keep(None),
@@ -65,11 +65,11 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
             _ if COLOR.contains(&kind) => keep(Some("HDR light levels")),
             b"tIME" => keep(Some("modification time")),
             b"bKGD" => keep(Some("background colour")),
-            b"caBX" => found.lost.push("content credentials (JUMBF)"),
+            b"caBX" => found.lose("content credentials (JUMBF)"),
             b"sPLT" | b"pCAL" | b"sCAL" => keep(Some("other PNG chunks")),
             // The case of the last letter says whether a chunk holds good when the pixels change.
             _ if kind[3].is_ascii_lowercase() => keep(Some("other PNG chunks")),
-            _ => found.lost.push("PNG chunks that depend on the old pixels"),
+            _ => found.lose("PNG chunks that depend on the old pixels"),
         }
     }
     None

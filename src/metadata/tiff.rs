@@ -67,7 +67,7 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
         (bytes(LAYERS).is_some(), "Photoshop layers"),
         (GEOGRAPHY.iter().any(|&tag| bytes(tag).is_some()), "GeoTIFF georeferencing"),
     ];
-    found.lost.extend(lost.into_iter().filter_map(|(present, name)| present.then_some(name)));
+    found.lost.extend(lost.into_iter().filter_map(|(present, name)| present.then(|| name.to_owned())));
 
     let elsewhere = [ORIENTATION, X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT, XMP, IPTC, PHOTOSHOP, ICC, LAYERS];
     tags.retain(|&tag, _| !is_structural(tag) && !elsewhere.contains(&tag) && !GEOGRAPHY.contains(&tag));

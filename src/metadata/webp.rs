@@ -29,7 +29,7 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
             b"ICCP" => found.icc = Some(data.to_vec()),
             b"EXIF" => found.exif = Some(exif::from_chunk(data)),
             b"XMP " => found.xmp = Some(data.to_vec()),
-            b"C2PA" => found.lost.push("content credentials (JUMBF)"),
+            b"C2PA" => found.lose("content credentials (JUMBF)"),
             _ => found.native.push(Native::new(Some("other WebP chunks"), kind, data)),
         }
     }

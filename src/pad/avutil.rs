@@ -6,6 +6,8 @@ use std::fmt;
 
 use ffmpeg_next::ffi;
 
+use crate::pad::layout::Model;
+use crate::pad::samples::{Number, Samples};
 use crate::pad::units::Ratio;
 
 // Declared again with integers in place of enums: a newer library can hold values that the Rust enum lacks.
@@ -23,9 +25,21 @@ pub unsafe fn string(text: *const c_char) -> String {
     if text.is_null() { String::new() } else { unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned() }
 }
 
-/// One of FFmpeg's pixel formats.
+/// A pixel format.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct PixFmt(c_int);
+pub struct PixFmt(Owner);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Owner {
+    Ffmpeg(c_int),
+    Ours(Samples),
+}
+
+impl From<Samples> for PixFmt {
+    fn from(samples: Samples) -> PixFmt {
+        PixFmt(Owner::Ours(samples))
+    }
+}
 
 /// Where a component's samples lie, in FFmpeg's terms.
 #[derive(Debug, Clone, Copy)]
@@ -37,7 +51,7 @@ pub struct ComponentDescriptor {
     pub depth: u32,
 }
 
-/// FFmpeg's description of a pixel format.
+/// A pixel format, described as FFmpeg does.
 #[derive(Debug, Clone)]
 pub struct Descriptor {
     pub name: String,
@@ -53,15 +67,47 @@ pub struct Descriptor {
     pub float: bool,
 }
 
+impl From<Samples> for Descriptor {
+    fn from(samples: Samples) -> Descriptor {
+        let component =
+            |plane| ComponentDescriptor { plane, step: samples.bytes(), offset: 0, shift: 0, depth: samples.bits };
+        Descriptor {
+            name: samples.name(),
+            components: (0..samples.components()).map(component).collect(),
+            log2_chroma: (samples.chroma.width.ilog2(), samples.chroma.height.ilog2()),
+            big_endian: false,
+            palette: false,
+            bitstream: false,
+            hardware: false,
+            rgb: samples.model == Model::Rgb,
+            alpha: samples.alpha,
+            bayer: false,
+            float: samples.number == Number::Float,
+        }
+    }
+}
+
 impl PixFmt {
     pub fn from_raw(value: c_int) -> Option<PixFmt> {
         let found = av_pix_fmt_desc_get(value);
         // SAFETY: a descriptor that is not null is a static table entry.
-        (!found.is_null() && unsafe { !(*found).name.is_null() }).then_some(PixFmt(value))
+        (!found.is_null() && unsafe { !(*found).name.is_null() }).then_some(PixFmt(Owner::Ffmpeg(value)))
     }
 
+    /// FFmpeg's number for it. One of ours is `AV_PIX_FMT_NONE`, which every call refuses.
     pub fn raw(self) -> c_int {
-        self.0
+        match self.0 {
+            Owner::Ffmpeg(value) => value,
+            Owner::Ours(_) => -1,
+        }
+    }
+
+    /// Its description, if it is one of ours.
+    pub fn samples(self) -> Option<Samples> {
+        match self.0 {
+            Owner::Ffmpeg(_) => None,
+            Owner::Ours(samples) => Some(samples),
+        }
     }
 
     pub fn from_name(name: &str) -> Option<PixFmt> {
@@ -75,7 +121,7 @@ impl PixFmt {
         PixFmt::from_name(name).expect("a pixel format that every supported FFmpeg has")
     }
 
-    /// Every format that lives in ordinary memory.
+    /// Every format of FFmpeg's that lives in ordinary memory.
     pub fn all() -> impl Iterator<Item = PixFmt> {
         (0..).take_while(|&value| !av_pix_fmt_desc_get(value).is_null()).filter_map(PixFmt::from_raw).filter(|format| {
             let descriptor = format.descriptor();
@@ -88,9 +134,12 @@ impl PixFmt {
     }
 
     pub fn descriptor(self) -> Descriptor {
+        if let Some(samples) = self.samples() {
+            return samples.into();
+        }
         // SAFETY: `from_raw` saw that this static table entry exists and has a name.
         let (raw, name) = unsafe {
-            let raw = &*av_pix_fmt_desc_get(self.0);
+            let raw = &*av_pix_fmt_desc_get(self.raw());
             (raw, string(raw.name))
         };
         let flag = |bit: c_int| raw.flags & bit as u64 != 0;

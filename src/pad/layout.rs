@@ -4,15 +4,20 @@
 //! two pixels of YUYV, a 4x4 block of BC7.
 
 use crate::pad::avutil::{ComponentDescriptor, Descriptor, PixFmt};
+use crate::pad::samples::Number;
 use crate::pad::units::Size;
 
 /// What the components of a format mean.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Model {
     Rgb,
     Yuv,
     Grey,
     Xyz,
+    /// Amounts of ink: 0 is none.
+    Cmyk,
+    /// CIELAB under D50. The peak code is an L of 100, and a and b are 0 at half the range, which spans 256 units.
+    Lab,
     /// One index into a table of colours.
     Palette,
     /// Texels that can be moved but not read.
@@ -27,7 +32,7 @@ pub struct Component {
     pub step: usize,
     /// Bytes from the start of a row to the word that holds its first sample.
     pub offset: usize,
-    /// The size of that word: 1, 2 or 4.
+    /// The size of that word: 1, 2, 4 or 8.
     pub bytes: usize,
     pub shift: u32,
     pub depth: u32,
@@ -36,9 +41,9 @@ pub struct Component {
 }
 
 impl Component {
-    /// The largest code value.
-    pub fn peak(&self) -> u32 {
-        u32::MAX >> (32 - self.depth)
+    /// The largest unsigned code value.
+    pub fn peak(&self) -> u64 {
+        u64::MAX >> (64 - self.depth)
     }
 }
 
@@ -62,6 +67,7 @@ pub struct Extent {
 pub struct Layout {
     pub model: Model,
     pub float: bool,
+    pub signed: bool,
     pub big_endian: bool,
     /// Whether the last component is alpha.
     pub alpha: bool,
@@ -77,6 +83,7 @@ impl Layout {
             return None;
         }
         let model = match descriptor.components.len() {
+            _ if let Some(samples) = format.samples() => samples.model,
             _ if descriptor.palette => Model::Palette,
             _ if descriptor.rgb => Model::Rgb,
             _ if descriptor.name.starts_with("xyz") => Model::Xyz,
@@ -92,6 +99,7 @@ impl Layout {
         Some(Layout {
             model,
             float: descriptor.float,
+            signed: format.samples().is_some_and(|samples| samples.number == Number::Signed),
             big_endian: descriptor.big_endian,
             alpha: descriptor.alpha && !descriptor.palette,
             planes: planes.collect::<Option<_>>()?,
@@ -105,6 +113,7 @@ impl Layout {
         Layout {
             model,
             float: true,
+            signed: false,
             big_endian: cfg!(target_endian = "big"),
             alpha,
             components: blocks.iter().enumerate().map(component).collect(),
@@ -141,14 +150,21 @@ impl Layout {
         self.components.iter().all(|c| c.step == self.planes[c.plane].bytes)
     }
 
+    /// The code value of white, or of full alpha.
+    pub fn white(&self, c: &Component) -> f64 {
+        if self.float { 1.0 } else { (c.peak() >> u32::from(self.signed)) as f64 }
+    }
+
     /// Sample `x` of a row: its code value, or for a float format its number.
     #[inline]
     pub fn read(&self, c: &Component, row: &[u8], x: usize) -> f32 {
         let bits = (self.word(c, row, x) >> c.shift) & c.peak();
         match (self.float, c.bytes) {
+            (false, _) if self.signed => ((bits << (64 - c.depth)) as i64 >> (64 - c.depth)) as f32,
             (false, _) => bits as f32,
             (true, 2) => half::f16::from_bits(bits as u16).to_f32(),
-            (true, _) => f32::from_bits(bits),
+            (true, 4) => f32::from_bits(bits as u32),
+            (true, _) => f64::from_bits(bits) as f32,
         }
     }
 
@@ -156,9 +172,14 @@ impl Layout {
     #[inline]
     pub fn write(&self, c: &Component, row: &mut [u8], x: usize, value: f64) {
         let bits = match (self.float, c.bytes) {
-            (false, _) => ((value + 0.5) as u32).min(c.peak()),
+            (false, _) if self.signed => {
+                let most = (c.peak() >> 1) as i64;
+                (value.round() as i64).clamp(-most - 1, most) as u64 & c.peak()
+            }
+            (false, _) => ((value + 0.5) as u64).min(c.peak()),
             (true, 2) => half::f16::from_f64(value).to_bits().into(),
-            (true, _) => (value as f32).to_bits(),
+            (true, 4) => (value as f32).to_bits().into(),
+            (true, _) => value.to_bits(),
         };
         let word = (self.word(c, row, x) & !(c.peak() << c.shift)) | (bits << c.shift);
         let at = x * c.step + c.offset;
@@ -166,20 +187,22 @@ impl Layout {
             (1, _) => row[at] = word as u8,
             (2, false) => row[at..at + 2].copy_from_slice(&(word as u16).to_le_bytes()),
             (2, true) => row[at..at + 2].copy_from_slice(&(word as u16).to_be_bytes()),
-            (_, false) => row[at..at + 4].copy_from_slice(&word.to_le_bytes()),
-            (_, true) => row[at..at + 4].copy_from_slice(&word.to_be_bytes()),
+            (4, false) => row[at..at + 4].copy_from_slice(&(word as u32).to_le_bytes()),
+            (4, true) => row[at..at + 4].copy_from_slice(&(word as u32).to_be_bytes()),
+            _ => row[at..at + 8].copy_from_slice(&word.to_le_bytes()),
         }
     }
 
     #[inline]
-    fn word(&self, c: &Component, row: &[u8], x: usize) -> u32 {
+    fn word(&self, c: &Component, row: &[u8], x: usize) -> u64 {
         let at = x * c.step + c.offset;
         match (c.bytes, self.big_endian) {
             (1, _) => row[at].into(),
             (2, false) => u16::from_le_bytes([row[at], row[at + 1]]).into(),
             (2, true) => u16::from_be_bytes([row[at], row[at + 1]]).into(),
-            (_, false) => u32::from_le_bytes([row[at], row[at + 1], row[at + 2], row[at + 3]]),
-            (_, true) => u32::from_be_bytes([row[at], row[at + 1], row[at + 2], row[at + 3]]),
+            (4, false) => u32::from_le_bytes([row[at], row[at + 1], row[at + 2], row[at + 3]]).into(),
+            (4, true) => u32::from_be_bytes([row[at], row[at + 1], row[at + 2], row[at + 3]]).into(),
+            _ => u64::from_le_bytes(std::array::from_fn(|byte| row[at + byte])),
         }
     }
 

@@ -9,6 +9,7 @@ pub mod layout;
 pub mod limits;
 pub mod plan;
 pub mod request;
+pub mod samples;
 pub mod simd;
 pub mod units;
 pub mod working;

@@ -2,13 +2,14 @@
 
 use anyhow::{Context, Result};
 
-use super::{Converter, FrameFormat, Traits, is_opaque, readable, stored_tags};
+use super::{ColorMap, Converter, FrameFormat, Icc, Traits, is_opaque, readable, stored_tags};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::Picture;
 use crate::pad::avutil::PixFmt;
-use crate::pad::color::{ColorTags, Rgba};
+use crate::pad::color::{ColorSpace, ColorTags, Rgba};
 use crate::pad::frame::{self, Frame, Pool};
-use crate::pad::layout::Layout;
+use crate::pad::layout::{Layout, Model};
+use crate::pad::samples::Samples;
 use crate::pad::units::{Orientation, Rect, Size};
 use crate::pad::working::{Band, Signals, Working, crop};
 
@@ -26,6 +27,9 @@ fn turning_formats(decoded: PixFmt, orientation: Orientation) -> (PixFmt, PixFmt
         if !orientation.transpose || layout.grid() == layout.grid().transposed() {
             return Some(format);
         }
+        if let Some(samples) = format.samples() {
+            return Some(Samples { chroma: samples.chroma.transposed(), ..samples }.into());
+        }
         layout.components.iter_mut().for_each(|c| c.block = c.block.transposed());
         layout.planes.iter_mut().for_each(|texel| texel.block = texel.block.transposed());
         PixFmt::all().find(|&twin| Layout::of(twin).as_ref() == Some(&layout))
@@ -40,12 +44,24 @@ pub fn upright_format(input: &FrameFormat) -> PixFmt {
     turning_formats(input.pix_fmt, input.orientation).1
 }
 
-/// One decoded picture, upright, in its [`upright_format`].
-pub fn upright(input: &FrameFormat, picture: Picture) -> Result<Picture> {
-    let to = upright_format(input);
-    let mut adapter = Adapter::new(input, to, stored_tags(input.tags, input.pix_fmt, to, input.size), Rgba::BLACK)?;
+/// One decoded picture, upright, in its [`upright_format`]. Inks and Lab values become sRGB, by `profile`.
+pub fn upright(input: &FrameFormat, picture: Picture, profile: Option<Icc>) -> Result<Picture> {
+    let to = if Traits::of(input.pix_fmt).is_print() { PixFmt::known("rgba64le") } else { upright_format(input) };
+    let tags = stored_tags(input.tags, input.pix_fmt, to, input.size);
     // That format has alpha if the picture has, so there is nothing to warn of.
-    adapter.run(picture, &mut Warnings::default())
+    Adapter::new(input, to, tags, Rgba::BLACK, profile)?.run(picture, &mut Warnings::default())
+}
+
+/// One texel of `color` for each plane. `profile` says what inks mean; other colours are already the picture's own.
+pub fn color_texels(layout: &Layout, space: ColorSpace, color: Rgba, profile: Option<&[u8]>) -> Vec<Vec<u8>> {
+    if !matches!(layout.model, Model::Cmyk | Model::Lab) {
+        return space.fill_texels(layout, color);
+    }
+    let alpha = color.0[3];
+    let mut signals = ColorMap::from_srgb(layout.model, profile).signals(color);
+    signals.iter_mut().filter(|_| space.premultiplied).for_each(|signal| *signal *= alpha);
+    signals.push(alpha);
+    space.signal_texels(layout, &signals)
 }
 
 /// Adapts the frames of one format.
@@ -56,11 +72,12 @@ pub struct Adapter {
     turned: (PixFmt, Pool),
     /// What transparent pixels are laid over, when the canvas has no alpha.
     matte: Option<Rgba>,
+    profile: Option<Icc>,
     after_turn: Converter,
 }
 
 impl Adapter {
-    pub fn new(input: &FrameFormat, to: PixFmt, tags: ColorTags, matte: Rgba) -> Result<Adapter> {
+    pub fn new(input: &FrameFormat, to: PixFmt, tags: ColorTags, matte: Rgba, profile: Option<Icc>) -> Result<Adapter> {
         let (turnable, turned) = turning_formats(input.pix_fmt, input.orientation);
         let layout = Layout::of(turned).with_context(|| format!("the pixel format {turned} cannot be padded"))?;
         let interlaced = input.top_field_first.is_some();
@@ -73,7 +90,8 @@ impl Adapter {
             ),
             turned: (turned, Pool::new(&layout.extents(input.size), 1)),
             matte: (layout.alpha && !Traits::of(to).alpha).then_some(Rgba([red, green, blue, 1.0])),
-            after_turn: Converter::new(to, tags, interlaced),
+            after_turn: Converter::new(to, tags, interlaced).with_profile(profile.clone()),
+            profile,
             layout,
             input: *input,
         })
@@ -98,7 +116,7 @@ impl Adapter {
 
     fn flatten(&self, picture: &Picture, matte: Rgba) -> Result<Frame> {
         let (layout, space) = (self.layout.clone(), picture.tags.resolve(&self.layout, picture.size));
-        let texels = space.fill_texels(&layout, matte);
+        let texels = color_texels(&layout, space, matte, self.profile.as_deref());
         let Size { width, height } = picture.size;
         let working = Working::new(Signals { layout: layout.clone(), space, interlaced: false }, false);
         let bands = Band::cover(0..height, (BAND_PIXELS / width).max(1), height, layout.grid());

@@ -3,12 +3,12 @@
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::{Traits, readable};
+use super::{ColorMap, Icc, Traits, readable};
 use crate::ffmpeg::{Picture, Scaler};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorSpace, ColorTags, Curve, Matrix, Transfer, UNSPECIFIED};
 use crate::pad::frame::{Frame, Pool};
-use crate::pad::layout::{Layout, Model};
+use crate::pad::layout::{Component, Layout, Model};
 use crate::pad::units::Size;
 use crate::pad::working::{Channel, Signals};
 
@@ -44,7 +44,7 @@ pub fn stored_tags(mut tags: ColorTags, from: PixFmt, to: PixFmt, size: Size) ->
 pub fn is_opaque(picture: &Picture) -> bool {
     let Some(layout) = Layout::of(picture.format).filter(|layout| layout.alpha) else { return true };
     let alpha = &layout.components[layout.components.len() - 1];
-    let full = if layout.float { 1.0 } else { alpha.peak() as f32 };
+    let full = layout.white(alpha) as f32;
     let mut rows = picture.frame.plane(alpha.plane).rows();
     rows.all(|row| (0..picture.size.width).all(|x| layout.read(alpha, row, x) >= full))
 }
@@ -60,6 +60,8 @@ pub struct Converter {
     to: PixFmt,
     tags: ColorTags,
     interlaced: bool,
+    /// What the inks mean, on the side that has any.
+    profile: Option<Icc>,
     route: Option<((PixFmt, Size, ColorTags), Vec<Conversion>)>,
 }
 
@@ -68,15 +70,26 @@ type Conversion = (Method, PixFmt, ColorTags);
 
 enum Method {
     Lookup(Pool),
-    /// Between formats of the same 8-bit samples. swscale takes some of these through YUV.
+    /// Between formats of the same samples. swscale takes some of these through YUV, and floats would round others.
     Shuffle(Layout, Layout, Pool),
     Swscale(Scaler),
-    Floats(Box<[Signals; 2]>, Option<[Curve; 2]>, Pool),
+    Floats(Box<[Signals; 2]>, Recoloring, Pool),
+}
+
+/// What is done to colours between R'G'B' and R'G'B'.
+struct Recoloring {
+    curves: Option<[Curve; 2]>,
+    /// From inks or Lab values to sRGB, and from sRGB to those.
+    maps: [Option<ColorMap>; 2],
 }
 
 impl Converter {
     pub fn new(to: PixFmt, tags: ColorTags, interlaced: bool) -> Converter {
-        Converter { to, tags, interlaced, route: None }
+        Converter { to, tags, interlaced, profile: None, route: None }
+    }
+
+    pub fn with_profile(self, profile: Option<Icc>) -> Converter {
+        Converter { profile, ..self }
     }
 
     pub fn run(&mut self, mut picture: Picture) -> Result<Picture> {
@@ -127,11 +140,17 @@ impl Converter {
             Model::Yuv => old.model == new.model || side.space.matrix.is_plain(),
             model => model == Model::Rgb && !side.layout.float && side.space.full_range && old.model != new.model,
         };
-        let bytes = |side: &Signals| side.layout.components.iter().all(|c| (c.depth, c.bytes) == (8, 1));
+        let word = |side: &Signals| {
+            let Layout { components, float, signed, big_endian, .. } = &side.layout;
+            let (depth, bytes) = (components[0].depth, components[0].bytes);
+            let is_alone = |c: &Component| (c.depth, c.bytes, c.shift) == (depth, bytes, 0) && c.step >= bytes;
+            components.iter().all(is_alone).then_some((depth, *float, *signed, *big_endian && bytes > 1))
+        };
+        let same_samples = word(&from).is_some() && word(&from) == word(&to);
         let keeps_fields = !self.interlaced || old.chroma.height == new.chroma.height;
         let pool = || Pool::new(&to.layout.extents(size), 1);
         if !same_values || from.layout != to.layout {
-            let method = if same_values && old.model != Model::Yuv && bytes(&from) && bytes(&to) {
+            let method = if same_values && old.model != Model::Yuv && same_samples {
                 Method::Shuffle(from.layout.clone(), to.layout.clone(), pool())
             } else if (old.model == Model::Xyz) != (new.model == Model::Xyz)
                 || (plain(&from)
@@ -147,7 +166,13 @@ impl Converter {
                 let curves =
                     (old.float != new.float && transfers[0] != transfers[1]).then(|| transfers.map(Curve::new));
                 let pool = pool();
-                Method::Floats(Box::new([from, to]), curves, pool)
+                let is_mapped = |side: Traits| side.is_print() && old.model != new.model;
+                let profile = self.profile.as_deref();
+                let maps = [
+                    is_mapped(old).then(|| ColorMap::to_srgb(old.model, profile)),
+                    is_mapped(new).then(|| ColorMap::from_srgb(new.model, profile)),
+                ];
+                Method::Floats(Box::new([from, to]), Recoloring { curves, maps }, pool)
             };
             steps.push((method, last, self.tags));
         }
@@ -174,21 +199,22 @@ impl Method {
                 let mut canvas = pool.take()?;
                 for (index, target) in to.components.iter().enumerate() {
                     for (y, row) in canvas.plane_mut(target.plane).rows().enumerate() {
-                        let samples = row[target.offset..].iter_mut().step_by(target.step);
-                        match from.components.get(index) {
-                            Some(c) => {
-                                let source = picture.frame.plane(c.plane).row(y)[c.offset..].iter().step_by(c.step);
-                                samples.zip(source).for_each(|(to, from)| *to = *from);
-                            }
-                            None => samples.for_each(|alpha| *alpha = u8::MAX),
+                        let Some(c) = from.components.get(index) else {
+                            (0..picture.size.width).for_each(|x| to.write(target, row, x, to.white(target)));
+                            continue;
+                        };
+                        for byte in 0..c.bytes {
+                            let samples = row[target.offset + byte..].iter_mut().step_by(target.step);
+                            let source = picture.frame.plane(c.plane).row(y)[c.offset + byte..].iter().step_by(c.step);
+                            samples.zip(source).for_each(|(to, from)| *to = *from);
                         }
                     }
                 }
                 canvas
             }
-            Method::Floats(sides, curves, pool) => {
+            Method::Floats(sides, recoloring, pool) => {
                 let [from, to] = &**sides;
-                to.write(&recolor(from.read(&picture.frame, picture.size), from, to, curves.as_ref()), pool)?
+                to.write(&recolor(from.read(&picture.frame, picture.size), from, to, recoloring)?, pool)?
             }
         };
         Ok(Frame::new(canvas))
@@ -196,7 +222,8 @@ impl Method {
 }
 
 /// The channels of `from` as those of `to`, through R'G'B' unless they mean the same already.
-fn recolor(mut channels: Vec<Channel>, from: &Signals, to: &Signals, curves: Option<&[Curve; 2]>) -> Vec<Channel> {
+fn recolor(mut channels: Vec<Channel>, from: &Signals, to: &Signals, recoloring: &Recoloring) -> Result<Vec<Channel>> {
+    let (curves, [to_srgb, from_srgb]) = (recoloring.curves.as_ref(), &recoloring.maps);
     let size = channels[0].size;
     let alpha = channels.pop_if(|_| from.layout.alpha);
     let (old, new) = (from.layout.model, to.layout.model);
@@ -210,6 +237,9 @@ fn recolor(mut channels: Vec<Channel>, from: &Signals, to: &Signals, curves: Opt
             channels = vec![channels[0].clone(); 3];
         }
         from.expand_to_rgb(&mut channels);
+        if let Some(map) = to_srgb {
+            channels = map.channels(&channels)?;
+        }
         for channel in &mut channels {
             channel.values.par_iter_mut().enumerate().for_each(|(at, value)| {
                 let alpha = alpha.as_ref().map_or(1.0, |alpha| alpha.values[at]);
@@ -218,6 +248,9 @@ fn recolor(mut channels: Vec<Channel>, from: &Signals, to: &Signals, curves: Opt
                 *value = curves.map_or(*value, |[old, new]| new.encode(old.decode(*value)));
                 *value *= if to.space.premultiplied { alpha } else { 1.0 };
             });
+        }
+        if let Some(map) = from_srgb {
+            channels = map.channels(&channels)?;
         }
         if new == Model::Grey {
             let weights = to.space.yuv_matrices().0[0];
@@ -229,5 +262,5 @@ fn recolor(mut channels: Vec<Channel>, from: &Signals, to: &Signals, curves: Opt
     if to.layout.alpha {
         channels.push(alpha.unwrap_or_else(|| Channel { size, values: vec![1.0; size.width * size.height] }));
     }
-    channels
+    Ok(channels)
 }

@@ -14,6 +14,7 @@ pub struct Traits {
     pub chroma: Size,
     pub alpha: bool,
     pub float: bool,
+    pub signed: bool,
 }
 
 /// What a change of format costs, the gravest first.
@@ -21,8 +22,11 @@ pub struct Traits {
 pub struct Loss {
     /// 2 for all colour, 1 for all but a palette.
     color: u32,
+    /// Inks or Lab values become other things.
+    model: bool,
     alpha: bool,
-    float: bool,
+    /// Floats or signed values are clipped.
+    range: bool,
     bits: u32,
     chroma: usize,
     /// RGB and YUV values do not map one to one.
@@ -47,7 +51,13 @@ impl Traits {
             chroma: Size::new(1 << descriptor.log2_chroma.0, 1 << descriptor.log2_chroma.1),
             alpha: descriptor.alpha,
             float: descriptor.float,
+            signed: Layout::of(format).is_some_and(|layout| layout.signed),
         }
+    }
+
+    /// Whether its colours are inks or Lab values, which only colour management turns into light.
+    pub fn is_print(self) -> bool {
+        matches!(self.model, Model::Cmyk | Model::Lab)
     }
 
     /// What a picture with these traits loses in a format with those.
@@ -63,7 +73,8 @@ impl Traits {
                 _ => 0,
             },
             alpha: self.alpha && !to.alpha,
-            float: self.float && !to.float,
+            model: self.model != to.model && (self.is_print() || to.is_print()),
+            range: (self.float && !to.float) || (self.signed && !to.signed && !to.float),
             bits: self.depths.1.saturating_sub(to.depths.1).max(self.depths.0.saturating_sub(to.depths.0)),
             chroma: if colored { chroma - 1 } else { 0 },
             rounding: is_yuv(self) != is_yuv(to) || (self.model == Model::Xyz) != (to.model == Model::Xyz),
@@ -75,8 +86,13 @@ impl Traits {
         formats.into_iter().min_by_key(|&format| {
             let to = Traits::of(format);
             let samples = std::cmp::Reverse(to.chroma.width * to.chroma.height);
-            let excess =
-                (to.float && !self.float, to.model != self.model, to.alpha && !self.alpha, to.depths.1, samples);
+            let excess = (
+                (to.float && !self.float) || (to.signed && !self.signed),
+                to.model != self.model,
+                to.alpha && !self.alpha,
+                to.depths.1,
+                samples,
+            );
             let twin = format.without_implied_range() == like.without_implied_range();
             let odd = format.implies_full_range() || format.descriptor().big_endian;
             (Layout::of(format).is_none(), self.loss(to), excess, format != like, !twin, odd)
@@ -89,7 +105,7 @@ impl Loss {
     pub fn words(self, exact: bool) -> Option<String> {
         let parts = [
             (self.color > 0, "colours"),
-            (self.float, "values outside 0 to 1"),
+            (self.range, "values outside 0 to 1"),
             (self.bits > 0, "bit depth"),
             (self.chroma > 0, "chroma resolution"),
             (self.rounding && exact, "exact values"),

@@ -5,10 +5,12 @@ mod convert;
 mod frame_format;
 mod loss;
 pub mod palette;
+mod profile;
 mod range;
 
-pub use adapter::{Adapter, upright, upright_format};
+pub use adapter::{Adapter, color_texels, upright, upright_format};
 pub use convert::{Converter, convert, is_opaque, stored_tags};
 pub use frame_format::FrameFormat;
 pub use loss::{Traits, readable};
+pub use profile::{ColorMap, Icc, profile_model, profile_of_tags};
 pub use range::clip_to_depth;

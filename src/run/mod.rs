@@ -150,10 +150,7 @@ impl Task<'_> {
             }
             anyhow::Ok(transforms)
         };
-        let create = || {
-            formats::create(&probed.source, probed.file.as_ref(), decision, self.destination)
-                .or_code(ErrorCode::EncodeFailed)
-        };
+        let create = || formats::create(probed, decision, self.destination).or_code(ErrorCode::EncodeFailed);
         // A pipe gets no header from a job that cannot start, and a still has nothing to wait for.
         if !self.destination.is_file() || probed.source.is_still() {
             return Ok((start()?, create()?));

@@ -4,9 +4,9 @@ mod item;
 mod video;
 
 pub use item::{Item, Payload, VideoFrame};
-pub use video::Video;
+pub use video::{Role, Video};
 
-use crate::ffmpeg::{Chapter, Stream, StreamKind, Tags};
+use crate::ffmpeg::{Chapter, Stream, StreamKind, Tags, side_data};
 use crate::metadata::Metadata;
 use crate::texture;
 
@@ -34,7 +34,7 @@ pub struct Source {
     /// Whether it is a file, whose bytes can be copied as they are.
     pub is_file: bool,
     pub streams: Vec<Stream>,
-    /// The video streams that can be decoded. A probe finds at least one.
+    /// The video streams that can be decoded, in order. A probe finds at least one.
     pub videos: Vec<Video>,
     pub tags: Tags,
     pub program_tags: Tags,
@@ -52,6 +52,18 @@ impl Source {
     pub fn of_picture(kind: MediaKind, format: &str, video: Video) -> Source {
         let streams = vec![video.stream.clone()];
         Source { kind, format: format.to_owned(), is_file: true, streams, videos: vec![video], ..Source::default() }
+    }
+
+    /// An image file with these pictures, the main one first. Each has its place in the list as its stream's index.
+    pub fn of_still(format: &str, videos: Vec<Video>, metadata: Metadata) -> Source {
+        let streams = videos.iter().map(|video| video.stream.clone()).collect();
+        let format = format.to_owned();
+        Source { kind: MediaKind::Still, format, is_file: true, streams, videos, metadata, ..Source::default() }
+    }
+
+    /// The ICC profile of one of its pictures.
+    pub fn profile<'a>(&'a self, video: &'a Video) -> Option<&'a [u8]> {
+        self.metadata.icc().filter(|_| video.role == Role::Main).or(video.side_data(side_data::ICC))
     }
 
     /// Whether it is a picture or an animation, as opposed to video.
@@ -77,7 +89,8 @@ impl Source {
     }
 
     pub fn video(&self, stream: usize) -> Option<&Video> {
-        self.videos.iter().find(|video| video.stream.index == stream)
+        let place = self.videos.binary_search_by_key(&stream, |video| video.stream.index);
+        place.ok().map(|place| &self.videos[place])
     }
 
     /// Whether `stream` is QuickTime's way of storing a timecode or chapters, which muxers write afresh.

@@ -9,6 +9,35 @@ use crate::ffmpeg::{Palette, Picture, Stream};
 use crate::pad::units::Ratio;
 use crate::pixels::{Converter, FrameFormat, Traits, is_opaque, readable};
 
+/// What a picture is to the others in its file.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Role {
+    /// A stream of a movie, or an image's own picture.
+    Main,
+    /// A further picture that stands alone, and is padded by its own size: a page, or another view.
+    Page,
+    /// It shows the same scene as the earlier stream `of`, at any size, and is padded in proportion to that: a gain
+    /// map, a depth map, a mask, an overview or a further band. Its format never changes.
+    Companion { of: usize },
+}
+
+/// The colours of an indexed picture.
+#[derive(Clone)]
+pub struct PaletteUse {
+    pub colors: Arc<Palette>,
+    /// An entry that no pixel has, which is known only of a still.
+    pub unused: Option<usize>,
+    /// An entry that has the colour of an earlier one.
+    pub repeated: Option<usize>,
+}
+
+impl PaletteUse {
+    /// The entries before the run of equal ones at the end.
+    pub fn length(&self) -> usize {
+        self.colors.iter().rposition(|color| *color != self.colors[255]).map_or(0, |last| last + 1)
+    }
+}
+
 /// What there is to know about a video stream before it is read.
 #[derive(Clone)]
 pub struct Video {
@@ -25,8 +54,15 @@ pub struct Video {
     pub overrides_sar: bool,
     /// Whether any pixel of the first frame has alpha, or may have.
     pub see_through: bool,
-    /// The palette, and an entry that the picture can do without.
-    pub palette: Option<(Arc<Palette>, Option<usize>)>,
+    pub palette: Option<PaletteUse>,
+    pub role: Role,
+    /// What messages call it, as in "page 2" or "the gain map". A main picture needs no name.
+    pub label: String,
+    /// The code values, one for each component, that stand for nothing there: no data, no gain. They are the border of
+    /// a companion, and of any other picture when no colour is asked for.
+    pub blank: Option<Vec<f64>>,
+    /// The largest power of two that its decoder can divide its sides by, at less cost than decoding it whole.
+    pub most_shrink: usize,
     pub frame_side_data: Vec<(SideKind, Vec<u8>)>,
 }
 
@@ -43,6 +79,10 @@ impl Video {
             overrides_sar: false,
             see_through: false,
             palette: None,
+            role: Role::Main,
+            label: String::new(),
+            blank: None,
+            most_shrink: 1,
             frame_side_data: Vec::new(),
         }
     }
@@ -55,7 +95,7 @@ impl Video {
             let repeated = (0..256).find(|&index| palette[..index].contains(&palette[index]));
             let unused = used.iter().position(|used| is_still && !used);
             self.see_through = palette.iter().zip(used).any(|(color, used)| used && color >> 24 != 0xff);
-            self.palette = Some((palette.clone(), repeated.or(unused)));
+            self.palette = Some(PaletteUse { colors: palette.clone(), unused, repeated });
         } else if Traits::of(first.format).alpha {
             let readable = Converter::new(readable(first.format), first.tags, false).run(first.clone())?;
             self.see_through = !is_opaque(&readable);

@@ -91,7 +91,15 @@ impl TexelFormat {
     /// One plane of texels that back ends move and do not read.
     pub fn layout(&self) -> Layout {
         let planes = vec![self.texel];
-        Layout { model: Model::Opaque, float: false, big_endian: false, alpha: false, components: Vec::new(), planes }
+        Layout {
+            model: Model::Opaque,
+            float: false,
+            signed: false,
+            big_endian: false,
+            alpha: false,
+            components: Vec::new(),
+            planes,
+        }
     }
 
     pub fn is_compressed(&self) -> bool {

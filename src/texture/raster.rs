@@ -28,7 +28,7 @@ impl Raster {
     }
 
     fn white(&self, c: &Component) -> f64 {
-        if self.0.float { 1.0 } else { c.peak().into() }
+        if self.0.float { 1.0 } else { c.peak() as f64 }
     }
 
     /// One texel of `pixel` for each plane.

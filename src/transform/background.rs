@@ -8,15 +8,16 @@ use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Rgba};
 use crate::pad::frame::{Frame, Pool};
 use crate::pad::geometry::Geometry;
-use crate::pad::layout::Layout;
+use crate::pad::layout::{Layout, Model};
 use crate::pad::plan::Scene;
 use crate::pad::request::Request;
 use crate::pad::units::Size;
 use crate::pad::working::{Channel, Signals};
-use crate::pixels::{Traits, convert};
+use crate::pixels::{ColorMap, Traits, convert};
 
-/// `picture`, scaled to cover the scene's canvas, in the scene's layout and colour space.
-pub fn render(picture: &Picture, scene: &Scene) -> Result<Frame> {
+/// `picture`, scaled to cover the scene's canvas, in the scene's layout and colour space, which `profile` may
+/// describe.
+pub fn render(picture: &Picture, scene: &Scene, profile: Option<&[u8]>) -> Result<Frame> {
     let deep = Traits::of(picture.format).depths.1 > 8 || scene.layout.depth() > 8;
     let format = PixFmt::known(if deep { "rgba64le" } else { "rgba" });
     let (picture, layout) = (convert(picture, format)?, Layout::of(format).context("RGBA has a layout")?);
@@ -35,16 +36,28 @@ pub fn render(picture: &Picture, scene: &Scene) -> Result<Frame> {
             .pad(middle)?;
 
     // Each pixel is an sRGB colour, and gets its values just as `--color` would.
-    let rgba = Signals { layout, space, interlaced: false }.read(&covering, canvas);
-    let (convert, components) = (scene.space.converter(scene.layout.model), scene.layout.components.len());
-    let mut channels = vec![Channel { size: canvas, values: Vec::with_capacity(rgba[0].values.len()) }; components];
-    for at in 0..rgba[0].values.len() {
-        let mut color: [f64; 4] = std::array::from_fn(|index| rgba[index].values[at].into());
-        if !scene.layout.alpha {
-            color = [color[0] * color[3], color[1] * color[3], color[2] * color[3], 1.0];
-        }
-        channels.iter_mut().zip(convert(Rgba(color))).for_each(|(channel, value)| channel.values.push(value as f32));
+    let mut colors = Signals { layout, space, interlaced: false }.read(&covering, canvas);
+    let alpha = colors.pop().context("RGBA has alpha")?;
+    if !scene.layout.alpha {
+        colors.iter_mut().for_each(|color| color.values.iter_mut().zip(&alpha.values).for_each(|(c, a)| *c *= a));
     }
+    let map = ColorMap::from_srgb(scene.layout.model, profile.filter(|_| !scene.layout.float));
+    let is_print = matches!(scene.layout.model, Model::Cmyk | Model::Lab);
+    if is_print || (map.is_managed() && !scene.space.transfer.is_hdr()) {
+        colors = map.channels(&colors)?;
+    }
+    let mut channels = if is_print {
+        colors.into_iter().chain(scene.layout.alpha.then_some(alpha)).collect()
+    } else {
+        let (convert, components) = (scene.space.converter(scene.layout.model), scene.layout.components.len());
+        let mut channels = vec![Channel { size: canvas, values: Vec::with_capacity(alpha.values.len()) }; components];
+        for (at, &alpha) in alpha.values.iter().enumerate() {
+            let [red, green, blue] = std::array::from_fn(|index| colors[index % colors.len()].values[at].into());
+            let color = Rgba([red, green, blue, if scene.layout.alpha { alpha.into() } else { 1.0 }]);
+            channels.iter_mut().zip(convert(color)).for_each(|(channel, value)| channel.values.push(value as f32));
+        }
+        channels
+    };
     let signals = Signals { layout: scene.layout.clone(), space: scene.space, interlaced: false };
     signals.subsample_chroma(&mut channels);
     Ok(Frame::new(signals.write(&channels, &Pool::new(&scene.layout.extents(canvas), 1))?))

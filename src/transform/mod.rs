@@ -2,6 +2,7 @@
 
 mod background;
 mod pixels;
+mod still;
 mod texture;
 
 use anyhow::Result;
@@ -47,6 +48,11 @@ impl<'a> Workshop<'a> {
             anyhow::Ok(backend)
         };
         Ok(match decision.action(stream) {
+            Action::PadPixels(plan) if plan.is_still => {
+                let is_main = stream == decision.main;
+                let backend = if is_main { backend(plan.workload)? } else { self.engine.backend(plan.workload)?.0 };
+                Some(Box::new(still::StillTransform::new(self, plan, backend, is_main)?))
+            }
             Action::PadPixels(plan) => {
                 Some(Box::new(pixels::PixelTransform::new(self, plan, backend(plan.workload)?)?))
             }

@@ -9,18 +9,17 @@ use crate::backend::{Backend, BackendKind, Padder};
 use crate::decide::{PixelPlan, subject};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{AvFrame, Picture};
+use crate::pad::avutil::PixFmt;
 use crate::pad::frame::Frame;
 use crate::pad::geometry::Geometry;
-use crate::pad::layout::Layout;
+use crate::pad::layout::{Layout, Model};
 use crate::pad::plan::Scene;
-use crate::pad::request::Request;
-use crate::pixels::{Adapter, FrameFormat};
+use crate::pixels::{Adapter, FrameFormat, color_texels};
 use crate::source::{Payload, VideoFrame};
 
 /// One stream between its decoder and its encoder.
 pub struct PixelTransform<'a> {
     plan: &'a PixelPlan,
-    request: &'a Request,
     backend: Backend,
     background: Option<Frame>,
     /// How the frames that are coming now are padded.
@@ -32,16 +31,35 @@ pub struct PixelTransform<'a> {
     waiting: VecDeque<AvFrame>,
 }
 
-fn scene(plan: &PixelPlan, request: &Request, input: &FrameFormat, geometry: Geometry) -> Result<Scene> {
+fn scene(plan: &PixelPlan, input: &FrameFormat, geometry: Geometry) -> Result<Scene> {
     let layout = Layout::of(plan.work).with_context(|| format!("{} cannot be padded; give --pix-fmt", plan.work))?;
     let space = plan.work_tags.resolve(&layout, geometry.canvas);
-    let scene = Scene::new(request, layout, space, plan.thinned.unwrap_or(input.size), geometry);
-    Ok(Scene { interlaced: input.top_field_first.is_some(), ..scene })
+    let texels = match &plan.codes {
+        Some(codes) => layout.texels(codes),
+        None => color_texels(&layout, space, plan.request.color(), plan.profile.as_deref()),
+    };
+    let scene = Scene::new(&plan.request, layout, space, plan.thinned.unwrap_or(input.size), geometry);
+    Ok(Scene { interlaced: input.top_field_first.is_some(), texels, ..scene })
+}
+
+/// The format in which indices are moved about, if the plan pads those and not their colours.
+fn index_format(plan: &PixelPlan) -> Option<PixFmt> {
+    Layout::of(plan.work).is_some_and(|layout| layout.model == Model::Palette).then(|| PixFmt::known("gray"))
+}
+
+fn adapter(plan: &PixelPlan, input: &FrameFormat) -> Result<Adapter> {
+    let (matte, profile) = (plan.request.color(), plan.profile.clone());
+    match index_format(plan) {
+        Some(pix_fmt) => Adapter::new(&FrameFormat { pix_fmt, ..*input }, pix_fmt, input.tags, matte, None),
+        None => Adapter::new(input, plan.work, plan.work_tags, matte, profile),
+    }
 }
 
 impl Transform for PixelTransform<'_> {
     fn push(&mut self, payload: Payload, warnings: &mut Warnings) -> Result<Vec<Payload>> {
-        let Payload::Decoded(input, VideoFrame { picture, mut properties }) = payload else { return Ok(Vec::new()) };
+        let Payload::Decoded(input, VideoFrame { mut picture, mut properties }) = payload else {
+            return Ok(Vec::new());
+        };
         let mut done = Vec::new();
         if input != self.input {
             done = self.drain()?;
@@ -49,6 +67,9 @@ impl Transform for PixelTransform<'_> {
         }
         input.restate(&mut properties, self.scene.geometry.picture, self.scene.geometry.canvas)?;
         self.waiting.push_back(properties);
+        if let Some(format) = index_format(self.plan) {
+            picture = Picture { format, palette: None, ..picture };
+        }
         let mut frame = self.adapter.run(picture, warnings)?.frame;
         if self.scene.source != input.size {
             frame = thin(&frame, &self.scene)?;
@@ -69,14 +90,14 @@ impl Transform for PixelTransform<'_> {
 
 impl<'a> PixelTransform<'a> {
     pub fn new(workshop: Workshop<'a>, plan: &'a PixelPlan, backend: Backend) -> Result<PixelTransform<'a>> {
-        let request = workshop.request;
-        let scene = scene(plan, request, &plan.input, plan.geometry)?;
-        let background = workshop.background.map(|picture| background::render(picture, &scene)).transpose()?;
+        let scene = scene(plan, &plan.input, plan.geometry)?;
+        let background = workshop.background.filter(|_| plan.request.background.is_some());
+        let background =
+            background.map(|picture| background::render(picture, &scene, plan.profile.as_deref())).transpose()?;
         Ok(PixelTransform {
-            adapter: Adapter::new(&plan.input, plan.work, plan.work_tags, request.color())?,
+            adapter: adapter(plan, &plan.input)?,
             padder: Padder::new(&backend, &scene, background.clone())?,
             plan,
-            request,
             backend,
             background,
             input: plan.input,
@@ -86,10 +107,12 @@ impl<'a> PixelTransform<'a> {
     }
 
     fn pair(&mut self, frames: Vec<Frame>) -> Vec<Payload> {
-        let PixelPlan { work, work_tags, geometry, .. } = self.plan;
+        let PixelPlan { work, work_tags, geometry, encoding, .. } = self.plan;
+        let palette = encoding.palette.as_ref().filter(|_| index_format(self.plan).is_some());
         let properties = self.waiting.drain(..frames.len());
         let padded = |(frame, properties)| {
-            let picture = Picture { frame, format: *work, size: geometry.canvas, tags: *work_tags, palette: None };
+            let picture =
+                Picture { frame, format: *work, size: geometry.canvas, tags: *work_tags, palette: palette.cloned() };
             Payload::Padded(VideoFrame { picture, properties })
         };
         frames.into_iter().zip(properties).map(padded).collect()
@@ -113,7 +136,7 @@ impl<'a> PixelTransform<'a> {
         let now = subject(&input, plan.subject.offset_grid, plan.subject.size_grid);
         let mut geometry = plan.geometry;
         if (now.size, now.sar) != (plan.subject.size, plan.subject.sar) {
-            geometry = plan.geometry.place_again(self.request, &now)?;
+            geometry = plan.geometry.place_again(&plan.request, &now)?;
             let fate = match geometry.picture.size {
                 size if size == input.size => "placed again".to_owned(),
                 size => format!("scaled in proportion to {size}"),
@@ -124,8 +147,8 @@ impl<'a> PixelTransform<'a> {
             );
             warnings.add(WarningCode::SizeChanges, text);
         }
-        self.scene = scene(plan, self.request, &input, geometry)?;
-        self.adapter = Adapter::new(&input, plan.work, plan.work_tags, self.request.color())?;
+        self.scene = scene(plan, &input, geometry)?;
+        self.adapter = adapter(plan, &input)?;
         self.padder = Padder::new(&self.backend, &self.scene, self.background.clone())?;
         self.input = input;
         Ok(())

@@ -15,6 +15,7 @@ mod fills;
 mod fit;
 mod formats;
 mod geometry;
+mod images;
 mod limits;
 mod manual;
 mod memory;

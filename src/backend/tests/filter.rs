@@ -16,7 +16,7 @@ pub(super) fn picture(scene: &Scene, size: Size, mut value: impl FnMut(usize, us
     let layout = &scene.layout;
     Frame::build(&layout.extents(size), 1, |plane, y, row| {
         for (index, c) in layout.components.iter().enumerate().filter(|(_, c)| c.plane == plane) {
-            let peak = if layout.float { 1.0 } else { c.peak().into() };
+            let peak = if layout.float { 1.0 } else { c.peak() as f64 };
             (0..size.width.div_ceil(c.block.width)).for_each(|x| layout.write(c, row, x, value(index, x, y) * peak));
         }
     })
@@ -104,7 +104,7 @@ fn random_scales_match_the_oracle() {
                     |y| column.iter().map(|&(x, weight)| weight * sample(&scene, &frames[1], c, x, y)).sum::<f64>();
                 let exact: f64 = row.iter().map(|&(y, weight)| weight * along(y)).sum();
                 let (exact, tolerance) =
-                    if scene.layout.float { (exact, 1e-5) } else { (exact.clamp(0.0, c.peak().into()), 0.75) };
+                    if scene.layout.float { (exact, 1e-5) } else { (exact.clamp(0.0, c.peak() as f64), 0.75) };
                 assert!((found - exact).abs() <= tolerance, "{found} for {exact} at {x},{y} of {c:?} in {scene:?}");
             }
         }
@@ -163,7 +163,7 @@ fn random_blurs_match_a_gaussian_and_leave_the_picture_alone() {
                     .enumerate()
                     .map(|(y, weight)| weight * along(y))
                     .sum();
-                let tolerance = if scene.layout.float { 0.01 } else { 0.5 + 0.01 * f64::from(c.peak()) };
+                let tolerance = if scene.layout.float { 0.01 } else { 0.5 + 0.01 * c.peak() as f64 };
                 assert!((found - exact).abs() <= tolerance, "{found} for {exact} at {x},{y} of {c:?} in {scene:?}");
             }
         }

@@ -7,7 +7,6 @@ use table::{ALIASES, CODECS, codec, recipe};
 pub use variants::VariantFacts;
 
 use crate::metadata::ImageKind;
-use crate::pad::avutil::PixFmt;
 use crate::pad::units::Size;
 
 /// The codec that is none.
@@ -47,26 +46,6 @@ pub struct Params {
     pub mastering_units: Option<(f64, f64)>,
 }
 
-/// The encoders that are our own.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Builtin {
-    /// For a still, as it follows the source's tables.
-    Jpeg,
-    /// As it keeps each frame's colours.
-    Gif,
-    /// For a canvas that is too large for FFmpeg.
-    Png,
-}
-
-impl Builtin {
-    /// The formats of [`Builtin::Jpeg`].
-    pub fn jpeg_formats() -> Vec<PixFmt> {
-        let chroma = ["420p", "422p", "440p", "444p", "411p"];
-        let names = ["yuvj", "yuv"].into_iter().flat_map(|model| chroma.map(|chroma| format!("{model}{chroma}")));
-        names.filter_map(|name| PixFmt::from_name(&name)).chain([PixFmt::known("gray")]).collect()
-    }
-}
-
 /// An encoder, and how we drive it.
 #[derive(Clone, Copy)]
 pub struct Recipe {
@@ -103,7 +82,6 @@ pub struct Codec {
     pub name: &'static str,
     /// The practical encoders, best first.
     pub recipes: &'static [Recipe],
-    pub builtin: Option<Builtin>,
     pub variant: Option<variants::Variant>,
     pub sizes: Sizes,
     /// A limit that its encoder meets only with the first frame.

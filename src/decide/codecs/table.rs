@@ -1,6 +1,6 @@
 //! The one table of video codecs: their encoders, default quality, and what sizes and formats they take.
 
-use super::{Builtin, Codec, KeyValues, Params, Quality, RAW, Recipe, Sizes, variants};
+use super::{Codec, KeyValues, Params, Quality, RAW, Recipe, Sizes, variants};
 use crate::metadata::ImageKind;
 use crate::pad::units::Size;
 
@@ -33,7 +33,6 @@ pub const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe])
     Codec {
         name,
         recipes,
-        builtin: None,
         variant: None,
         sizes,
         longest_side: None,
@@ -222,7 +221,6 @@ pub const CODECS: &[Codec] = &[
     },
     Codec {
         fixed_range: Some(true),
-        builtin: Some(Builtin::Jpeg),
         image: Some(ImageKind::Jpeg),
         ..codec("mjpeg", Sizes::Any, &[quantized("mjpeg", &[("strict", "unofficial")])])
     },
@@ -239,7 +237,6 @@ pub const CODECS: &[Codec] = &[
     Codec {
         loads_in_passes: true,
         palette_alpha: true,
-        builtin: Some(Builtin::Png),
         image: Some(ImageKind::Png),
         ..codec("png", Sizes::Any, &[fixed("png", &[("pred", "paeth")])])
     },
@@ -249,12 +246,7 @@ pub const CODECS: &[Codec] = &[
         image: Some(ImageKind::Png),
         ..codec("apng", Sizes::Any, &[fixed("apng", &[("pred", "paeth")])])
     },
-    Codec {
-        loads_in_passes: true,
-        builtin: Some(Builtin::Gif),
-        image: Some(ImageKind::Gif),
-        ..codec("gif", Sizes::Any, &[])
-    },
+    Codec { loads_in_passes: true, image: Some(ImageKind::Gif), ..codec("gif", Sizes::Any, &[]) },
     Codec {
         shuns_yuv: true,
         variant: Some(variants::tiff),
@@ -269,6 +261,8 @@ pub const CODECS: &[Codec] = &[
         ..codec("exr", Sizes::Any, &[Recipe { lossless: Some(&[]), ..fixed("exr", &[("compression", "zip16")]) }])
     },
     Codec { image: Some(ImageKind::Bmp), ..codec("bmp", Sizes::Chroma, &[]) },
+    Codec { image: Some(ImageKind::Tga), ..codec("targa", Sizes::Chroma, &[]) },
+    Codec { image: Some(ImageKind::Dpx), ..codec("dpx", Sizes::Chroma, &[]) },
     Codec { holds_light: true, ..codec("hdr", Sizes::Chroma, &[]) },
     Codec { holds_light: true, ..codec("pfm", Sizes::Chroma, &[]) },
     Codec { holds_light: true, ..codec("phm", Sizes::Chroma, &[]) },

@@ -3,7 +3,9 @@
 mod table;
 
 use anyhow::Result;
-use table::{ANY, APNG, CONTAINERS, ContainerRules, MP4, PNG, STILL_WEBP, WEBP, is_cover_codec, rules, still};
+use table::{
+    ANY, APNG, CONTAINERS, ContainerRules, MP4, PNG, STILL_AVIF, STILL_WEBP, WEBP, is_cover_codec, rules, still,
+};
 
 pub use table::{Covers, DDS, Timing, cover_type, is_media_extension, is_still_extension};
 
@@ -79,10 +81,13 @@ impl Container {
             }
             (None, None) => Container::require(to.extension)?,
         };
-        // WebP and PNG each name a still format and an animation.
+        // WebP, AVIF and PNG each name a still format and an animation.
         let has_one_frame = source.is_still() || options.frames == Some(1);
         let twin = match container.rules.demuxer {
             name if name == WEBP.demuxer && has_one_frame => Container::of(STILL_WEBP, STILL_WEBP.extensions[0]),
+            _ if container.name == STILL_AVIF.extensions[0] && has_one_frame => {
+                Container::of(STILL_AVIF, &container.name)
+            }
             name if name == PNG.demuxer && source.format == APNG.demuxer && !has_one_frame => {
                 Container::of(APNG, APNG.extensions[0])
             }
@@ -100,7 +105,7 @@ impl Container {
                 rules.demuxer == source.format
             }
         };
-        let rules = CONTAINERS.iter().find(is_own)?;
+        let rules = CONTAINERS.iter().chain([&STILL_AVIF]).find(is_own)?;
         Container::of(*rules, rules.extensions[0])
     }
 

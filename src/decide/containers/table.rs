@@ -1,6 +1,7 @@
 //! The one table of containers: what each holds, and how its muxer is driven.
 
 use crate::decide::codecs::KeyValues;
+use crate::decide::images::{self, ImageRules};
 
 /// How pictures follow one another in a container.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,6 +61,8 @@ pub struct ContainerRules {
     /// An animation's options for how often it plays, and for the delay of its last frame.
     pub plays_option: Option<&'static str>,
     pub last_delay_option: Option<&'static str>,
+    /// The rules of its own writer, if it is an image format that has one.
+    pub image: Option<&'static ImageRules>,
 }
 
 pub(super) const fn rules(
@@ -89,6 +92,7 @@ pub(super) const fn rules(
         frame_wrapper: None,
         plays_option: None,
         last_delay_option: None,
+        image: None,
     }
 }
 
@@ -103,6 +107,12 @@ pub(super) const fn still(
 
 const fn animation(muxer: &'static str, demuxer: &'static str, name: &'static [&'static str]) -> ContainerRules {
     ContainerRules { timing: Timing::Animation, single: true, ..rules(muxer, demuxer, name, name) }
+}
+
+impl ContainerRules {
+    const fn written_by(self, image: &'static ImageRules) -> ContainerRules {
+        ContainerRules { image: Some(image), ..self }
+    }
 }
 
 /// The codecs that cover art comes in, each with its extension and its MIME type.
@@ -159,9 +169,12 @@ const PS: ContainerRules = ContainerRules {
 };
 
 pub(super) const WEBP: ContainerRules =
-    ContainerRules { plays_option: Some("loop"), ..animation("webp", "webp_anim", &["webp"]) };
-pub(super) const STILL_WEBP: ContainerRules = still("webp_pipe", &["webp"], &["webp"]);
-pub(super) const PNG: ContainerRules = still("png_pipe", &["png"], &["png"]);
+    ContainerRules { plays_option: Some("loop"), ..animation("webp", "webp_anim", &["webp"]) }
+        .written_by(&images::webp::RULES);
+pub(super) const STILL_WEBP: ContainerRules = still("webp_pipe", &["webp"], &["webp"]).written_by(&images::webp::RULES);
+/// An AVIF of several frames is a movie, which FFmpeg writes.
+pub(super) const STILL_AVIF: ContainerRules = still("avif", &["avif"], &["av1"]).written_by(&images::heif::RULES);
+pub(super) const PNG: ContainerRules = still("png_pipe", &["png"], &["png"]).written_by(&images::png::RULES);
 pub(super) const APNG: ContainerRules = ContainerRules {
     plays_option: Some("plays"),
     last_delay_option: Some("final_delay"),
@@ -254,23 +267,26 @@ pub(super) const CONTAINERS: &[ContainerRules] = &[
         single: true,
         ..rules("rawvideo", "", &["yuv", "rgb"], &["rawvideo"])
     },
-    // We write GIF's bytes ourselves.
-    animation("image2pipe", "gif", &["gif"]),
+    animation("image2pipe", "gif", &["gif"]).written_by(&images::gif::RULES),
     APNG,
     WEBP,
     PNG,
-    still("jpeg_pipe", &["jpg", "jpeg", "jpe", "jfif"], &["mjpeg"]),
+    still("jpeg_pipe", &["jpg", "jpeg", "jpe", "jfif", "mpo"], &["mjpeg"]).written_by(&images::jpeg::RULES),
     STILL_WEBP,
-    still("tiff_pipe", &["tiff", "tif"], &["tiff"]),
-    still("bmp_pipe", &["bmp"], &["bmp"]),
-    still("exr_pipe", &["exr"], &["exr"]),
+    still("tiff_pipe", &["tiff", "tif"], &["tiff"]).written_by(&images::tiff::RULES),
+    still("bmp_pipe", &["bmp"], &["bmp"]).written_by(&images::bmp::RULES),
+    still("exr_pipe", &["exr"], &["exr"]).written_by(&images::exr::RULES),
+    still("heic", &["heic", "heif", "hif"], &["hevc"]).written_by(&images::heif::RULES),
+    still("jpegxl_pipe", &["jxl"], &["jpegxl"]).written_by(&images::jxl::RULES),
+    still("tga", &["tga"], &["targa"]).written_by(&images::tga::RULES),
+    still("dpx_pipe", &["dpx"], &["dpx"]),
 ];
 
 /// The name of the format that `texture` reads and writes.
 pub const DDS: &str = "dds";
 
 /// The stills and the videos that have no row.
-const OTHER_STILLS: &str = "avif dpx jp2 jxl pam pbm pcx pfm pgm ppm qoi sgi tga";
+const OTHER_STILLS: &str = "avif jp2 pam pbm pcx pfm pgm ppm qoi sgi";
 const OTHER_VIDEOS: &str = "3g2 dv h264 h265 hevc m2v mjpeg mjpg";
 
 /// Whether files with this extension, in lower case, usually hold one picture.

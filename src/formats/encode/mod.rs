@@ -38,6 +38,9 @@ impl Store {
     }
 
     pub fn run(&mut self, picture: Picture, warnings: &mut Warnings) -> Result<Picture> {
+        if self.indexed && picture.palette.is_some() {
+            return Ok(picture);
+        }
         let picture = self.converter.run(picture)?;
         if !self.indexed {
             return Ok(picture);

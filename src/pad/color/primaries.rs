@@ -20,7 +20,7 @@ pub fn inverse(m: &Matrix3) -> Matrix3 {
 }
 
 /// Red, green, blue and white as CIE x and y, from H.273 table 2.
-fn chromaticities(code: u32) -> Option<[[f64; 2]; 4]> {
+pub fn chromaticities(code: u32) -> Option<[[f64; 2]; 4]> {
     const D65: [f64; 2] = [0.3127, 0.3290];
     const C: [f64; 2] = [0.310, 0.316];
     Some(match code {

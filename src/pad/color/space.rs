@@ -49,6 +49,11 @@ impl ColorTags {
         ![1, UNSPECIFIED, 5, 6].contains(&self.primaries)
     }
 
+    /// Red, green, blue and white as CIE x and y, if the primaries are known.
+    pub fn chromaticities(&self) -> Option<[[f64; 2]; 4]> {
+        primaries::chromaticities(self.primaries)
+    }
+
     /// Whether players light the same values alike under both. An unstated curve or gamut is the usual one.
     pub fn shows_like(&self, other: &ColorTags) -> bool {
         let curve = |tags: &ColorTags| {
@@ -146,8 +151,11 @@ impl ColorSpace {
         if layout.float {
             return (1.0, 0.0);
         }
-        if layout.alpha && index + 1 == layout.components.len() {
-            return (component.peak().into(), 0.0);
+        if layout.model == Model::Lab && matches!(index, 1 | 2) {
+            return (2f64.powi(component.depth as i32), 2f64.powi(component.depth as i32 - 1));
+        }
+        if layout.signed || (layout.alpha && index + 1 == layout.components.len()) {
+            return (layout.white(component), 0.0);
         }
         let yuv = layout.model == Model::Yuv;
         let difference = yuv && index > 0 && self.matrix != Matrix::IDENTITY;
@@ -165,11 +173,15 @@ impl ColorSpace {
 
     /// One texel of `color` for each plane.
     pub fn fill_texels(&self, layout: &Layout, color: Rgba) -> Vec<Vec<u8>> {
-        let float4 = self.converter(layout.model)(color);
+        self.signal_texels(layout, &self.converter(layout.model)(color))
+    }
+
+    /// One texel for each plane, in which each component has its signal. Those that are not given are 0.
+    pub fn signal_texels(&self, layout: &Layout, signals: &[f64]) -> Vec<Vec<u8>> {
         let code = |index: usize| {
             let (scale, offset) = self.quantizer(layout, index);
             // The nudge keeps a value that is exactly halfway in theory from rounding down in binary.
-            float4[index] * scale + offset + if layout.float { 0.0 } else { 1e-9 }
+            signals.get(index).unwrap_or(&0.0) * scale + offset + if layout.float { 0.0 } else { 1e-9 }
         };
         layout.texels(&(0..layout.components.len()).map(code).collect::<Vec<_>>())
     }

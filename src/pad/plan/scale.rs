@@ -14,13 +14,14 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// Opaque integers of 8 to 12 bits in words of their own, or 32-bit floats, in the host's byte order.
+    /// Opaque unsigned integers of 8 to 12 bits in words of their own, or 32-bit floats, in the host's byte order.
     /// Any other layout is filtered as floats: see the `working` module.
     pub fn of(layout: &Layout) -> Option<Sample> {
         let &Component { bytes, depth, shift, .. } = layout.components.first()?;
         let alike =
             |c: &Component| (c.bytes, c.depth, c.shift) == (bytes, depth, shift) && c.offset.is_multiple_of(bytes);
-        let readable = if layout.float { bytes == 4 } else { (8..=12).contains(&depth) && bytes <= 2 };
+        let readable =
+            if layout.float { bytes == 4 } else { (8..=12).contains(&depth) && bytes <= 2 && !layout.signed };
         let native = bytes == 1 || layout.big_endian == cfg!(target_endian = "big");
         (readable && native && !layout.alpha && layout.model != Model::Palette && layout.components.iter().all(alike))
             .then_some(Sample { bytes, depth, shift })

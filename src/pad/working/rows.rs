@@ -3,11 +3,11 @@
 use crate::pad::layout::{Component, Layout};
 use crate::pad::simd::vectorized;
 
-/// Calls `$plain::<STEP, BYTES>` if `$c` is an integer in such a word, and otherwise evaluates `$other`.
+/// Calls `$plain::<STEP, BYTES>` if `$c` is an unsigned integer in such a word, and otherwise evaluates `$other`.
 macro_rules! by_word {
     ($layout:expr, $c:expr, $plain:ident $arguments:tt, $other:expr) => {
         match ($c.step, $c.bytes) {
-            _ if $layout.float => $other,
+            _ if $layout.float || $layout.signed => $other,
             (1, 1) => $plain::<1, 1> $arguments,
             (2, 1) => $plain::<2, 1> $arguments,
             (4, 1) => $plain::<4, 1> $arguments,
@@ -72,7 +72,7 @@ fn read_words<const STEP: usize, const BYTES: usize>(
     vectorized(
         #[inline(always)]
         move || {
-            let peak = c.peak();
+            let peak = c.peak() as u32;
             let value = |bytes: &[u8]| signal(((word::<BYTES>(bytes, big_endian) >> c.shift) & peak) as i32 as f32);
             // The row may end before the last sample's step does.
             let Some((last, values)) = values.split_last_mut() else { return };
@@ -95,7 +95,7 @@ fn write_words<const STEP: usize, const BYTES: usize>(
     vectorized(
         #[inline(always)]
         move || {
-            let peak = c.peak();
+            let peak = c.peak() as u32;
             let store = |bytes: &mut [u8], value: f32| {
                 let code = ((code(value) + 0.5).floor().max(0.0).min(peak.into()) + TO_LOW_BITS).to_bits() as u32;
                 let word = ((word::<BYTES>(bytes, big_endian) & !(peak << c.shift)) | (code << c.shift)) as u16;

@@ -2,16 +2,17 @@
 
 use anyhow::{Context, Result};
 
+use crate::decide::TexturePlan;
 use crate::ffmpeg::Picture;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::Transfer;
 use crate::pad::layout::{Layout, Model};
 use crate::pixels::{FrameFormat, convert, upright};
-use crate::texture::{Level, Pixel, TexelFormat};
+use crate::texture::{Level, Pixel};
 
-/// A decoded picture as texels of `format`, by way of the RGB or grey format `through`.
-pub fn level(input: &FrameFormat, picture: Picture, through: PixFmt, format: &TexelFormat) -> Result<Level> {
-    let mut picture = upright(input, picture)?;
+/// A decoded picture as texels of the plan's format, by way of the RGB or grey format `through`.
+pub fn level(input: &FrameFormat, picture: Picture, through: PixFmt, plan: &TexturePlan) -> Result<Level> {
+    let mut picture = upright(input, picture, plan.profile.clone())?;
     if picture.format != through {
         picture = convert(&picture, through)?;
     }
@@ -19,7 +20,7 @@ pub fn level(input: &FrameFormat, picture: Picture, through: PixFmt, format: &Te
     let space = picture.tags.resolve(&layout, picture.size);
     // A float texture is linear, whatever curve the image's floats have.
     let to_light = (layout.float && space.transfer != Transfer::Linear).then_some(space.transfer);
-    Level::draw(format, picture.size, 1, |_, rows| {
+    Level::draw(&plan.source.format, picture.size, 1, |_, rows| {
         let mut pixels: Vec<Pixel> = vec![[1.0; 4]; picture.size.width];
         for (index, c) in layout.components.iter().enumerate() {
             let channels = match index {

@@ -53,7 +53,7 @@ impl Transform for TextureTransform<'_> {
             _ if self.is_rehearsal => return Ok(Vec::new()),
             (Payload::Levels(levels), _) => levels,
             (Payload::Decoded(input, frame), Some(format)) => {
-                vec![import::level(&input, frame.picture, format, &plan.source.format)?]
+                vec![import::level(&input, frame.picture, format, plan)?]
             }
             _ => return Ok(Vec::new()),
         };

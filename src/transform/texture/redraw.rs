@@ -67,7 +67,7 @@ pub fn level(chain: &Chain<'_>, source: &Level, level: usize, geometry: Geometry
 /// The background for `scene`, in the values that the texture stores.
 fn backdrop(chain: &Chain<'_>, picture: &Picture, scene: &Scene, raster: &Raster) -> Result<Frame> {
     let (srgb, size) = (Raster::of(PixFmt::known("rgba64le"))?, scene.geometry.canvas);
-    let rendered = background::render(picture, &chain.scene(srgb.0.clone(), scene.source, 0, scene.geometry))?;
+    let rendered = background::render(picture, &chain.scene(srgb.0.clone(), scene.source, 0, scene.geometry), None)?;
     let color = srgb.reader(&rendered);
     let stored = |x, y| chain.plan.source.format.stored(Rgba(color(x, y).map(f64::from))).map(|value| value as f32);
     raster.draw(size, 1, |y, _| Ok((0..size.width).map(|x| stored(x, y)).collect()))

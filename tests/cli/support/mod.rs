@@ -6,6 +6,7 @@ mod dds;
 mod frame;
 mod media;
 pub mod mp4;
+pub mod mutation;
 pub mod png;
 mod run;
 pub mod terminal;
@@ -85,6 +86,20 @@ impl Dir {
         // One cache for all tests, as a cold OpenCL compiler takes seconds.
         command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).env("RUST_BACKTRACE", "0");
         command
+    }
+
+    /// Runs one of the system's tools, on the system's libraries whichever FFmpeg is under test. It must succeed.
+    #[track_caller]
+    pub fn tool(&self, program: &str, line: &str) -> Run {
+        let mut command = self.program(&format!("/usr/bin/{program}"), line);
+        Run::of(command.env_remove("LD_LIBRARY_PATH")).ok()
+    }
+
+    /// Every tag that exiftool finds, by group and name, as in `IFD0:Artist`, with numbers as they are stored.
+    #[track_caller]
+    pub fn tags(&self, name: &str) -> Value {
+        let listing = self.tool("exiftool", &format!("-json -a -n -G1 {name}")).text();
+        serde_json::from_str::<Value>(&listing).unwrap()[0].take()
     }
 
     /// Any program, set up to run in this folder.

@@ -2,7 +2,7 @@ use gif::DisposalMethod;
 
 use super::{bgra, color, decode, probe};
 use crate::diagnostics::Warnings;
-use crate::formats::image::gif::Gif;
+use crate::formats::gif::frames::Gif;
 use crate::metadata::Metadata;
 use crate::pad::units::Size;
 

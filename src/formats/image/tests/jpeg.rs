@@ -1,9 +1,10 @@
 use jpeg_encoder::{ColorType, Encoder, QuantizationTableType};
 
 use super::{decode, picture, probe, run, samples};
-use crate::decide::Builtin;
-use crate::formats::image::jpeg::encode_jpeg;
+
+use crate::formats::jpeg::write::encode_jpeg;
 use crate::metadata::Metadata;
+use crate::pad::avutil::PixFmt;
 use crate::pad::units::Size;
 
 /// A grey JPEG with these steps, or those of this quality.
@@ -31,9 +32,7 @@ fn padded(source: &[u8], qscale: Option<f64>) -> Vec<u8> {
 #[test]
 fn every_sample_of_every_layout_comes_back_at_any_size() {
     let (finest, mut random) = (Metadata::read(&source(100, None, 1)), fastrand::Rng::with_seed(1));
-    for format in
-        Builtin::jpeg_formats().into_iter().filter(|format| format.implies_full_range() || format.name() == "gray")
-    {
+    for format in ["yuvj420p", "yuvj422p", "yuvj440p", "yuvj444p", "yuvj411p", "gray"].map(PixFmt::known) {
         for size in [Size::ONE, Size::new(37, 19)] {
             // Noise shows any sample that is moved or averaged.
             let noise = picture(&format.name(), size, |_, _, row| row.fill_with(|| random.u8(..)));

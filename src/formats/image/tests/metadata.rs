@@ -2,14 +2,24 @@ use super::samples::{self, CODECS, SIZE, photo, plain, profile, with_chunks, wit
 use super::{contains, decode, picture, probe};
 use crate::decide::Codec;
 use crate::diagnostics::Warnings;
-use crate::formats::image::jpeg::thumbnail;
+use crate::formats::jpeg::write::thumbnail;
 use crate::metadata::{Metadata, Recipient};
-use crate::pad::units::{Orientation, Ratio};
+use crate::pad::units::{Orientation, Ratio, Rect};
 
 fn embed_as(format: &str, source: &Metadata, codec: &str, file: &[u8]) -> (Vec<u8>, String) {
     let (canvas, mut warnings) = (picture(format, SIZE, |_, _, row| row.fill(128)), Warnings::default());
-    let recipient = Recipient { kind: Codec::find(codec).image, name: codec, canvas: &canvas, thumbnail };
-    (source.embed(&recipient, file.to_vec(), &mut warnings).unwrap(), warnings.texts().join("\n"))
+    let recipient = Recipient {
+        kind: Codec::find(codec).image,
+        name: codec,
+        canvas: &canvas,
+        source: SIZE,
+        picture: Rect::whole(SIZE),
+        thumbnail,
+    };
+    let mut rest = source.updated(&recipient, &mut warnings).unwrap();
+    let file = rest.embed(&recipient, file.to_vec()).unwrap();
+    rest.warn_of_rest(codec, &mut warnings);
+    (file, warnings.texts().join("\n"))
 }
 
 fn embed(source: &[u8], codec: &str, file: &[u8]) -> (Vec<u8>, String) {

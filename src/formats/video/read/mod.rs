@@ -31,7 +31,7 @@ use crate::source::{MediaKind, Source, Video};
 pub struct Ffmpeg;
 
 impl InputFormat for Ffmpeg {
-    fn recognizes(&self, _: &[u8]) -> bool {
+    fn recognizes(&self, _: &[u8], _: &str) -> bool {
         true
     }
 
@@ -100,7 +100,7 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
     source.chapters = demuxer.chapters();
     source.start = demuxer.start();
     source.seconds = demuxer.duration().map(|(seconds, _)| seconds);
-    Ok(Probed { source, reader: Box::new(reader), file })
+    Ok(Probed { source, reader: Box::new(reader), file, structure: None })
 }
 
 /// Describes stream `index`, whose `decoder` has a frame ready, and tells `reader` how to present its frames.

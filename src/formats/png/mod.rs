@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use png::{BitDepth, ColorType, Transformations};
 
+use super::image::{Commission, ImageEncoder, OnePicture};
 use super::{InputFormat, Probed, Reader};
 use crate::decide::Decision;
 use crate::diagnostics::{WarningCode, Warnings};
@@ -38,7 +39,7 @@ const FORMATS: [(&str, ColorType, BitDepth); 10] = [
 ];
 
 /// A PNG that FFmpeg would refuse for its size.
-pub struct LargePng;
+pub struct Png;
 
 fn stated_size(head: &[u8]) -> Option<Size> {
     let &[width, height] = head.strip_prefix(SIGNATURE)?.as_chunks().0.first_chunk()?;
@@ -46,8 +47,8 @@ fn stated_size(head: &[u8]) -> Option<Size> {
     Some(Size::new(side(width)?, side(height)?))
 }
 
-impl InputFormat for LargePng {
-    fn recognizes(&self, head: &[u8]) -> bool {
+impl InputFormat for Png {
+    fn recognizes(&self, head: &[u8], _: &str) -> bool {
         stated_size(head).and_then(ffmpeg::excess).is_some()
     }
 
@@ -84,6 +85,7 @@ impl InputFormat for LargePng {
             source: Source { metadata, ..Source::of_picture(MediaKind::Still, "png_pipe", video) },
             reader: Box::new(Decoded { item: Some(Item { stream: 0, payload }), warnings }),
             file: Some(input),
+            structure: None,
         })
     }
 }
@@ -196,4 +198,8 @@ pub fn encode(picture: &Picture) -> Result<Vec<u8>> {
     rows.finish()?;
     writer.finish()?;
     Ok(file)
+}
+
+pub fn encoder(_: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
+    Ok(OnePicture::boxed(|to, rest, _| rest.embed(to, encode(to.canvas)?)))
 }

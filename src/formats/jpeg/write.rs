@@ -3,7 +3,6 @@
 use anyhow::{Context, Result, bail};
 use jpeg_encoder::{Encoder, ImageBuffer, JpegColorType, QuantizationTableType, SamplingFactor};
 
-use crate::decide::Builtin;
 use crate::ffmpeg::Picture;
 use crate::metadata::{Metadata, Steps, finer};
 use crate::pad::frame::{Frame, Plane};
@@ -42,7 +41,7 @@ const THUMBNAIL_SIDE: usize = 160;
 
 /// `picture`, which is full-range BT.601, as a JPEG file with no metadata. `qscale` is on FFmpeg's scale of 1 to 31.
 pub fn encode_jpeg(picture: &Picture, source: &Metadata, qscale: Option<f64>) -> Result<Vec<u8>> {
-    if !Builtin::jpeg_formats().contains(&picture.format) {
+    if !picture.format.name().starts_with("yuv") && picture.format.name() != "gray" {
         bail!("JPEG cannot store {}; choose another --pix-fmt", picture.format);
     }
     let steps = match (qscale, source.jpeg_steps()) {
@@ -59,7 +58,7 @@ pub fn encode_jpeg(picture: &Picture, source: &Metadata, qscale: Option<f64>) ->
 
 /// A small JPEG of `picture`, or `None` if it is not in one of [`Builtin::jpeg_formats`].
 pub fn thumbnail(picture: &Picture) -> Result<Option<Vec<u8>>> {
-    if !Builtin::jpeg_formats().contains(&picture.format) {
+    if !picture.format.name().starts_with("yuv") && picture.format.name() != "gray" {
         return Ok(None);
     }
     let Size { width, height } = picture.size;

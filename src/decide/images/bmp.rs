@@ -1,0 +1,6 @@
+//! BMP.
+
+use super::ImageRules;
+use crate::metadata::ImageKind;
+
+pub const RULES: ImageRules = ImageRules { serves: |_| false, ..ImageRules::exact(ImageKind::Bmp, |_| Vec::new()) };

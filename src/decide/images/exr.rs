@@ -1,0 +1,6 @@
+//! OpenEXR.
+
+use super::ImageRules;
+use crate::metadata::ImageKind;
+
+pub const RULES: ImageRules = ImageRules { serves: |_| false, ..ImageRules::exact(ImageKind::Exr, |_| Vec::new()) };

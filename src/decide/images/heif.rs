@@ -1,0 +1,6 @@
+//! HEIC and AVIF.
+
+use super::ImageRules;
+use crate::metadata::ImageKind;
+
+pub const RULES: ImageRules = ImageRules { serves: |_| false, ..ImageRules::exact(ImageKind::Heif, |_| Vec::new()) };

@@ -1,0 +1,6 @@
+//! TGA.
+
+use super::ImageRules;
+use crate::metadata::ImageKind;
+
+pub const RULES: ImageRules = ImageRules { serves: |_| false, ..ImageRules::exact(ImageKind::Tga, |_| Vec::new()) };

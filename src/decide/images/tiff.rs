@@ -1,0 +1,6 @@
+//! TIFF.
+
+use super::ImageRules;
+use crate::metadata::ImageKind;
+
+pub const RULES: ImageRules = ImageRules { serves: |_| false, ..ImageRules::exact(ImageKind::Tiff, |_| Vec::new()) };

@@ -1,0 +1,139 @@
+//! What the readers of image files share: a file in memory, whose pictures are decoded one at a time.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::{Probed, Reader};
+use crate::decide::Decision;
+use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
+use crate::ffmpeg::{self, Picture, Stream, StreamKind};
+use crate::io::Input;
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::ColorTags;
+use crate::pad::limits;
+use crate::pad::units::{Orientation, Size};
+use crate::pixels::{FrameFormat, Traits};
+use crate::source::{Item, Payload, Source, Video, VideoFrame};
+
+/// What a reader knows of a file that only the writer of the same format has a use for.
+pub type Structure = Arc<dyn Any + Send + Sync>;
+
+/// Decodes the pictures of one file.
+pub trait PictureDecoder: Send {
+    /// The picture of `stream` as it is stored, not turned, with its sides divided by `shrink` and rounded up.
+    ///
+    /// It has the format that the probe stated. If a part of it is missing, [`note_damage`] says so.
+    fn decode(&mut self, stream: usize, shrink: usize, warnings: &mut Warnings) -> Result<Picture>;
+}
+
+/// `input` as a file, and all its bytes.
+pub fn load(input: Input) -> Result<(Input, Vec<u8>)> {
+    let input = if input.length().is_some() { input } else { Input::spool(input)? };
+    let bytes = input.read_whole()?;
+    Ok((input, bytes))
+}
+
+/// Describes the picture of stream `index`, which is `stored` before it is turned. One over the limits is refused.
+pub fn describe(
+    index: usize,
+    codec: &str,
+    pix_fmt: PixFmt,
+    stored: Size,
+    tags: ColorTags,
+    orientation: Orientation,
+) -> Result<Video> {
+    if let Some(excess) = limits::excess(stored) {
+        return Err(ffmpeg::too_large(&excess));
+    }
+    anyhow::ensure!(stored.width > 0 && stored.height > 0, "its picture has a size of {stored}; give a whole image");
+    let format =
+        FrameFormat { orientation, ..FrameFormat::new(pix_fmt, orientation.apply(stored), tags.turned(orientation)) };
+    Ok(Video::new(Stream::new(index, StreamKind::Video, codec, stored)?, format))
+}
+
+/// Warns that the file is damaged, once.
+pub fn note_damage(cause: &str, warnings: &mut Warnings) {
+    if !warnings.has(WarningCode::DamagedInput) {
+        let text = format!("the input is cut short or damaged: {cause}; all that could be read is used");
+        warnings.add(WarningCode::DamagedInput, text);
+    }
+}
+
+/// The result of a probe that has found `source` in `file`. Pictures with alpha or a palette are looked at here.
+pub fn probed(
+    mut source: Source,
+    decoder: impl PictureDecoder + 'static,
+    file: Input,
+    structure: Option<Structure>,
+) -> Result<Probed> {
+    let mut reader = StillReader {
+        decoder: Box::new(decoder),
+        wanted: VecDeque::from([(0, 1, source.main_video().format)]),
+        first: None,
+        warnings: Warnings::default(),
+    };
+    if let Some(cause) = source.metadata.damage() {
+        note_damage(cause, &mut reader.warnings);
+    }
+    for video in source.videos.iter_mut().filter(|video| Traits::of(video.format.pix_fmt).alpha) {
+        let picture = reader.decode(video.stream.index, 1, &video.format)?;
+        video.inspect(&picture, true)?;
+        if video.stream.index == 0 {
+            reader.first = Some(picture);
+        }
+    }
+    Ok(Probed { source, reader: Box::new(reader), file: Some(file), structure })
+}
+
+struct StillReader {
+    decoder: Box<dyn PictureDecoder>,
+    /// Each stream that is still to be given, with its shrink and the format that results.
+    wanted: VecDeque<(usize, usize, FrameFormat)>,
+    /// The main picture, if the probe has decoded it.
+    first: Option<Picture>,
+    warnings: Warnings,
+}
+
+impl StillReader {
+    fn decode(&mut self, stream: usize, shrink: usize, format: &FrameFormat) -> Result<Picture> {
+        let decoded = self.decoder.decode(stream, shrink, &mut self.warnings);
+        let picture = match decoded {
+            Err(cause) if ErrorCode::find(&cause).is_none() => Err(anyhow::anyhow!(
+                "its picture cannot be decoded: {cause:#}; check that the file is whole and opens elsewhere"
+            )),
+            other => other,
+        };
+        let picture = picture.or_code(ErrorCode::Undecodable)?;
+        let is_as_stated = picture.format == format.pix_fmt && format.orientation.apply(picture.size) == format.size;
+        is_as_stated
+            .then_some(Picture { tags: format.tags, ..picture })
+            .context("its picture has another size or format than its header states; check that the file is whole")
+    }
+}
+
+impl Reader for StillReader {
+    fn start(&mut self, decision: &Decision) -> Result<()> {
+        // A file that is only copied has its main picture decoded, so that damage is still found.
+        if decision.pixel_plan(decision.main).is_some() {
+            let planned = |&stream| decision.pixel_plan(stream).map(|plan| (stream, plan.shrink, plan.input));
+            self.wanted = decision.actions.keys().filter_map(planned).collect();
+        }
+        Ok(())
+    }
+
+    fn next_item(&mut self) -> Result<Option<Item>> {
+        let Some((stream, shrink, format)) = self.wanted.pop_front() else { return Ok(None) };
+        let picture = match self.first.take().filter(|_| shrink == 1) {
+            Some(picture) => picture,
+            None => self.decode(stream, shrink, &format)?,
+        };
+        Ok(Some(Item { stream, payload: Payload::Decoded(format, VideoFrame::still(picture)?) }))
+    }
+
+    fn finish(self: Box<Self>) -> Warnings {
+        self.warnings
+    }
+}

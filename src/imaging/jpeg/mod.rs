@@ -1,0 +1,3 @@
+//! libjpeg-turbo.
+
+super::bindings!("jpeg");

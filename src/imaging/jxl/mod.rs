@@ -1,0 +1,3 @@
+//! libjxl.
+
+super::bindings!("jxl");

@@ -1,0 +1,3 @@
+//! libtiff.
+
+super::bindings!("tiff");

@@ -1,0 +1,3 @@
+//! libwebp.
+
+super::bindings!("webp");
