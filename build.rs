@@ -6,19 +6,19 @@ use std::path::PathBuf;
 
 /// A C library: the name of its bindings, its pkg-config packages, its headers, and the names that are bound.
 const LIBRARIES: [(&str, &[&str], &[&str], &str); 4] = [
-    ("jpeg", &["libjpeg"], &["stdio.h", "jpeglib.h", "jerror.h"], "(?i)j.*"),
+    ("jpeg", &["libjpeg"], &["stdio.h", "jpeglib.h", "jerror.h"], "[jJ].*"),
     ("tiff", &["libtiff-4"], &["tiffio.h"], "_?TIFF.*|vsnprintf|[A-Z]+_[A-Z0-9_]+"),
     (
         "webp",
         &["libwebp", "libwebpdemux", "libwebpmux"],
         &["webp/decode.h", "webp/encode.h", "webp/demux.h", "webp/mux.h"],
-        "(?i)webp.*|VP8.*",
+        "WebP.*|WEBP.*|VP8.*",
     ),
     (
         "jxl",
         &["libjxl", "libjxl_threads"],
         &["jxl/decode.h", "jxl/encode.h", "jxl/thread_parallel_runner.h"],
-        "(?i)jxl.*",
+        "Jxl.*|JXL.*|JPEGXL.*",
     ),
 ];
 

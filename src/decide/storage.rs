@@ -124,7 +124,10 @@ impl Storage {
             && candidate.can_be_lossless();
         let lossless = options.lossless || stays_lossless;
 
-        let palette = border.palette_with(origin).filter(|_| !need.alpha || candidate.codec.palette_alpha);
+        // A format that gave a palette with alpha can hold one.
+        let gave_alpha = container.like_input && origin.source.is_still() && origin.video.see_through;
+        let palette =
+            border.palette_with(origin).filter(|_| !need.alpha || candidate.codec.palette_alpha || gave_alpha);
         let black_or_white = |color: Rgba| matches!(color.to_bytes(), [0, 0, 0, 255] | [255, 255, 255, 255]);
         let one_bit = Some(origin.decoded).filter(|format| {
             Traits::of(*format).depths.1 == 1

@@ -2,6 +2,7 @@
 
 mod bmp;
 mod dds;
+mod dpx;
 mod encode;
 mod exr;
 mod gif;
@@ -9,6 +10,7 @@ mod heif;
 mod image;
 mod jpeg;
 mod jxl;
+mod packed;
 mod png;
 mod still;
 mod tga;
@@ -18,7 +20,7 @@ mod verbatim;
 mod video;
 mod webp;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use image::{Commission, ImageEncoder};
 
 use crate::decide::{Decision, OutputPlan};
@@ -33,7 +35,7 @@ use crate::source::{Item, Payload, Source};
 const HEAD_BYTES: usize = 2048;
 
 /// The first that recognises an input reads it, and FFmpeg reads what none does.
-const INPUT_FORMATS: [&dyn InputFormat; 11] = [
+const INPUT_FORMATS: [&dyn InputFormat; 12] = [
     &unsupported::Unsupported,
     &dds::Dds,
     &jpeg::Jpeg,
@@ -43,6 +45,7 @@ const INPUT_FORMATS: [&dyn InputFormat; 11] = [
     &webp::Webp,
     &jxl::Jxl,
     &exr::Exr,
+    &dpx::Dpx,
     &bmp::Bmp,
     &tga::Tga,
 ];
@@ -110,7 +113,7 @@ fn image_encoder(kind: ImageKind, commission: Commission<'_>) -> Result<Box<dyn 
         ImageKind::Exr => exr::encoder(commission),
         ImageKind::Bmp => bmp::encoder(commission),
         ImageKind::Tga => tga::encoder(commission),
-        ImageKind::Dpx => bail!("DPX is written by FFmpeg's encoder"),
+        ImageKind::Dpx => dpx::encoder(commission),
     }
 }
 

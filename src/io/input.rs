@@ -1,5 +1,6 @@
 //! An input's bytes.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ pub struct Input {
     length: Option<u64>,
     position: u64,
     /// What [`Input::peek`] took from a pipe, and nobody has read yet.
-    peeked: Vec<u8>,
+    peeked: VecDeque<u8>,
 }
 
 impl Input {
@@ -42,7 +43,7 @@ impl Input {
     }
 
     fn new(file: File, length: Option<u64>) -> Input {
-        Input { file: Arc::new(file), path: None, length, position: 0, peeked: Vec::new() }
+        Input { file: Arc::new(file), path: None, length, position: 0, peeked: VecDeque::new() }
     }
 
     /// All of `bytes`, kept in a temporary file.
@@ -69,7 +70,7 @@ impl Input {
     /// The same file from its start. A pipe cannot be read again.
     pub fn reopen(&self) -> Option<Input> {
         let length = Some(self.length?);
-        Some(Input { file: self.file.clone(), path: self.path.clone(), length, position: 0, peeked: Vec::new() })
+        Some(Input { file: self.file.clone(), path: self.path.clone(), length, position: 0, peeked: VecDeque::new() })
     }
 
     /// The first `count` bytes, or all if there are fewer. They are still there to be read.
@@ -79,7 +80,7 @@ impl Input {
         }
         let mut head = Vec::new();
         self.take(count as u64).read_to_end(&mut head).reading()?;
-        self.peeked.splice(..0, head.iter().copied());
+        self.peeked = head.iter().chain(&self.peeked).copied().collect();
         self.position -= head.len() as u64;
         Ok(head)
     }
@@ -122,9 +123,7 @@ impl Read for Input {
         } else if self.peeked.is_empty() {
             patiently(|| (&*self.file).read(bytes))?
         } else {
-            let count = self.peeked.as_slice().read(bytes)?;
-            self.peeked.drain(..count);
-            count
+            self.peeked.read(bytes)?
         };
         self.position += count as u64;
         Ok(count)

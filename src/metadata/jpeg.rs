@@ -19,14 +19,20 @@ const START: u8 = 0xd8;
 const END: u8 = 0xd9;
 const SCAN: u8 = 0xda;
 const TABLES: u8 = 0xdb;
-const APP0: u8 = 0xe0;
+pub const APP0: u8 = 0xe0;
 const APP1: u8 = 0xe1;
-const APP2: u8 = 0xe2;
+pub const APP2: u8 = 0xe2;
 const APP11: u8 = 0xeb;
 const APP13: u8 = 0xed;
 const APP14: u8 = 0xee;
 const APP15: u8 = 0xef;
 const COMMENT: u8 = 0xfe;
+
+pub const START_BYTES: &[u8] = &[0xff, START, 0xff];
+/// How the segments start that tie the pictures of a file together.
+pub const MPF: &[u8] = b"MPF\0";
+pub const ISO_GAIN_MAP: &[u8] = b"urn:iso:std:iso:ts:21496:-1\0";
+pub const FURTHER_PICTURES: &str = "further pictures (MPF: a gain map, a depth map or a preview)";
 
 const JFIF: &[u8] = b"JFIF\0";
 const XMP: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
@@ -55,6 +61,32 @@ fn next<'a>(rest: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     }
 }
 
+/// The markers before the first scan, with their contents.
+pub fn segments(mut file: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    std::iter::from_fn(move || next(&mut file)).take_while(|(marker, _)| !matches!(*marker, SCAN | END))
+}
+
+/// The bytes of the picture that `file` starts with, if its end is there.
+pub fn picture_length(file: &[u8]) -> Option<usize> {
+    let mut rest = file;
+    while next(&mut rest)?.0 != END {}
+    Some(file.len() - rest.len())
+}
+
+/// The bytes before the tables of a file that we wrote.
+pub fn metadata_length(file: &[u8]) -> usize {
+    let own = segments(file).take_while(|(marker, _)| *marker == START || (APP0..=COMMENT).contains(marker));
+    own.map(|(marker, data)| if marker == START { 2 } else { 4 + data.len() }).sum()
+}
+
+/// Whether a picture is coded by DCT, and has none of the marks of a frame of video that only FFmpeg follows.
+pub fn is_plain(file: &[u8]) -> bool {
+    segments(file).all(|(marker, data)| match marker {
+        COMMENT => !DECODER_HINTS.iter().any(|hint| data.starts_with(hint)),
+        _ => !matches!(marker, 0xc3 | 0xc5..=0xc7 | 0xcb | 0xcd..=0xcf),
+    })
+}
+
 pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
     let (mut rest, mut ended, mut more_pictures) = (file, false, false);
     let (mut profile, mut resources) = (BTreeMap::new(), Vec::new());
@@ -71,7 +103,7 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
             APP1 if let (Some(exif), None) = (after(exif::PREFIX), &found.exif) => found.exif = Some(exif.to_vec()),
             APP1 if let (Some(xmp), None) = (after(XMP), &found.xmp) => found.xmp = Some(xmp.to_vec()),
             APP2 if let Some([number, _, piece @ ..]) = after(ICC) => drop(profile.insert(number, piece)),
-            APP2 if data.starts_with(b"MPF\0") || data.starts_with(b"urn:iso:std:iso:ts:21496") => more_pictures = true,
+            APP2 if data.starts_with(MPF) || data.starts_with(ISO_GAIN_MAP) => more_pictures = true,
             // Their signature covers the old pixels.
             APP11 if data.starts_with(b"JP") => found.lose("content credentials (JUMBF)"),
             APP13 if let Some(piece) = after(PHOTOSHOP) => resources.extend_from_slice(piece),
@@ -92,7 +124,7 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
         found.jpeg_steps = Some([luma, steps.reduce(|a, b| finer(&a, &b)).unwrap_or(luma)]);
     }
     if more_pictures {
-        found.lose("further pictures (MPF: a gain map, a depth map or a preview)");
+        found.lose(FURTHER_PICTURES);
     }
     ended.then_some(())?;
     // A second picture with no index is the next frame of a Motion JPEG stream.
@@ -145,7 +177,11 @@ pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
     };
     let jfif = own.iter().position(|&(marker, data)| marker == APP0 && data.starts_with(JFIF));
     let jfif = jfif.map(|index| own.remove(index).1);
-    if let Some(([x, y], unit)) = from.density.and_then(Density::whole) {
+    // JFIF would say that three components are YCbCr.
+    let is_adobes = own.iter().any(|&(marker, data)| marker == APP14 && data.starts_with(b"Adobe"));
+    let is_rgb =
+        is_adobes && own.iter().any(|&(marker, data)| (0xc0..=0xc2).contains(&marker) && data.get(5) == Some(&3));
+    if let Some(([x, y], unit)) = from.density.and_then(Density::whole).filter(|_| !is_rgb) {
         add(APP0, &[JFIF, &[1, 2, unit as u8], &x.to_be_bytes(), &y.to_be_bytes(), &[0, 0]]);
         from.density = None;
     } else if let Some(jfif) = jfif {
@@ -170,7 +206,11 @@ pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
         add(APP13, &[PHOTOSHOP, piece]);
     }
     for segment in from.take_native(ImageKind::Jpeg) {
-        add(segment.id[0], &[&segment.data]);
+        match segment.id[..] {
+            [marker] => drop(add(marker, &[&segment.data])),
+            // It stands for what follows the picture.
+            _ => from.native.push(segment),
+        }
     }
     from.texts.retain(|text| !add(COMMENT, &[&text.line()]));
     for (marker, data) in own {

@@ -5,7 +5,7 @@
 
 mod bmp;
 pub mod bytes;
-mod dpx;
+pub mod dpx;
 pub mod exif;
 pub mod exr;
 mod gif;
@@ -290,8 +290,13 @@ impl Metadata {
                 }
             }
         }
-        new.xmp = new.xmp.map(|packet| xmp::update(packet, to, warnings));
+        new.xmp = new.xmp.map(|packet| xmp::detach(xmp::update(packet, to, warnings)));
         Ok(new)
+    }
+
+    /// Undoes what [`Metadata::updated`] did to the `source`'s XMP about attached pictures and clips, as they are kept.
+    pub fn restore_attachments(&mut self, source: Option<&[u8]>, to: &Recipient<'_>) {
+        self.xmp = source.map(|packet| xmp::update(packet.to_vec(), to, &mut Warnings::default()));
     }
 
     pub fn is_transposed(&self) -> bool {

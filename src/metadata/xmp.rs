@@ -6,8 +6,10 @@ use super::Recipient;
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::pad::units::Orientation;
 
-/// Properties that give places as shares of the picture's sides.
-const REGIONS: [&str; 2] = ["mwg-rs:Regions", "MP:RegionInfo"];
+/// Properties that are laid over the whole picture, whatever its size.
+const OVERLAYS: [(&str, &str); 3] =
+    [("mwg-rs:Regions", "regions, such as faces"), ("MP:RegionInfo", "people tags"), ("GDepth:Format", "depth map")];
+const DIRECTORIES: [&str; 2] = ["Container:Directory", "GContainer:Directory"];
 
 /// The value of a simple property.
 pub fn value<'a>(packet: &'a [u8], name: &str) -> Option<&'a str> {
@@ -19,7 +21,7 @@ pub fn orientation(packet: &[u8]) -> Option<Orientation> {
     value(packet, "tiff:Orientation")?.parse().ok().map(Orientation::from_exif)
 }
 
-/// `packet` for the upright canvas of `to`, with no thumbnail and nothing attached to the file's end.
+/// `packet` for the upright canvas of `to`, with no thumbnail.
 pub fn update(packet: Vec<u8>, to: &Recipient<'_>, warnings: &mut Warnings) -> Vec<u8> {
     let size = to.canvas.size;
     let mut text = match String::from_utf8(packet) {
@@ -32,26 +34,61 @@ pub fn update(packet: Vec<u8>, to: &Recipient<'_>, warnings: &mut Warnings) -> V
         ("tiff:ImageLength", size.height),
         ("exif:PixelXDimension", size.width),
         ("exif:PixelYDimension", size.height),
-        ("GCamera:MotionPhoto", 0),
-        ("GCamera:MicroVideo", 0),
-        ("Camera:MotionPhoto", 0),
     ];
     for (name, number) in numbers {
-        if let Some((_, value)) = find(&text, name) {
-            text.replace_range(value, &number.to_string());
-        }
+        set(&mut text, name, number);
     }
-    for name in ["xmp:Thumbnails", "hdrgm:Version", "Container:Directory", "GContainer:Directory"] {
-        if let Some((whole, _)) = find(&text, name) {
-            text.replace_range(whole, "");
-        }
-    }
+    remove(&mut text, "xmp:Thumbnails");
     follow_panorama(&mut text, to, warnings);
-    if to.picture.size != size && REGIONS.iter().any(|name| text.contains(name)) {
-        let text = "XMP's regions, such as faces, are kept, and still mark their shares of the old picture";
-        warnings.add(WarningCode::MetadataStale, text);
+    for (_, what) in OVERLAYS.iter().filter(|(name, _)| to.picture.size != size && text.contains(name)) {
+        warnings.add(WarningCode::MetadataStale, format!("XMP still places its {what} as if there were no border"));
     }
     text.into_bytes()
+}
+
+/// `packet` for a file that has nothing attached to its end.
+pub fn detach(packet: Vec<u8>) -> Vec<u8> {
+    let mut text = match String::from_utf8(packet) {
+        Ok(text) => text,
+        Err(other) => return other.into_bytes(),
+    };
+    for name in ["GCamera:MotionPhoto", "GCamera:MicroVideo", "Camera:MotionPhoto"] {
+        set(&mut text, name, 0);
+    }
+    DIRECTORIES.into_iter().chain(["hdrgm:Version"]).for_each(|name| remove(&mut text, name));
+    text.into_bytes()
+}
+
+/// Whether it lists items that follow the picture in its file.
+pub fn has_directory(packet: &[u8]) -> bool {
+    DIRECTORIES.iter().any(|name| value(packet, name).is_some())
+}
+
+/// Gives a `new` length to the listed item with this `semantic`, or else with the `old` length.
+pub fn set_item_length(packet: &mut Vec<u8>, semantic: Option<&str>, old: usize, new: usize) {
+    let Ok(text) = str::from_utf8(packet) else { return };
+    let mut items: Vec<String> = text.split_inclusive("<rdf:li").map(str::to_owned).collect();
+    let has = |item: &str, name: &str, wanted: &str| value(item.as_bytes(), name) == Some(wanted);
+    let by_semantic = semantic.and_then(|semantic| items.iter().position(|item| has(item, "Item:Semantic", semantic)));
+    if let Some(index) =
+        by_semantic.or_else(|| items.iter().position(|item| has(item, "Item:Length", &old.to_string())))
+    {
+        set(&mut items[index], "Item:Length", new);
+        *packet = items.concat().into_bytes();
+    }
+}
+
+/// Changes the value of a property that is there.
+fn set(text: &mut String, name: &str, new: impl ToString) {
+    if let Some((_, value)) = find(text, name) {
+        text.replace_range(value, &new.to_string());
+    }
+}
+
+fn remove(text: &mut String, name: &str) {
+    if let Some((whole, _)) = find(text, name) {
+        text.replace_range(whole, "");
+    }
 }
 
 /// Makes the canvas the part of the sphere that is shown, so that each pixel keeps its direction.
@@ -62,7 +99,7 @@ fn follow_panorama(text: &mut String, to: &Recipient<'_>, warnings: &mut Warning
         (["CroppedAreaImageHeight", "FullPanoHeight", "CroppedAreaTop"], canvas.height, picture.y, picture.size.height),
     ];
     for (index, (names, canvas, offset, length)) in axes.into_iter().enumerate() {
-        let names = names.map(|name| format!("GPano:{name}"));
+        let names = names.map(|name| format!("GPano:{name}Pixels"));
         let [Some(shown), whole, start] =
             names.each_ref().map(|name| value(text.as_bytes(), name)?.parse::<f64>().ok())
         else {
@@ -78,9 +115,7 @@ fn follow_panorama(text: &mut String, to: &Recipient<'_>, warnings: &mut Warning
             warnings.add(WarningCode::ProjectionPadded, text);
         }
         for (name, number) in names.iter().zip([canvas, whole, start]) {
-            if let Some((_, value)) = find(text, name) {
-                text.replace_range(value, &(number as i64).to_string());
-            }
+            set(text, name, number as i64);
         }
     }
 }

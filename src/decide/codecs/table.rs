@@ -1,6 +1,7 @@
 //! The one table of video codecs: their encoders, default quality, and what sizes and formats they take.
 
 use super::{Codec, KeyValues, Params, Quality, RAW, Recipe, Sizes, variants};
+use crate::imaging;
 use crate::metadata::ImageKind;
 use crate::pad::units::Size;
 
@@ -222,6 +223,7 @@ pub const CODECS: &[Codec] = &[
     Codec {
         fixed_range: Some(true),
         image: Some(ImageKind::Jpeg),
+        longest_side: Some(imaging::jpeg::LONGEST_SIDE),
         ..codec("mjpeg", Sizes::Any, &[quantized("mjpeg", &[("strict", "unofficial")])])
     },
     Codec {

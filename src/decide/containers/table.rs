@@ -179,7 +179,8 @@ pub(super) const APNG: ContainerRules = ContainerRules {
     plays_option: Some("plays"),
     last_delay_option: Some("final_delay"),
     ..animation("apng", "apng", &["apng"])
-};
+}
+.written_by(&images::png::RULES);
 
 pub(super) const CONTAINERS: &[ContainerRules] = &[
     MP4,
@@ -279,7 +280,7 @@ pub(super) const CONTAINERS: &[ContainerRules] = &[
     still("heic", &["heic", "heif", "hif"], &["hevc"]).written_by(&images::heif::RULES),
     still("jpegxl_pipe", &["jxl"], &["jpegxl"]).written_by(&images::jxl::RULES),
     still("tga", &["tga"], &["targa"]).written_by(&images::tga::RULES),
-    still("dpx_pipe", &["dpx"], &["dpx"]),
+    still("dpx_pipe", &["dpx"], &["dpx"]).written_by(&images::dpx::RULES),
 ];
 
 /// The name of the format that `texture` reads and writes.

@@ -22,14 +22,8 @@ fn formats(facts: Facts<'_>) -> Vec<PixFmt> {
     let mut formats =
         named("yuvj420p yuvj422p yuvj440p yuvj444p yuvj411p yuv420p yuv422p yuv440p yuv444p yuv411p gray");
     formats.extend((Traits::of(facts.origin.format).model == Model::Cmyk).then_some(PixFmt::from(CMYK)));
-    // A JPEG's own layout is kept, however rare.
-    formats.extend(
-        facts
-            .container
-            .like_input
-            .then_some(facts.origin.format)
-            .filter(|own| Traits::of(*own).depths == (8, 8) && (own.samples().is_some() || own.name() == "gbrp")),
-    );
+    // A JPEG that is stored as RGB stays so.
+    formats.extend(Some(facts.origin.format).filter(|own| facts.container.like_input && own.name() == "gbrp"));
     formats
 }
 

@@ -1,6 +1,7 @@
 //! The image formats that have a writer of their own, with a module for each: what it stores, and how it is tuned.
 
 pub mod bmp;
+pub mod dpx;
 pub mod exr;
 pub mod gif;
 pub mod heif;

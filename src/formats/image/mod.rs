@@ -84,6 +84,18 @@ impl<F: FnOnce(&Recipient<'_>, &mut Metadata, &mut Warnings) -> Result<Vec<u8>>>
     }
 }
 
+/// A canvas that `plan` has made, as what metadata is to describe.
+pub fn recipient<'a>(plan: &'a PixelPlan, canvas: &'a Picture) -> Recipient<'a> {
+    Recipient {
+        kind: plan.encoding.codec.image,
+        name: &plan.encoding.name,
+        canvas,
+        source: plan.subject.size,
+        picture: plan.geometry.picture,
+        thumbnail: jpeg::write::thumbnail,
+    }
+}
+
 /// An image file that is being written.
 pub struct ImageWriter {
     main: usize,
@@ -125,14 +137,8 @@ impl Writer for ImageWriter {
 
     fn finish(self: Box<Self>, warnings: &mut Warnings) -> Result<()> {
         let ImageWriter { encoder, mut output, plan, metadata, first, .. } = *self;
-        let to = &Recipient {
-            kind: plan.encoding.codec.image,
-            name: &plan.encoding.name,
-            canvas: &first.context("the input gave no frame")?,
-            source: plan.subject.size,
-            picture: plan.geometry.picture,
-            thumbnail: jpeg::write::thumbnail,
-        };
+        let canvas = first.context("the input gave no frame")?;
+        let to = &recipient(&plan, &canvas);
         let (mut rest, streams) = (metadata.updated(to, warnings)?, encoder.streams());
         output.write_all(&encoder.finish(to, &mut rest, warnings)?).writing()?;
         if streams && !output.is_file() {

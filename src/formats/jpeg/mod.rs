@@ -1,30 +1,116 @@
-//! Jpeg.
+//! JPEG, on libjpeg-turbo, with the pictures and the clip that may follow the first picture.
 
+mod gain_map;
+mod mpf;
+mod parts;
+mod read;
+pub mod scan;
 pub mod write;
 
-use anyhow::{Result, bail};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use parts::Contents;
 
 use super::image::{Commission, ImageEncoder};
-use super::{InputFormat, Probed};
+use super::{HEAD_BYTES, InputFormat, Probed, still, video};
+use crate::decide::PixelPlan;
 use crate::diagnostics::Warnings;
+use crate::ffmpeg::Picture;
 use crate::io::Input;
+use crate::metadata::jpeg::{START_BYTES, picture_length};
+use crate::metadata::{Metadata, Recipient};
+use crate::source::{Source, VideoFrame};
 
 pub struct Jpeg;
 
 impl InputFormat for Jpeg {
-    fn recognizes(&self, _: &[u8], _: &str) -> bool {
-        false
+    fn recognizes(&self, head: &[u8], extension: &str) -> bool {
+        // Motion JPEG is known from a photo only by its name.
+        head.starts_with(START_BYTES) && !extension.starts_with("mjp")
     }
 
-    fn probe(&self, _: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
-        bail!("not written yet")
+    fn probe(&self, mut input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+        if input.length().is_none() && is_stream(&mut input)? {
+            return video::Ffmpeg.probe(input, threads, warnings);
+        }
+        let (input, file) = still::load(input)?;
+        // FFmpeg has the kinds that libjpeg lacks: 12 bits, lossless, JPEG-LS, and frames of video with its own marks.
+        let Some((contents, videos, metadata)) = Contents::read(file)? else {
+            return video::Ffmpeg.probe(input, threads, warnings);
+        };
+        let contents = Arc::new(contents);
+        let source = Source::of_still("jpeg_pipe", videos, metadata);
+        still::probed(source, read::Decoder(contents.clone()), input, Some(contents))
     }
 }
 
+/// Whether a pipe's first picture is followed by another that is no part of it.
+fn is_stream(input: &mut Input) -> Result<bool> {
+    let mut count = HEAD_BYTES;
+    loop {
+        let head = input.peek(count)?;
+        let (first, rest) = head.split_at(picture_length(&head).unwrap_or(head.len()));
+        let next = &rest[rest.iter().position(|byte| !matches!(byte, 0 | b'\r' | b'\n')).unwrap_or(rest.len())..];
+        if next.len() >= START_BYTES.len() || head.len() < count {
+            return Ok(next.starts_with(START_BYTES) && mpf::Index::find(first).is_none());
+        }
+        count += count / 2;
+    }
+}
+
+struct JpegEncoder {
+    /// What the source holds, if it is a JPEG too.
+    contents: Option<Arc<Contents>>,
+    quality: write::Quality,
+    plans: BTreeMap<usize, PixelPlan>,
+    xmp: Option<Vec<u8>>,
+    /// The further pictures, each as a whole file.
+    parts: BTreeMap<usize, Vec<u8>>,
+}
+
 pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
-    let qscale = commission.tuning().options.first().and_then(|(_, value)| value.parse().ok());
-    Ok(super::image::OnePicture::boxed(move |to, rest, _| {
-        let file = write::encode_jpeg(to.canvas, rest, qscale)?;
-        rest.embed(to, file)
+    let plan = |&stream: &usize| Some((stream, commission.decision.pixel_plan(stream)?.clone()));
+    Ok(Box::new(JpegEncoder {
+        contents: commission.structure(),
+        quality: write::Quality::of(&commission.tuning()),
+        plans: commission
+            .decision
+            .actions
+            .keys()
+            .filter(|stream| **stream != commission.decision.main)
+            .filter_map(plan)
+            .collect(),
+        xmp: commission.source.metadata.xmp.clone(),
+        parts: BTreeMap::new(),
     }))
+}
+
+impl JpegEncoder {
+    fn encode(&self, stream: usize, canvas: &Picture, metadata: &Metadata) -> Result<Vec<u8>> {
+        let like = self.contents.as_ref().map(|contents| &contents.pictures[stream].header);
+        write::encode(canvas, self.quality.steps(metadata), like)
+    }
+}
+
+impl ImageEncoder for JpegEncoder {
+    fn push(&mut self, stream: usize, frame: VideoFrame, warnings: &mut Warnings) -> Result<Vec<u8>> {
+        let (Some(contents), Some(plan)) = (&self.contents, self.plans.get(&stream)) else { return Ok(Vec::new()) };
+        let (part, to) = (&contents.pictures[stream], &super::image::recipient(plan, &frame.picture));
+        let mut rest = part.metadata.updated(to, warnings)?;
+        rest.restore_attachments(part.metadata.xmp.as_deref(), to);
+        let file = rest.embed(to, self.encode(stream, to.canvas, &part.metadata)?)?;
+        rest.warn_of_rest(to.name, warnings);
+        self.parts.insert(stream, part.with_own_segments(&file));
+        Ok(Vec::new())
+    }
+
+    fn finish(self: Box<Self>, to: &Recipient<'_>, rest: &mut Metadata, warnings: &mut Warnings) -> Result<Vec<u8>> {
+        let bare = self.encode(0, to.canvas, rest)?;
+        let Some(contents) = &self.contents else { return rest.embed(to, bare) };
+        rest.restore_attachments(self.xmp.as_deref(), to);
+        contents.restate(&self.parts, rest, warnings);
+        contents.assemble(&rest.embed(to, bare)?, &self.parts)
+    }
 }

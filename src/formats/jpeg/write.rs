@@ -1,11 +1,15 @@
 //! Encodes JPEG from planes as they are, with quantisation tables no coarser than the source's.
 
-use anyhow::{Context, Result, bail};
-use jpeg_encoder::{Encoder, ImageBuffer, JpegColorType, QuantizationTableType, SamplingFactor};
+use anyhow::{Context, Result};
 
+use crate::decide::images::Tuning;
+use crate::decide::images::jpeg::QSCALE;
 use crate::ffmpeg::Picture;
+use crate::imaging::jpeg::{Color, Header, Settings, write_planes, write_rows};
+use crate::metadata::jpeg::APP0;
 use crate::metadata::{Metadata, Steps, finer};
-use crate::pad::frame::{Frame, Plane};
+use crate::pad::frame::Frame;
+use crate::pad::layout::{Layout, Model};
 use crate::pad::units::Size;
 
 /// ITU-T T.81, annex K: luma and chroma at quality 50.
@@ -39,26 +43,42 @@ const QUALITY: u8 = 92;
 const THUMBNAIL_QUALITY: u8 = 80;
 const THUMBNAIL_SIDE: usize = 160;
 
-/// `picture`, which is full-range BT.601, as a JPEG file with no metadata. `qscale` is on FFmpeg's scale of 1 to 31.
-pub fn encode_jpeg(picture: &Picture, source: &Metadata, qscale: Option<f64>) -> Result<Vec<u8>> {
-    if !picture.format.name().starts_with("yuv") && picture.format.name() != "gray" {
-        bail!("JPEG cannot store {}; choose another --pix-fmt", picture.format);
-    }
-    let steps = match (qscale, source.jpeg_steps()) {
-        (Some(qscale), _) => {
-            let mut steps = MPEG_INTRA.map(|step| (f64::from(step) * qscale / 8.0).clamp(1.0, 255.0) as u16);
-            steps[0] = MPEG_INTRA[0];
-            [steps; 2]
-        }
-        (None, Some(old)) => [0, 1].map(|index| finer(&at_quality(QUALITY)[index], &old[index])),
-        (None, None) => at_quality(QUALITY),
-    };
-    encode(picture, steps)
+/// How finely a picture is coded.
+#[derive(Clone, Copy)]
+pub enum Quality {
+    /// As finely as the source, and no worse than [`QUALITY`].
+    Follow,
+    /// On libjpeg's scale of 1 to 100.
+    Percent(u8),
+    /// On FFmpeg's scale of 1 to 31.
+    Scale(f64),
 }
 
-/// A small JPEG of `picture`, or `None` if it is not in one of [`Builtin::jpeg_formats`].
+impl Quality {
+    pub fn of(tuning: &Tuning) -> Quality {
+        let scale = tuning.options.iter().find(|(key, _)| key == QSCALE).and_then(|(_, value)| value.parse().ok());
+        let percent = tuning.quality.map(|quality| Quality::Percent(quality as u8));
+        percent.or(scale.map(Quality::Scale)).unwrap_or(Quality::Follow)
+    }
+
+    /// The steps for luma and chroma of a picture that came with `source`.
+    pub fn steps(self, source: &Metadata) -> [Steps; 2] {
+        match (self, source.jpeg_steps()) {
+            (Quality::Percent(quality), _) => at_quality(quality),
+            (Quality::Scale(scale), _) => {
+                let mut steps = MPEG_INTRA.map(|step| (f64::from(step) * scale / 8.0).clamp(1.0, 255.0) as u16);
+                steps[0] = MPEG_INTRA[0];
+                [steps; 2]
+            }
+            (Quality::Follow, Some(old)) => [0, 1].map(|index| finer(&at_quality(QUALITY)[index], &old[index])),
+            (Quality::Follow, None) => at_quality(QUALITY),
+        }
+    }
+}
+
+/// A small JPEG of `picture`, if that is as a JPEG stores it.
 pub fn thumbnail(picture: &Picture) -> Result<Option<Vec<u8>>> {
-    if !picture.format.name().starts_with("yuv") && picture.format.name() != "gray" {
+    if Layout::of(picture.format).is_none_or(|layout| color_of(&layout, None).is_none()) {
         return Ok(None);
     }
     let Size { width, height } = picture.size;
@@ -78,71 +98,55 @@ pub fn thumbnail(picture: &Picture) -> Result<Option<Vec<u8>>> {
             *sample = ((sum + 8) / 16) as u8;
         }
     })?;
-    let mut file = encode(&Picture { frame, size, ..picture.clone() }, at_quality(THUMBNAIL_QUALITY))?;
-    // EXIF allows no application segment in a thumbnail, and the encoder always starts with one for JFIF.
-    file.drain(2..4 + usize::from(u16::from_be_bytes([file[4], file[5]])));
+    let mut file = encode(&Picture { frame, size, ..picture.clone() }, at_quality(THUMBNAIL_QUALITY), None)?;
+    // EXIF allows no JFIF segment in a thumbnail.
+    if file[3] == APP0 {
+        file.drain(2..4 + usize::from(u16::from_be_bytes([file[4], file[5]])));
+    }
     Ok(Some(file))
 }
 
-/// libjpeg's tables for a quality of 50 or more.
+/// libjpeg's tables for a quality.
 fn at_quality(quality: u8) -> [Steps; 2] {
-    STANDARD.map(|steps| steps.map(|step| ((step * (200 - 2 * u16::from(quality)) + 50) / 100).max(1)))
+    let percent = if quality < 50 { 5000 / u32::from(quality.max(1)) } else { 200 - 2 * u32::from(quality) };
+    STANDARD.map(|steps| steps.map(|step| ((u32::from(step) * percent + 50) / 100).clamp(1, 255) as u16))
 }
 
-fn encode(picture: &Picture, steps: [Steps; 2]) -> Result<Vec<u8>> {
-    let side = |side: usize| u16::try_from(side).with_context(|| format!("{} is too large for JPEG", picture.size));
-    let (across, down) = picture.format.descriptor().log2_chroma;
-    let planes = Planes {
-        planes: picture.frame.planes().collect(),
-        width: side(picture.size.width)?,
-        height: side(picture.size.height)?,
-        across,
-        down,
-    };
-    let mut file = Vec::with_capacity(picture.size.width * picture.size.height / 2);
-    let mut encoder = Encoder::new(&mut file, QUALITY);
-    let [luma, chroma] = steps.map(|steps| QuantizationTableType::Custom(Box::new(steps)));
-    encoder.set_quantization_tables(luma, chroma);
-    encoder.set_sampling_factor(
-        SamplingFactor::from_factors(1 << across, 1 << down).context("JPEG cannot store this chroma subsampling")?,
-    );
-    encoder.encode_image(planes).context("cannot encode JPEG")?;
-    Ok(file)
+/// What planes of bytes are stored as. `source` is what they were read from.
+fn color_of(layout: &Layout, source: Option<Color>) -> Option<Color> {
+    let is_planar = layout.components.iter().all(|c| (c.step, c.depth) == (1, 8)) && !layout.alpha && !layout.signed;
+    match layout.model {
+        _ if !is_planar => None,
+        Model::Grey => Some(Color::Grey),
+        Model::Yuv => Some(Color::YCbCr),
+        Model::Rgb => Some(Color::Rgb),
+        Model::Cmyk if source == Some(Color::Ycck) => source,
+        Model::Cmyk => Some(Color::Cmyk),
+        _ => None,
+    }
 }
 
-/// The encoder wants chroma at full size, and takes the first sample of each block. Repeating ours gives them back.
-struct Planes<'a> {
-    planes: Vec<Plane<'a>>,
-    width: u16,
-    height: u16,
-    /// The base-2 logarithms of the chroma block's sides.
-    across: u32,
-    down: u32,
-}
-
-impl ImageBuffer for Planes<'_> {
-    fn get_jpeg_color_type(&self) -> JpegColorType {
-        if self.planes.len() == 1 { JpegColorType::Luma } else { JpegColorType::Ycbcr }
+/// `picture` as a JPEG file with no metadata, in the mode of the one that it is `like`. YUV is full-range BT.601.
+pub fn encode(picture: &Picture, mut steps: [Steps; 2], like: Option<&Header>) -> Result<Vec<u8>> {
+    let stored = |layout: Layout| Some((color_of(&layout, like.map(|header| header.color))?, layout));
+    let (color, layout) = Layout::of(picture.format)
+        .and_then(stored)
+        .with_context(|| format!("JPEG cannot store {}; choose another --pix-fmt", picture.format))?;
+    if matches!(color, Color::Rgb | Color::Cmyk | Color::Ycck) {
+        steps[0] = finer(&steps[0], &steps[1]);
     }
-
-    fn width(&self) -> u16 {
-        self.width
-    }
-
-    fn height(&self) -> u16 {
-        self.height
-    }
-
-    fn fill_buffers(&self, y: u16, buffers: &mut [Vec<u8>; 4]) {
-        buffers[0].extend_from_slice(self.planes[0].row(y.into()));
-        for (plane, buffer) in self.planes.iter().zip(buffers).skip(1) {
-            let (row, end) = (plane.row(usize::from(y) >> self.down), buffer.len() + usize::from(self.width));
-            match self.across {
-                0 => buffer.extend_from_slice(row),
-                1 => buffer.extend(row.iter().flat_map(|&sample| [sample; 2])),
-                _ => buffer.extend(row.iter().flat_map(|&sample| [sample; 4])),
-            }
-            buffer.truncate(end);
+    let is_progressive = like.is_some_and(|header| header.is_progressive);
+    let settings = Settings { size: picture.size, color, chroma: layout.grid(), steps, is_progressive };
+    let mask = if layout.model == Model::Cmyk { 0xff } else { 0 };
+    let interleave = |y: usize, row: &mut [u8]| {
+        for (index, c) in layout.components.iter().enumerate() {
+            let pixels = row.chunks_exact_mut(layout.components.len()).zip(picture.frame.plane(c.plane).row(y));
+            pixels.for_each(|(pixel, sample)| pixel[index] = sample ^ mask);
         }
+    };
+    match color {
+        Color::Grey | Color::YCbCr => write_planes(&settings, &picture.frame),
+        _ => write_rows(&settings, interleave),
     }
+    .context("cannot encode JPEG")
 }

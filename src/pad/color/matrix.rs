@@ -67,7 +67,7 @@ impl Matrix {
     }
 
     /// R'G'B' to the three coded signals.
-    pub(super) fn encode(self, rgb: Vector, primaries: u32, transfer: Transfer) -> Vector {
+    pub fn encode(self, rgb: Vector, primaries: u32, transfer: Transfer) -> Vector {
         let light = || rgb.map(|value| transfer.decode(value));
         let through_lms = |to_lms: Matrix3, to_signals: Matrix3, divisor: f64| {
             let lms = apply(&to_lms, light()).map(|value| transfer.encode(value / 4096.0));

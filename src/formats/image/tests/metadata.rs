@@ -141,11 +141,9 @@ fn png_chunks_stay_in_png_and_are_named_elsewhere() {
 
 #[test]
 fn what_cannot_be_kept_is_named() {
-    let (jpeg, mut tiff, mut exr) = (plain("mjpeg", ""), plain("tiff", ""), plain("exr", ""));
+    let (jpeg, mut tiff) = (plain("mjpeg", ""), plain("tiff", ""));
     // FFmpeg ends a TIFF with the link to the next page.
     *tiff.last_mut().unwrap() = 1;
-    let alpha = exr.windows(3).position(|window| window == b"A\0\x02").unwrap();
-    exr[alpha] = b'Z';
     let cases = [
         ([with_segments(&jpeg, &[(0xe2, &[b"MPF\0"])]), jpeg.clone()].concat(), "gain map"),
         ([&jpeg, &b"\0\0\0\x18ftypmp42"[..]].concat(), "motion photo"),
@@ -153,7 +151,6 @@ fn what_cannot_be_kept_is_named() {
         (photo(&profile(b"GRAY", 300)), "ICC profile is for grey"),
         (photo(&profile(b"CMYK", 300)), "ICC profile is for CMYK"),
         (tiff, "TIFF pages"),
-        (exr, "EXR layers"),
     ];
     for (source, name) in cases {
         let (file, warnings) = embed(&source, "mjpeg", &jpeg);

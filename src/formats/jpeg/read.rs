@@ -1,0 +1,119 @@
+//! Decodes a JPEG's pictures, in the planes that they are stored in wherever a pixel format has those.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::parts::Contents;
+use super::scan::has_broken_scan;
+use crate::decide::images::jpeg::CMYK;
+use crate::diagnostics::Warnings;
+use crate::ffmpeg::{self, Packet, Picture, Stream, StreamKind};
+use crate::formats::still::{PictureDecoder, note_damage};
+use crate::imaging::jpeg::{Color, Decompressor, Header};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Matrix};
+use crate::pad::frame::{Canvas, Frame, Pool};
+use crate::pad::layout::Layout;
+use crate::pad::units::Size;
+
+/// FFmpeg's `AVCHROMA_LOC_CENTER`.
+const CENTRED: u32 = 2;
+
+/// The format whose planes are the file's components, if there is one.
+fn planar_format(header: &Header) -> Option<PixFmt> {
+    let name = match (header.color, &header.sampling[..]) {
+        (Color::Grey, _) => "gray",
+        (Color::YCbCr, &[luma, blue, red]) if blue == red && luma.is_multiple_of(blue) => {
+            match (luma.width / blue.width, luma.height / blue.height) {
+                (1, 1) => "yuvj444p",
+                (2, 1) => "yuvj422p",
+                (2, 2) => "yuvj420p",
+                (1, 2) => "yuvj440p",
+                (4, 1) => "yuvj411p",
+                _ => return None,
+            }
+        }
+        _ => return None,
+    };
+    PixFmt::from_name(name)
+}
+
+pub fn format(header: &Header) -> (PixFmt, ColorTags) {
+    let tags = ColorTags { full_range: Some(true), ..ColorTags::NONE };
+    match header.color {
+        Color::Grey | Color::YCbCr => (
+            planar_format(header).unwrap_or(PixFmt::known("yuvj444p")),
+            ColorTags { matrix: Matrix::BT470, chroma_location: CENTRED, ..tags },
+        ),
+        Color::Rgb => (PixFmt::known("gbrp"), tags),
+        Color::Cmyk | Color::Ycck => (CMYK.into(), tags),
+    }
+}
+
+pub struct Decoder(pub Arc<Contents>);
+
+impl PictureDecoder for Decoder {
+    fn decode(&mut self, stream: usize, shrink: usize, warnings: &mut Warnings) -> Result<Picture> {
+        let file = &self.0.file[self.0.pictures[stream].bytes.clone()];
+        let decompressor = Decompressor::new(file)?;
+        let header = decompressor.header.clone();
+        let ((format, tags), size) = (format(&header), header.size.in_blocks(Size::new(shrink, shrink)));
+        let layout = Layout::of(format).context("a JPEG's format has a layout")?;
+        let mut canvas = Pool::new(&layout.extents(size), 1).take()?;
+        let complaints = if shrink == 1 && planar_format(&header).is_some() {
+            decompressor.read_planes(&mut canvas)?
+        } else {
+            let mut sums = vec![vec![0; size.width]; layout.components.len()];
+            let mask = if header.color.components() == 4 { 0xff } else { 0 };
+            decompressor.read_rows(shrink, |y, row| scatter(row, mask, (y, size), &layout, &mut sums, &mut canvas))?
+        };
+        if let Some(cause) = complaints.damage {
+            note_damage(&cause, warnings);
+        } else if has_broken_scan(file) {
+            note_damage("a stretch of a JPEG scan is wiped", warnings);
+        } else if complaints.has_surplus && has_bad_codes(file, header.size)? {
+            note_damage("a JPEG scan holds codes that make no sense", warnings);
+        }
+        Ok(Picture { frame: Frame::new(canvas), format, size, tags, palette: None })
+    }
+}
+
+/// Puts row `y` of interleaved samples into planes, with the bits of `mask` flipped. Subsampled planes get averages.
+fn scatter(
+    row: &[u8],
+    mask: u8,
+    (y, size): (usize, Size),
+    layout: &Layout,
+    sums: &mut [Vec<u16>],
+    canvas: &mut Canvas,
+) {
+    for (index, (c, sums)) in layout.components.iter().zip(sums).enumerate() {
+        let samples = row.chunks_exact(layout.components.len()).map(|pixel| pixel[index] ^ mask);
+        let plane = canvas.plane_mut(c.plane);
+        let to = &mut plane.data[y / c.block.height * plane.pitch..][..plane.extent.row_bytes];
+        if c.block == Size::ONE {
+            to.iter_mut().zip(samples).for_each(|(to, sample)| *to = sample);
+            continue;
+        }
+        sums.iter_mut().zip(samples).for_each(|(sum, sample)| *sum += u16::from(sample));
+        let rows = y % c.block.height + 1;
+        if rows == c.block.height || y + 1 == size.height {
+            for (to, block) in to.iter_mut().zip(sums.chunks(c.block.width)) {
+                // Blocks hold 1, 2 or 4 samples, but for one at the edge of 4:1:1.
+                let (sum, count) = (block.iter().sum::<u16>(), (block.len() * rows) as u16);
+                *to = if count == 4 { (sum + 2) / 4 } else { (sum + count / 2) / count } as u8;
+            }
+            sums.fill(0);
+        }
+    }
+}
+
+/// libjpeg passes over codes that FFmpeg's decoder stops at, which tell damage from a camera's slack.
+fn has_bad_codes(file: &[u8], size: Size) -> Result<bool> {
+    let mut decoder = ffmpeg::Decoder::open(&Stream::new(0, StreamKind::Video, "mjpeg", size)?, None, 1)?;
+    decoder.heed(true);
+    // A kind that it refuses outright says nothing either way.
+    let has_picture = decoder.send(Some(&Packet::copy(file))).is_ok() && matches!(decoder.receive(), Ok(Some(_)));
+    Ok(has_picture && !decoder.faults().lines.is_empty())
+}
