@@ -1,5 +1,6 @@
 //! Files to items and back, with a module for each format. Nothing here pads.
 
+mod animation;
 mod bmp;
 mod dds;
 mod dpx;

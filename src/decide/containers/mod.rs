@@ -4,7 +4,8 @@ mod table;
 
 use anyhow::Result;
 use table::{
-    ANY, APNG, CONTAINERS, ContainerRules, MP4, PNG, STILL_AVIF, STILL_WEBP, WEBP, is_cover_codec, rules, still,
+    ANIMATED_JXL, ANY, APNG, CONTAINERS, ContainerRules, JXL, MP4, PNG, STILL_AVIF, STILL_WEBP, WEBP, is_cover_codec,
+    rules, still,
 };
 
 pub use table::{Covers, DDS, Timing, cover_type, is_media_extension, is_still_extension};
@@ -81,12 +82,15 @@ impl Container {
             }
             (None, None) => Container::require(to.extension)?,
         };
-        // WebP, AVIF and PNG each name a still format and an animation.
+        // WebP, AVIF, JPEG XL and PNG each name a still format and an animation.
         let has_one_frame = source.is_still() || options.frames == Some(1);
         let twin = match container.rules.demuxer {
             name if name == WEBP.demuxer && has_one_frame => Container::of(STILL_WEBP, STILL_WEBP.extensions[0]),
             _ if container.name == STILL_AVIF.extensions[0] && has_one_frame => {
                 Container::of(STILL_AVIF, &container.name)
+            }
+            name if name == JXL.demuxer && source.is_image() && !has_one_frame => {
+                Container::of(ANIMATED_JXL, JXL.extensions[0])
             }
             name if name == PNG.demuxer && source.format == APNG.demuxer && !has_one_frame => {
                 Container::of(APNG, APNG.extensions[0])

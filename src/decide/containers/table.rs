@@ -174,6 +174,9 @@ pub(super) const WEBP: ContainerRules =
 pub(super) const STILL_WEBP: ContainerRules = still("webp_pipe", &["webp"], &["webp"]).written_by(&images::webp::RULES);
 /// An AVIF of several frames is a movie, which FFmpeg writes.
 pub(super) const STILL_AVIF: ContainerRules = still("avif", &["avif"], &["av1"]).written_by(&images::heif::RULES);
+pub(super) const JXL: ContainerRules = still("jpegxl_pipe", &["jxl"], &["jpegxl"]).written_by(&images::jxl::RULES);
+pub(super) const ANIMATED_JXL: ContainerRules =
+    ContainerRules { demuxer: "jpegxl_anim", timing: Timing::Animation, ..JXL };
 pub(super) const PNG: ContainerRules = still("png_pipe", &["png"], &["png"]).written_by(&images::png::RULES);
 pub(super) const APNG: ContainerRules = ContainerRules {
     plays_option: Some("plays"),
@@ -278,7 +281,8 @@ pub(super) const CONTAINERS: &[ContainerRules] = &[
     still("bmp_pipe", &["bmp"], &["bmp"]).written_by(&images::bmp::RULES),
     still("exr_pipe", &["exr"], &["exr"]).written_by(&images::exr::RULES),
     still("heic", &["heic", "heif", "hif"], &["hevc"]).written_by(&images::heif::RULES),
-    still("jpegxl_pipe", &["jxl"], &["jpegxl"]).written_by(&images::jxl::RULES),
+    JXL,
+    ANIMATED_JXL,
     still("tga", &["tga"], &["targa"]).written_by(&images::tga::RULES),
     still("dpx_pipe", &["dpx"], &["dpx"]).written_by(&images::dpx::RULES),
 ];

@@ -252,11 +252,9 @@ fn a_picture_that_shrinks_as_it_is_decoded_matches_one_that_is_decoded_whole() {
     let dir = Dir::new();
     for (size, format) in [((1024, 768), "yuvj420p"), ((1021, 767), "yuvj422p"), ((400, 300), "yuvj444p")] {
         dir.clip("in.jpg", size, 1, &format!("-pix_fmt {format} -q:v 2 -update 1"));
-        dir.ffmpeg("-i in.jpg -c:v rawvideo whole.nut");
-        for input in ["in.jpg", "whole.nut"] {
-            dir.gpupad(&format!("-i {input} --fit 80x80 --frames 1 --codec ffv1 -o {input}.mkv --overwrite")).ok();
-        }
-        let [shrunk, whole] = ["in.jpg.mkv", "whole.nut.mkv"].map(|name| dir.frame(name, format));
+        dir.gpupad("-i in.jpg --fit 80x60 --codec ffv1 -o out.mkv --overwrite").ok();
+        let shrunk = dir.frame("out.mkv", format);
+        let whole = dir.decode("-i in.jpg", "-vf scale=80:60:flags=bicubic+accurate_rnd", format).remove(0);
         assert!(shrunk.psnr(&whole) > 37.0, "{format}: {}", shrunk.psnr(&whole));
     }
 }
