@@ -90,6 +90,20 @@ class Inputs:
 
         return Media(self._kept(recipe, "", make), count)
 
+    def large_photos(self, count: int, suffix: str = ".jpg") -> Media:
+        """12 megapixels each, and a few megabytes as a JPEG. A HEIC is that JPEG, as vips saves it."""
+        size = "400x300" if self.smoke else "4000x3000"
+        recipe = f"-f lavfi -i testsrc2={size} -frames:v {count} {GRAIN} -pix_fmt yuvj420p -qmin 1 -q:v 2"
+
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            run([*FFMPEG, *recipe.split(), f"{folder}/%04d.jpg"])
+            for photo in sorted(folder.iterdir()) if suffix != ".jpg" else []:
+                run(["vips", "copy", str(photo), str(photo.with_suffix(suffix))])
+                photo.unlink()
+
+        return Media(self._kept(f"{recipe} as {suffix}", "", make), count)
+
     def bc7(self) -> Media:
         side = 1024 if self.smoke else 8192
 

@@ -134,6 +134,16 @@ def jpegs(tools: Tools, inputs: Inputs) -> Trials:
     yield letterbox(tools, folder, f"{folder.frames} JPEGs, `--fit 640x640`", 3, 10)
 
 
+def photos(tools: Tools, inputs: Inputs) -> Trials:
+    """Folders of 12-megapixel JPEGs and HEICs into 640x640 JPEGs, against vips on all cores."""
+    for kind, suffix, count, target in (("JPEG", ".jpg", 24, 2.5), ("HEIC", ".heic", 4, TIE)):
+        folder = inputs.large_photos(inputs.count(count), suffix)
+        ours = tools.gpupad("auto", folder, "--fit 640x640 --quality 85", "{stem}.jpg")
+        ours.output = tools.out
+        title = f"{folder.frames} {kind}s of 12 megapixels, `--fit 640x640`"
+        yield Trial(3, faster(title, ours, [tools.vips_a_file(folder, 640, 85)], target))
+
+
 def still(tools: Tools, inputs: Inputs) -> Trials:
     """A single JPEG of 800x600 into 640x640."""
     yield letterbox(tools, inputs.photos(1), "one JPEG, `--fit 640x640`", 9, None)
@@ -263,7 +273,7 @@ def startup(tools: Tools, inputs: Inputs) -> Trials:
 JOBS: dict[str, Callable[[Tools, Inputs], Trials]] = {
     job.__name__: job
     for group in (
-        (raw, fit, blur, medium, ultrafast, jpegs),
+        (raw, fit, blur, medium, ultrafast, jpegs, photos),
         (raw100, still, encoders, formats, modes, sizes, growth, texture, choice, startup),
     )
     for job in group

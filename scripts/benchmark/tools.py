@@ -109,17 +109,26 @@ class Tools:
             argv[1:1] = ["-init_hw_device", f"opencl=o,device_name={name}", "-filter_hw_device", "o"]
         return command
 
-    def ffmpeg_a_file(self, folder: Media, graph: str) -> Command:
-        script = (
-            'cd "$0" && printf "%s\\n" * | xargs -P "$1" -I {} '
-            'ffmpeg -v error -nostdin -i {} -vf "$2" -huffman default -q:v "$3" -update 1 "$4/{}"'
-        )
-        argv = ["sh", "-c", script, str(folder.path), str(CORES), graph, JPEG_QSCALE, str(self.out)]
+    def a_file(self, name: str, folder: Media, script: str, *values: str) -> Command:
+        """Runs `script` for each file, `{}`, on all cores. The output folder is `$2`, and `values` follow it."""
+        script = f'cd "$0" && printf "%s\\n" * | xargs -P "$1" -I {{}} {script}'
+        argv = ["sh", "-c", script, str(folder.path), str(CORES), str(self.out), *values]
 
         def check(_: str) -> str:
             if (done := len(list(self.out.iterdir()))) != folder.frames:
                 raise BenchError(f"{done} files in place of {folder.frames}")
             return ""
 
-        label = f"one {self.ffmpegs['ffmpeg']} a file, {CORES} at once"
-        return Command(label, argv, check=check, warm_up=["ffmpeg", "-version"], output=self.out)
+        return Command(f"one {name} a file, {CORES} at once", argv, check=check, output=self.out)
+
+    def ffmpeg_a_file(self, folder: Media, graph: str) -> Command:
+        script = 'ffmpeg -v error -nostdin -i {} -vf "$3" -huffman default -q:v "$4" -update 1 "$2/{}"'
+        command = self.a_file(self.ffmpegs["ffmpeg"], folder, script, graph, JPEG_QSCALE)
+        command.warm_up = ["ffmpeg", "-version"]
+        return command
+
+    def vips_a_file(self, folder: Media, side: int, quality: int) -> Command:
+        """It only scales to JPEG: a border would take it a second command."""
+        name = run(["vips", "--version"]).stdout.strip().replace("-", " ", 1).split("-")[0]
+        script = 'vips thumbnail {} "$2/{}.jpg[Q=$4,subsample-mode=on]" "$3" --height "$3"'
+        return self.a_file(f"`thumbnail` of {name}", folder, script, str(side), str(quality))
