@@ -167,7 +167,7 @@ impl Storage {
         if need.is_print() && holds.model != need.model {
             let (model, way) = match need.model {
                 Model::Lab => ("Lab", "; TIFF keeps it"),
-                _ if ColorMap::to_srgb(Model::Cmyk, origin.source.profile(origin.video)).is_managed() => {
+                _ if ColorMap::from_srgb(Model::Cmyk, origin.source.profile(origin.video)).is_managed() => {
                     ("CMYK", " by its ICC profile; JPEG and TIFF keep it")
                 }
                 _ => ("CMYK", " as if its inks were ideal, since it has no ICC profile; JPEG and TIFF keep it"),

@@ -11,8 +11,7 @@ use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::request::{Address, Fill, Request};
 use crate::pad::units::{Ratio, Rect, Size};
-use crate::pixels::Icc;
-use crate::pixels::upright_format;
+use crate::pixels::{Icc, Traits, upright_format};
 use crate::source::Source;
 use crate::texture::{Alpha, Header, Plain, TexelFormat, TextureKind};
 
@@ -170,6 +169,14 @@ fn import(source: &Source, request: &Request, decision: &mut Decision) -> Result
         let text = "DDS has no tag for this image's colour space; its values are kept, and will be taken for sRGB";
         decision.warnings.add(WarningCode::ColorSpaceLost, text);
     }
+    if Traits::of(upright).is_print() {
+        let text = "the picture's CMYK or Lab is converted to sRGB, as DDS has neither; TIFF keeps it";
+        decision.warnings.add(WarningCode::ColorModelChanged, text);
+    }
+    if own.signed || own.depth() > if own.float { 32 } else { 16 } {
+        let text = format!("{upright} is stored in a format of fewer bits, or with no sign; TIFF keeps it");
+        decision.warnings.add(WarningCode::PixelFormatReduced, text);
+    }
     let layout = layout_of(format)?;
     let color = request.color();
     let has_alpha = layout.alpha || !color.is_opaque();
@@ -190,6 +197,7 @@ fn import(source: &Source, request: &Request, decision: &mut Decision) -> Result
 fn refuse_encoder_options(options: &OutputOptions) -> Result<()> {
     let flags = [
         ("--codec", options.codec.as_deref().is_some_and(|codec| codec != DDS)),
+        ("--quality", options.quality.is_some()),
         ("--crf", options.crf.is_some()),
         ("--preset", options.preset.is_some()),
         ("--bitrate", options.bitrate.is_some()),

@@ -177,11 +177,7 @@ pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
     };
     let jfif = own.iter().position(|&(marker, data)| marker == APP0 && data.starts_with(JFIF));
     let jfif = jfif.map(|index| own.remove(index).1);
-    // JFIF would say that three components are YCbCr.
-    let is_adobes = own.iter().any(|&(marker, data)| marker == APP14 && data.starts_with(b"Adobe"));
-    let is_rgb =
-        is_adobes && own.iter().any(|&(marker, data)| (0xc0..=0xc2).contains(&marker) && data.get(5) == Some(&3));
-    if let Some(([x, y], unit)) = from.density.and_then(Density::whole).filter(|_| !is_rgb) {
+    if let Some(([x, y], unit)) = from.density.and_then(Density::whole) {
         add(APP0, &[JFIF, &[1, 2, unit as u8], &x.to_be_bytes(), &y.to_be_bytes(), &[0, 0]]);
         from.density = None;
     } else if let Some(jfif) = jfif {

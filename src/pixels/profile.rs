@@ -67,7 +67,7 @@ impl ColorMap {
     }
 
     pub fn to_srgb(model: Model, profile: Option<&[u8]>) -> ColorMap {
-        ColorMap::new(model, profile, false, Flags::NO_CACHE | Flags::HIGHRES_PRECALC)
+        ColorMap::new(model, profile, false, Flags::NO_CACHE)
     }
 
     fn new(model: Model, profile: Option<&[u8]>, is_inward: bool, flags: Flags<DisallowCache>) -> ColorMap {

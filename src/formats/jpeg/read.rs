@@ -20,32 +20,29 @@ use crate::pad::units::Size;
 /// FFmpeg's `AVCHROMA_LOC_CENTER`.
 const CENTRED: u32 = 2;
 
-/// The format whose planes are the file's components, if there is one.
-fn planar_format(header: &Header) -> Option<PixFmt> {
-    let name = match (header.color, &header.sampling[..]) {
-        (Color::Grey, _) => "gray",
-        (Color::YCbCr, &[luma, blue, red]) if blue == red && luma.is_multiple_of(blue) => {
-            match (luma.width / blue.width, luma.height / blue.height) {
-                (1, 1) => "yuvj444p",
-                (2, 1) => "yuvj422p",
-                (2, 2) => "yuvj420p",
-                (1, 2) => "yuvj440p",
-                (4, 1) => "yuvj411p",
-                _ => return None,
-            }
-        }
-        _ => return None,
-    };
-    PixFmt::from_name(name)
+/// The pixels that share a sample of Cb and Cr, if there is such a block.
+fn chroma(header: &Header) -> Option<Size> {
+    match (header.color, &header.sampling[..]) {
+        (Color::Grey, _) => Some(Size::ONE),
+        (Color::YCbCr, &[luma, blue, red]) if blue == red && luma.is_multiple_of(blue) => Some(luma.in_blocks(blue)),
+        _ => None,
+    }
 }
 
 pub fn format(header: &Header) -> (PixFmt, ColorTags) {
     let tags = ColorTags { full_range: Some(true), ..ColorTags::NONE };
+    let luma_tags = ColorTags { matrix: Matrix::BT470, chroma_location: CENTRED, ..tags };
+    // A subsampling that no format has takes the next finer one.
+    let yuv = match chroma(header).map(|block| (block.width, block.height)) {
+        Some((4, 1)) => "yuvj411p",
+        Some((2 | 4, 2 | 4)) => "yuvj420p",
+        Some((2, 1)) => "yuvj422p",
+        Some((1, 2 | 4)) => "yuvj440p",
+        _ => "yuvj444p",
+    };
     match header.color {
-        Color::Grey | Color::YCbCr => (
-            planar_format(header).unwrap_or(PixFmt::known("yuvj444p")),
-            ColorTags { matrix: Matrix::BT470, chroma_location: CENTRED, ..tags },
-        ),
+        Color::Grey => (PixFmt::known("gray"), luma_tags),
+        Color::YCbCr => (PixFmt::known(yuv), luma_tags),
         Color::Rgb => (PixFmt::known("gbrp"), tags),
         Color::Cmyk | Color::Ycck => (CMYK.into(), tags),
     }
@@ -61,7 +58,7 @@ impl PictureDecoder for Decoder {
         let ((format, tags), size) = (format(&header), header.size.in_blocks(Size::new(shrink, shrink)));
         let layout = Layout::of(format).context("a JPEG's format has a layout")?;
         let mut canvas = Pool::new(&layout.extents(size), 1).take()?;
-        let complaints = if shrink == 1 && planar_format(&header).is_some() {
+        let complaints = if shrink == 1 && chroma(&header) == Some(layout.grid()) {
             decompressor.read_planes(&mut canvas)?
         } else {
             let mut sums = vec![vec![0; size.width]; layout.components.len()];

@@ -58,6 +58,11 @@ impl<'a> Decompressor<'a> {
             ffi::jpeg_read_header(info, 1);
             (*raw.1).complaints.has_surplus = false;
             let components = std::slice::from_raw_parts((*info).comp_info, (*info).num_components as usize);
+            // libjpeg lets a JFIF segment, which some writers add for the density, overrule all that says RGB.
+            let is_untransformed = (*info).saw_Adobe_marker != 0 && (*info).Adobe_transform == 0;
+            if is_untransformed && components.iter().map(|c| c.component_id as u8).eq(*b"RGB") {
+                (*info).jpeg_color_space = ffi::JCS_RGB;
+            }
             let sampling = components.iter().map(|c| Size::new(c.h_samp_factor as usize, c.v_samp_factor as usize));
             let size = Size::new((*info).image_width as usize, (*info).image_height as usize);
             (
