@@ -51,7 +51,9 @@ impl Border {
         let entry = u32::from_be_bytes([alpha, red, green, blue]);
         match (used.colors.iter().position(|&color| color == entry), used.unused) {
             // Decoders fill a short palette up with black, and a lower entry may need fewer bits.
-            (Some(found), unused) if unused.is_none_or(|unused| found <= unused || found < used.length()) => {
+            (Some(found), unused)
+                if unused.is_none_or(|unused| found <= unused || found < used.length() || found == 255) =>
+            {
                 shared.border = found;
             }
             (_, unused) => {

@@ -3,7 +3,7 @@
 //! Each format has a `read`, which keeps what it found before any damage, and a `write`, which takes out of a
 //! [`Metadata`] what it stores. Whatever is left over is named in a warning.
 
-mod bmp;
+pub mod bmp;
 pub mod bytes;
 pub mod dpx;
 pub mod exif;
