@@ -177,13 +177,12 @@ fn holds_same_values(from: PixFmt, to: PixFmt) -> bool {
 fn shrink(video: &Video, request: &Request, size: Size) -> usize {
     /// The filter still has this much to shrink by, which hides the decoder's coarser way of doing it.
     const LEFT_TO_FILTER: f64 = 1.5;
-    /// A last pixel that is only partly there stretches the picture: by this many of its new pixels at most.
-    const MOST_STRETCH: f64 = 0.25;
-    let suits = |shrink: usize, (whole, new): (usize, usize)| {
-        let stretch = (whole.next_multiple_of(shrink) - whole) as f64 * new as f64 / whole as f64;
-        whole as f64 / shrink as f64 >= new as f64 * LEFT_TO_FILTER && stretch <= MOST_STRETCH
+    // Turning moves a last pixel that is only partly there to the start, where the filter does not expect it.
+    let Orientation { flip_x, flip_y, .. } = video.format.orientation;
+    let suits = |shrink: usize, (whole, new, is_flipped): (usize, usize, bool)| {
+        whole as f64 / shrink as f64 >= new as f64 * LEFT_TO_FILTER && (!is_flipped || whole.is_multiple_of(shrink))
     };
-    let sides = [(video.format.size.width, size.width), (video.format.size.height, size.height)];
+    let sides = [(video.format.size.width, size.width, flip_x), (video.format.size.height, size.height, flip_y)];
     let shrinks = (1..=video.most_shrink.ilog2()).rev().map(|power| 1 << power);
     let may_shrink = request.filter != Filter::Point && !request.linear_light;
     shrinks.filter(|_| may_shrink).find(|&shrink| sides.into_iter().all(|side| suits(shrink, side))).unwrap_or(1)

@@ -1,8 +1,11 @@
 //! A dry run is the real job, cut short. Only writing a file tells what an encoder and a muxer refuse or leave out.
 
 use super::{Action, Decision, PixelPlan};
+use crate::metadata::ImageKind;
 use crate::pad::geometry::Geometry;
+use crate::pad::layout::Model;
 use crate::pad::units::{Rect, Size};
+use crate::pixels::Traits;
 
 /// Enough to tell a still from a video.
 const FRAMES: u64 = 2;
@@ -24,7 +27,7 @@ impl Decision {
         if self.is_rehearsal { Some(self.frame_limit.unwrap_or(FRAMES).min(FRAMES)) } else { self.frame_limit }
     }
 
-    /// The same job with a small canvas, if its own is large. It has the same colours, and so gets the same warnings.
+    /// The same job with a small canvas, if its own is large. It gets the same warnings.
     pub fn miniature(&self) -> Option<Decision> {
         let plan = self.pixel_plan(self.main)?;
         if plan.geometry.canvas.width * plan.geometry.canvas.height <= SIDE * SIDE {
@@ -43,7 +46,12 @@ impl Decision {
 impl PixelPlan {
     fn miniature(&self) -> PixelPlan {
         let Geometry { canvas, picture, .. } = self.geometry;
-        let small = |size: Size| Size::new(size.width.min(SIDE), size.height.min(SIDE));
+        // Whether a palette holds a picture rests on every pixel, so then only the border shrinks.
+        let is_indexed = |format| Traits::of(format).model == Model::Palette;
+        let counts_colors = self.encoding.codec.image == Some(ImageKind::Gif)
+            || (is_indexed(self.encoding.stored) && !is_indexed(self.work));
+        let side = if counts_colors { usize::MAX } else { SIDE };
+        let small = |size: Size| Size::new(size.width.min(side), size.height.min(side));
         let is_scaled = picture.size != self.input.size;
         let thinned = small(self.input.size);
         let mut size = small(picture.size);

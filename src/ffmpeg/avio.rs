@@ -18,9 +18,13 @@ type Written = *const u8;
 #[cfg(not(ffmpeg_7_0))]
 type Written = *mut u8;
 
+/// The last bytes that were read from a pipe: [`TAIL_BYTES`] or more, if it has had so many.
+type Tail = Vec<u8>;
+const TAIL_BYTES: usize = 64 << 10;
+
 /// What a context's `opaque` points at.
 enum End {
-    Input(Input),
+    Input(Input, Option<Tail>),
     Output(Output),
 }
 
@@ -30,7 +34,7 @@ pub struct Avio(*mut ffi::AVIOContext);
 impl Avio {
     pub fn reading(input: Input) -> Result<Avio> {
         let is_seekable = input.length().is_some();
-        Avio::new(End::Input(input), READ_BYTES, is_seekable)
+        Avio::new(End::Input(input, (!is_seekable).then(Tail::new)), READ_BYTES, is_seekable)
     }
 
     pub fn writing(output: Output) -> Result<Avio> {
@@ -65,6 +69,15 @@ impl Avio {
 
     pub fn raw(&self) -> *mut ffi::AVIOContext {
         self.0
+    }
+
+    /// The last bytes that a pipe has given. After this call, no more are kept.
+    pub fn take_tail(&self) -> Option<Vec<u8>> {
+        // SAFETY: the `End` is ours, and no callback is running, as a context is used by one thread at a time.
+        match unsafe { &mut *(*self.0).opaque.cast() } {
+            End::Input(_, tail) => tail.take(),
+            End::Output(_) => None,
+        }
     }
 
     /// The error that the operating system gave, if a read or a write failed there.
@@ -115,10 +128,16 @@ fn code(error: &io::Error) -> c_int {
 unsafe extern "C" fn read(opaque: *mut c_void, buffer: *mut u8, length: c_int) -> c_int {
     // SAFETY: FFmpeg passes the `End` that it was given, from one thread at a time, and room for `length` bytes.
     let (end, bytes) = unsafe { (&mut *opaque.cast(), std::slice::from_raw_parts_mut(buffer, length as usize)) };
-    let End::Input(input) = end else { return -libc::EBADF };
+    let End::Input(input, tail) = end else { return -libc::EBADF };
     match input.read(bytes) {
         Ok(0) => ffi::AVERROR_EOF,
-        Ok(count) => count as c_int,
+        Ok(count) => {
+            if let Some(tail) = tail {
+                tail.drain(..if tail.len() > 4 * TAIL_BYTES { tail.len() - TAIL_BYTES } else { 0 });
+                tail.extend_from_slice(&bytes[..count]);
+            }
+            count as c_int
+        }
         Err(error) => code(&error),
     }
 }
@@ -141,9 +160,9 @@ unsafe extern "C" fn seek(opaque: *mut c_void, offset: i64, whence: c_int) -> i6
         _ => return (-libc::EINVAL).into(),
     };
     let outcome = match (end, to) {
-        (End::Input(input), Some(to)) => input.seek(to),
+        (End::Input(input, _), Some(to)) => input.seek(to),
         (End::Output(output), Some(to)) => output.seek(to),
-        (End::Input(input), None) => Ok(input.length().unwrap_or(0)),
+        (End::Input(input, _), None) => Ok(input.length().unwrap_or(0)),
         (End::Output(output), None) => output.length(),
     };
     outcome.map_or_else(|error| code(&error).into(), |position| position as i64)

@@ -185,6 +185,11 @@ impl Demuxer {
         unsafe { ((*self.io.raw()).eof_reached != 0).then_some((*self.io.raw()).pos as u64) }
     }
 
+    /// The last 64 KiB or more that a pipe has given. After this call, no more are kept.
+    pub fn take_tail(&self) -> Option<Vec<u8>> {
+        self.io.take_tail()
+    }
+
     /// The position and the size of each packet of stream `index` that the index knows.
     pub fn index(&self, index: usize) -> impl Iterator<Item = (i64, usize)> {
         let raw = self.raw_streams()[index];

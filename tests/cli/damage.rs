@@ -136,6 +136,22 @@ fn a_short_ogg_that_is_cut_is_damaged() {
 }
 
 #[test]
+fn an_ogg_that_is_cut_is_damaged_in_a_pipe_too() {
+    let dir = Dir::new();
+    let whole = make(&dir, "in.ogg", "320x240", "-c:v libvpx -g 3 -b:v 4M");
+    let piped = |bytes: &[u8]| Run::with_input(&mut dir.command(&format!("-i - {PAD} --format null")), bytes);
+    piped(&whole).ok();
+    places(&whole).for_each(|at| assert_damaged(piped(&whole[..at])));
+}
+
+#[test]
+fn an_avi_that_has_no_index_and_lacks_chunks_is_damaged() {
+    for spoil in [zeroed, removed] {
+        assert_noticed_anywhere("in.avi", "96x64", "-c:v mpeg4 -q 2 -seekable 0", |file, at| spoil(file, at, 4096));
+    }
+}
+
+#[test]
 fn an_avi_with_zeros_is_damaged() {
     for options in ["-c:v mjpeg", "-c:v ffv1"] {
         assert_noticed_anywhere("in.avi", "96x64", options, |file, at| zeroed(file, at, 4096));

@@ -166,3 +166,19 @@ sys.exit(code)";
         assert!(large < small + 64, "{files}: {large} MB, against {small} MB for a small canvas");
     }
 }
+
+#[test]
+fn a_dry_run_counts_every_colour_of_a_large_picture_for_a_palette() {
+    let dir = Dir::new();
+    let (width, height) = (2400, 2400);
+    let mut pixels = vec![0; width * height * 3];
+    // Thinning 2400 rows to 2048 passes over this one.
+    let row = pixels[6 * width * 3..][..width * 3].as_chunks_mut::<3>().0;
+    row.iter_mut()
+        .enumerate()
+        .for_each(|(x, pixel)| *pixel = [(x % 16 * 16) as u8, (x / 16 % 16 * 16) as u8, (x / 256 * 24) as u8]);
+    dir.write("in.ppm", [format!("P6 {width} {height} 255\n").into_bytes(), pixels].concat());
+    for output in ["-o out.gif", "--pix-fmt pal8 -o out.png"] {
+        dir.gpupad(&format!("-i in.ppm -w iw+16 --strict --dry-run {output}")).fails(1, &["colors-reduced"]);
+    }
+}

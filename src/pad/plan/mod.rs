@@ -31,6 +31,8 @@ pub struct Scene {
     pub layout: Layout,
     pub space: ColorSpace,
     pub source: Size,
+    /// The shares of its width and height that the picture fills. Its last pixels may stand for only a part of one.
+    pub filled: (f64, f64),
     /// The source's slices.
     pub depth: usize,
     pub interlaced: bool,
@@ -52,6 +54,7 @@ impl Scene {
             layout,
             space,
             source,
+            filled: (1.0, 1.0),
             depth: 1,
             interlaced: false,
             geometry,

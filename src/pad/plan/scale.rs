@@ -64,12 +64,19 @@ impl Scale {
         let (kernel, siting) = (Kernel::from(scene.filter), scene.space.siting);
         let (source, canvas) =
             (scene.layout.extents(scene.source)[plane], scene.layout.extents(scene.geometry.canvas)[plane]);
-        let rows = along(&scene.down(scene.layout.planes[plane].block.height), scene.source.height, siting.1, kernel);
+        let rows = along(
+            &scene.down(scene.layout.planes[plane].block.height),
+            (scene.source.height, scene.filled.1),
+            siting.1,
+            kernel,
+        );
 
         let mut samples: Vec<Option<Sparse>> = vec![None; canvas.row_bytes / sample.bytes];
         for c in scene.layout.components.iter().filter(|c| c.plane == plane) {
             for (index, weights) in
-                along(&scene.across(c.block.width), scene.source.width, siting.0, kernel).into_iter().enumerate()
+                along(&scene.across(c.block.width), (scene.source.width, scene.filled.0), siting.0, kernel)
+                    .into_iter()
+                    .enumerate()
             {
                 let spread = |weights: Sparse| {
                     weights.into_iter().map(|(index, weight)| (sample.place(c, index), weight)).collect()
@@ -92,11 +99,11 @@ impl Scale {
     }
 }
 
-/// The weights for each canvas sample along `axis`, from a source `length` pixels long.
+/// The weights for each canvas sample along `axis`, from a source `length` pixels long, of which a share is `filled`.
 ///
 /// A sample's place is taken as a share of the whole picture, so planes of any subsampling and siting line up.
-fn along(axis: &Axis, length: usize, siting: f64, kernel: Kernel) -> Vec<Option<Sparse>> {
-    let ratio = length as f64 / axis.length as f64;
+fn along(axis: &Axis, (length, filled): (usize, f64), siting: f64, kernel: Kernel) -> Vec<Option<Sparse>> {
+    let ratio = length as f64 * filled / axis.length as f64;
     let (block, origin) = (axis.block as f64, origin(axis.block, siting));
     let weights = |index: usize| {
         let center = ((index as f64 * block + origin) * ratio - origin) / block;

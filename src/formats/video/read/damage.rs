@@ -81,6 +81,16 @@ impl Damage {
         {
             damage.note_ahead(cause);
         }
+        // An AVI that was never finished has neither a length nor an index.
+        let is_indexed = structure::stated_length(rules.ending, head).is_some_and(|length| length > 0);
+        if let Some(file) = file.filter(|_| rules.ending == Ending::RiffLength && !is_indexed)
+            && structure::has_broken_chain(file).reading()?
+        {
+            damage.note_ahead("its chunks do not follow one another");
+        }
+        if rules.ending != Ending::OggPages {
+            demuxer.take_tail();
+        }
         Ok(damage)
     }
 
@@ -154,6 +164,9 @@ impl Damage {
         };
         if is_cut_inside {
             self.note("the last packet is incomplete", None);
+        }
+        if let Some(cause) = demuxer.take_tail().and_then(|tail| structure::last_page(&tail)) {
+            self.note(cause, None);
         }
         self.see_the_rest();
         // A parser may join packets or drop filler, but does not do both.

@@ -5,6 +5,8 @@ use std::io;
 use super::demuxers::Ending;
 use crate::io::Input;
 
+const LONGEST_PAGE: u64 = 27 + 255 + 255 * 255;
+
 /// The length that a file which starts with `head` should have at the least.
 pub fn stated_length(ending: Ending, head: &[u8]) -> Option<u64> {
     let after = |mark: &[u8]| Some(head.windows(mark.len()).position(|part| part == mark)? + mark.len());
@@ -32,7 +34,9 @@ pub fn stated_length(ending: Ending, head: &[u8]) -> Option<u64> {
 pub fn bad_end(ending: Ending, file: &Input) -> io::Result<Option<&'static str>> {
     match ending {
         Ending::Boxes => last_box(file),
-        Ending::OggPages => last_page(file),
+        Ending::OggPages => {
+            Ok(last_page(&file.read_at(file.length().unwrap_or(0).saturating_sub(LONGEST_PAGE), usize::MAX)?))
+        }
         _ => Ok(None),
     }
 }
@@ -61,11 +65,31 @@ fn last_box(file: &Input) -> io::Result<Option<&'static str>> {
     })
 }
 
-fn last_page(file: &Input) -> io::Result<Option<&'static str>> {
+/// Whether the chunks of an AVI fail to follow one another. With no index, FFmpeg looks for the next without a word.
+pub fn has_broken_chain(file: &Input) -> io::Result<bool> {
+    let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_graphic() || *byte == b' ');
+    let mut at = 0;
+    while let [ref name @ .., a, b, c, d] = file.read_at(at, 8)?[..] {
+        if name.len() < 4 {
+            break;
+        }
+        if !is_name(name) {
+            // A recorder may have set more room aside than it used.
+            let rest = file.read_at(at, 1 << 20)?;
+            return Ok(rest.windows(4).any(|name| matches!(name, [b'0', b'0'..=b'9', b'd' | b'w', b'b' | b'c'])));
+        }
+        let length = if matches!(name, b"RIFF" | b"LIST") { 4 } else { u64::from(u32::from_le_bytes([a, b, c, d])) };
+        at += 8 + length;
+        // Some writers leave out the byte that makes a length even.
+        at += u64::from(length % 2 == 1 && !is_name(&file.read_at(at, 4)?));
+    }
+    Ok(false)
+}
+
+/// Why the `tail` of an Ogg file is no proper end, if it is not.
+pub fn last_page(tail: &[u8]) -> Option<&'static str> {
     const MARK: &[u8] = b"OggS\0";
-    const LONGEST_PAGE: u64 = 27 + 255 + 255 * 255;
-    let tail = file.read_at(file.length().unwrap_or(0).saturating_sub(LONGEST_PAGE), usize::MAX)?;
-    let Some(start) = tail.windows(MARK.len()).rposition(|part| part == MARK) else { return Ok(None) };
+    let start = tail.windows(MARK.len()).rposition(|part| part == MARK)?;
     let page = &tail[start..];
     let segments = page.get(26).and_then(|&count| page.get(27..27 + usize::from(count)));
     let length = segments.map(|sizes| 27 + sizes.len() + sizes.iter().copied().map(usize::from).sum::<usize>());
@@ -73,5 +97,5 @@ fn last_page(file: &Input) -> io::Result<Option<&'static str>> {
         Some(rest) => !rest.is_empty() && MARK.starts_with(rest),
         None => true,
     };
-    Ok(is_cut.then_some("the last page is incomplete"))
+    is_cut.then_some("the last page is incomplete")
 }
