@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use anyhow::{Context, Result};
 use ffmpeg_next::ffi;
 
-use super::{Picture, allocated, check, set_option};
+use super::{Picture, allocated, check, set_option, take_complaints};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorSpace;
 use crate::pad::frame::{Frame, Pool};
@@ -40,6 +40,7 @@ impl Scaler {
         (from, from_space): (PixFmt, ColorSpace),
         (to, to_space): (PixFmt, ColorSpace),
     ) -> Result<Scaler> {
+        take_complaints();
         let numbers = [
             ("srcw", size.width as c_int),
             ("srch", size.height as c_int),
