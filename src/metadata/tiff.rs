@@ -1,26 +1,41 @@
-//! TIFF's tags. Those that describe the picture, and not how it is stored, travel as EXIF.
+//! TIFF's tags. Those that describe the picture, and that no format has another place for, travel as EXIF.
 
-use super::bytes::span;
-use super::ifd::{self, ASCII, Directory, ORIENTATION, Order, RESOLUTION_UNIT, Value, X_RESOLUTION, Y_RESOLUTION};
+use super::bytes::{le, span};
+use super::ifd::{
+    self, BYTE, Directory, ICC, IPTC, Listing, ORIENTATION, Order, PHOTOSHOP, RESOLUTION_UNIT, UNDEFINED, Value,
+    X_RESOLUTION, XMP, Y_RESOLUTION,
+};
 use super::values::is_encoder_signature;
-use super::{Density, Metadata, Text, Unit, photoshop};
+use super::{Density, ImageKind, Metadata, Native, Text, Unit, photoshop};
 use crate::pad::units::Orientation;
 
-const COMPRESSION: u16 = 259;
-const PHOTOMETRIC: u16 = 262;
-const DESCRIPTION: u16 = 270;
-const STRIP_OFFSETS: u16 = 273;
-const SAMPLES: u16 = 277;
-const STRIP_LENGTHS: u16 = 279;
+pub const SUBFILE_TYPE: u16 = 254;
+pub const COMPRESSION: u16 = 259;
+pub const PHOTOMETRIC: u16 = 262;
+pub const DESCRIPTION: u16 = 270;
+pub const STRIP_OFFSETS: u16 = 273;
+pub const SAMPLES: u16 = 277;
+pub const ROWS_PER_STRIP: u16 = 278;
+pub const STRIP_LENGTHS: u16 = 279;
+pub const PAGE_NUMBER: u16 = 297;
 const SOFTWARE: u16 = 305;
-const SUB_DIRECTORIES: u16 = 330;
-const EXTRA_SAMPLES: u16 = 338;
-const XMP: u16 = 700;
-const IPTC: u16 = 33723;
-const PHOTOSHOP: u16 = 34377;
-const ICC: u16 = 34675;
-const LAYERS: u16 = 37724;
-const GEOGRAPHY: [u16; 6] = [33550, 33922, 34264, 34735, 34736, 34737];
+pub const COLOR_MAP: u16 = 320;
+pub const TILE_OFFSETS: u16 = 324;
+pub const EXTRA_SAMPLES: u16 = 338;
+pub const YCBCR_WEIGHTS: u16 = 529;
+pub const YCBCR_SITING: u16 = 531;
+pub const YCBCR_RANGE: u16 = 532;
+pub const PIXEL_SCALE: u16 = 33550;
+pub const OLD_TRANSFORM: u16 = 33920;
+pub const TIE_POINTS: u16 = 33922;
+pub const TRANSFORM: u16 = 34264;
+pub const GEO_KEYS: u16 = 34735;
+pub const GDAL_METADATA: u16 = 42112;
+pub const NO_DATA: u16 = 42113;
+pub const IMAGEJ_METADATA: u16 = 50839;
+pub const RPC: u16 = 50844;
+const DNG: std::ops::RangeInclusive<u16> = 50706..=51200;
+
 /// The tags for PNG's keywords.
 const TEXTS: [(&str, u16); 8] = [
     ("Title", 269),
@@ -33,84 +48,172 @@ const TEXTS: [(&str, u16); 8] = [
     ("Copyright", 33432),
 ];
 
-/// Whether a tag says how the pixels are stored, in TIFF or in DNG.
-fn is_structural(tag: u16) -> bool {
-    matches!(tag, 254..=266 | 273 | 277..=281 | 284 | 288..=293 | 297 | 317 | 320..=330 | 332..=347 | 512..=532)
-        || matches!(tag, 32995..=32998 | 50706..=51200)
+/// What becomes of a tag.
+#[derive(PartialEq)]
+enum Fate {
+    /// It says how the pixels are stored, which every writer says afresh.
+    Storage,
+    /// [`Metadata`] has a field for it.
+    Field,
+    /// Only a TIFF keeps it. It has a name if someone could miss it elsewhere.
+    Native(Option<&'static str>),
+    /// It holds offsets or pixels that we cannot follow.
+    Lost(&'static str),
+    Exif,
 }
 
+fn fate(tag: u16) -> Fate {
+    match tag {
+        256..=259 | 262 | 266 | 273 | 277..=279 | 284 | 288 | 289 | 292 | 293 | 317 | 322..=328 | 330 => Fate::Storage,
+        338 | 339 | 347 | 512..=521 | 530 | 32995..=32998 | 50674 => Fate::Storage,
+        ORIENTATION | XMP | IPTC | PHOTOSHOP | ICC => Fate::Field,
+        254 | 255 | 263..=265 | 280..=283 | 290 | 291 | 296 | 297 | 320 | 321 | 332 | 334 | 336 => Fate::Native(None),
+        340..=342 | 346 | 529 | 531 | 532 => Fate::Native(None),
+        333 | 337 => Fate::Native(Some("names of inks and printer")),
+        PIXEL_SCALE | OLD_TRANSFORM | TIE_POINTS | TRANSFORM | GEO_KEYS..=34737 | RPC => {
+            Fate::Native(Some("GeoTIFF georeferencing"))
+        }
+        GDAL_METADATA => Fate::Native(Some("GDAL metadata")),
+        NO_DATA => Fate::Native(Some("nodata value")),
+        50838 | IMAGEJ_METADATA => Fate::Native(Some("ImageJ metadata")),
+        343..=345 => Fate::Lost("clipping path"),
+        400 => Fate::Lost("TIFF-FX parameters"),
+        33628..=33631 => Fate::Lost("MetaMorph tags"),
+        34412 => Fate::Lost("Zeiss LSM information"),
+        37724 => Fate::Lost("Photoshop layers"),
+        50784 => Fate::Lost("SketchBook layers"),
+        _ if DNG.contains(&tag) => Fate::Native(Some("private TIFF tags")),
+        _ => Fate::Exif,
+    }
+}
+
+/// The programs that describe a file's arrays in its description.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Tifffile,
+    ImageJ,
+    Ome,
+}
+
+impl Dialect {
+    pub fn of(description: &str) -> Option<Dialect> {
+        match description {
+            text if text.starts_with('{') && text.contains("\"shape\":") => Some(Dialect::Tifffile),
+            text if text.starts_with("shape=(") => Some(Dialect::Tifffile),
+            text if text.starts_with("ImageJ=") || text.starts_with("SCIFIO=") => Some(Dialect::ImageJ),
+            text if text.trim_end().ends_with("OME>") => Some(Dialect::Ome),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a description by tifffile states the array's shape and nothing else.
+pub fn is_bare_shape(description: &str) -> bool {
+    Dialect::of(description) == Some(Dialect::Tifffile) && description.matches('"').count() <= 2
+}
+
+/// Reads the first directory of a file whose pixels FFmpeg decodes.
 pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
-    let order = Order::of(file)?;
-    let ((entries, link), mut tags) = (order.first(file)?, ifd::parse(file)?);
-    let number = |tag: u16| order.find(file, &entries, tag);
-    found.orientation = number(ORIENTATION).map(|value| Orientation::from_exif(value as u32));
-    found.premultiplied = number(EXTRA_SAMPLES) == Some(1);
-    found.compression = Some(match number(COMPRESSION) {
+    let listing = Listing::read(file, Order::of(file)?.root(file)?, &mut (2 * file.len()))?;
+    *found = describe(&listing);
+    if listing.next != 0 {
+        found.lose("further TIFF pages");
+    }
+    let last = |tag| listing.integers(tag).pop().unwrap_or(0);
+    span(file, last(STRIP_OFFSETS), last(STRIP_LENGTHS)).filter(|_| !listing.is_cut).map(drop)
+}
+
+/// What one directory says besides its pixels. It is not yet [`settled`](Metadata::settled).
+pub fn describe(listing: &Listing) -> Metadata {
+    let mut found = Metadata { format: Some(ImageKind::Tiff), ..Metadata::default() };
+    found.orientation = listing.integer(ORIENTATION).map(|value| Orientation::from_exif(value as u32));
+    found.premultiplied = listing.integer(EXTRA_SAMPLES) == Some(1);
+    found.compression = Some(match listing.integer(COMPRESSION) {
         None | Some(1) => "raw",
         Some(5) => "lzw",
         Some(32773) => "packbits",
         Some(_) => "deflate",
     });
-    let resolution = |tag: u16| tags.get(&tag)?.as_rational();
-    let unit = Unit::from_code(number(RESOLUTION_UNIT).unwrap_or(2).wrapping_sub(1));
+    let resolution = |tag: u16| listing.tags.get(&tag)?.as_reals().first().copied();
+    let unit = Unit::from_code(listing.integer(RESOLUTION_UNIT).unwrap_or(2).wrapping_sub(1));
     found.density = unit.and_then(|unit| Density::new(resolution(X_RESOLUTION)?, resolution(Y_RESOLUTION)?, unit));
 
-    // These are bytes, whatever type they claim.
-    let bytes = |tag: u16| entries.iter().find(|entry| entry.tag == tag).map(|entry| &file[entry.value.clone()]);
-    photoshop::read(bytes(PHOTOSHOP).unwrap_or_default(), found);
+    let bytes = |tag: u16| listing.tags.get(&tag).map(Value::bytes).filter(|bytes| !bytes.is_empty());
+    photoshop::read(bytes(PHOTOSHOP).unwrap_or_default(), &mut found);
     found.icc = bytes(ICC).map(Vec::from);
     found.xmp = bytes(XMP).map(Vec::from);
     found.iptc = bytes(IPTC).map(Vec::from).or(found.iptc.take());
-    let lost = [
-        (order.number(file, link, 4).is_some_and(|next| next != 0), "further TIFF pages"),
-        (bytes(SUB_DIRECTORIES).is_some(), "further TIFF images"),
-        (bytes(LAYERS).is_some(), "Photoshop layers"),
-        (GEOGRAPHY.iter().any(|&tag| bytes(tag).is_some()), "GeoTIFF georeferencing"),
-    ];
-    found.lost.extend(lost.into_iter().filter_map(|(present, name)| present.then(|| name.to_owned())));
 
-    let elsewhere = [ORIENTATION, X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT, XMP, IPTC, PHOTOSHOP, ICC, LAYERS];
-    tags.retain(|&tag, _| !is_structural(tag) && !elsewhere.contains(&tag) && !GEOGRAPHY.contains(&tag));
-    if bytes(SOFTWARE).is_some_and(is_encoder_signature) {
-        tags.remove(&SOFTWARE);
+    let mut exif = Directory::new();
+    let firsts = listing.tags.iter().map(|(tag, value)| (*tag, value, false));
+    for (tag, value, is_repeat) in firsts.chain(listing.repeats.iter().map(|(tag, value)| (*tag, value, true))) {
+        let fate = match (fate(tag), value.as_text()) {
+            _ if tag == SOFTWARE && is_encoder_signature(value.bytes()) => Fate::Storage,
+            (_, Some(text)) if tag == DESCRIPTION && Dialect::of(text).is_some() => {
+                Fate::Native((!is_bare_shape(text)).then_some("description of its arrays"))
+            }
+            (Fate::Exif | Fate::Field, _) if is_repeat => Fate::Native(Some("repeated TIFF tags")),
+            (fate, _) => fate,
+        };
+        match (fate, value) {
+            (Fate::Native(name), Value::Plain(kind, bytes)) => {
+                found.native.push(Native::new(name, [tag, *kind].map(u16::to_le_bytes).as_flattened(), bytes));
+            }
+            (Fate::Lost(name), _) => found.lose(name),
+            (Fate::Exif, _) => _ = exif.insert(tag, value.clone()),
+            _ => {}
+        }
     }
-    if !tags.is_empty() {
-        let mut exif = b"II*\0\0\0\0\0".to_vec();
-        found.exif = ifd::append(&mut exif, 4, &tags).map(|()| exif);
+    if let Some(tag) = listing.unread.iter().find(|&&tag| fate(tag) != Fate::Storage) {
+        found.lose(format!("TIFF tags that cannot be read, such as {tag}"));
     }
-    let last = |tag: u16| {
-        let entry = entries.iter().find(|entry| entry.tag == tag)?;
-        let size = if entry.kind == ifd::SHORT { 2 } else { 4 };
-        order.number(file, entry.value.end.checked_sub(size)?, size)
-    };
-    span(file, link, 4)?;
-    span(file, last(STRIP_OFFSETS).unwrap_or(0), last(STRIP_LENGTHS).unwrap_or(0)).map(drop)
+    if !exif.is_empty() {
+        let mut bytes = Order::default().header();
+        found.exif = ifd::append(&mut bytes, 4, &exif).map(|()| bytes);
+    }
+    found
 }
 
-/// Gives `file` a new directory at its end. The pixels stay where they are.
-pub fn write(mut file: Vec<u8>, from: &mut Metadata, alpha: bool) -> Option<Vec<u8>> {
-    let (order, mut tags) = (Order::of(&file)?, ifd::parse(&file)?);
-    let mut ours = Directory::new();
+/// Takes out the tags that only a TIFF keeps, as they were.
+pub fn take_native(from: &mut Metadata) -> Vec<(u16, Value)> {
+    let entry = |Native { id, data, .. }| Some((le(&id, 0, 2)? as u16, Value::Plain(le(&id, 2, 2)? as u16, data)));
+    from.take_native(ImageKind::Tiff).into_iter().filter_map(entry).collect()
+}
+
+/// Takes out all else that a TIFF holds, as tags.
+pub fn take_tags(from: &mut Metadata) -> Directory {
+    let mut tags = Directory::new();
     if let Some(exif) = from.exif.as_deref().and_then(ifd::parse) {
-        ours.extend(exif.into_iter().filter(|&(tag, _)| !is_structural(tag)));
+        let describes = |tag: u16| match fate(tag) {
+            Fate::Exif | Fate::Field => true,
+            Fate::Native(Some(_)) => !DNG.contains(&tag),
+            _ => [X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT].contains(&tag),
+        };
+        tags.extend(exif.into_iter().filter(|&(tag, _)| describes(tag)));
         from.exif = None;
     }
     from.texts.retain(|text| {
-        let free = TEXTS.iter().find(|(keyword, tag)| *keyword == text.keyword && !ours.contains_key(tag));
-        free.map(|&(_, tag)| ours.insert(tag, Value::Plain(ASCII, [&text.value[..], &[0]].concat()))).is_none()
+        let free = TEXTS.iter().find(|(keyword, tag)| *keyword == text.keyword && !tags.contains_key(tag));
+        free.map(|&(_, tag)| tags.insert(tag, Value::text(&text.value))).is_none()
     });
     if let Some(Density { x, y, unit }) = from.density.take() {
-        ours.extend([(X_RESOLUTION, Value::rational(x)), (Y_RESOLUTION, Value::rational(y))]);
-        ours.insert(RESOLUTION_UNIT, Value::short(unit as u16 + 1));
+        tags.extend([(X_RESOLUTION, Value::rational(x)), (Y_RESOLUTION, Value::rational(y))]);
+        tags.insert(RESOLUTION_UNIT, Value::short(unit as u16 + 1));
     }
     let resources = Some(std::mem::take(&mut from.photoshop)).filter(|resources| !resources.is_empty());
     let blocks = [
-        (XMP, 1, from.xmp.take()),
-        (IPTC, ifd::UNDEFINED, from.iptc.take()),
-        (PHOTOSHOP, 1, resources),
-        (ICC, ifd::UNDEFINED, from.icc.take()),
+        (XMP, BYTE, from.xmp.take()),
+        (IPTC, UNDEFINED, from.iptc.take()),
+        (PHOTOSHOP, BYTE, resources),
+        (ICC, UNDEFINED, from.icc.take()),
     ];
-    ours.extend(blocks.into_iter().filter_map(|(tag, kind, bytes)| Some((tag, Value::Plain(kind, bytes?)))));
+    tags.extend(blocks.into_iter().filter_map(|(tag, kind, bytes)| Some((tag, Value::Plain(kind, bytes?)))));
+    tags
+}
+
+/// Gives a `file` by FFmpeg's encoder a new directory at its end. The pixels stay where they are.
+pub fn write(mut file: Vec<u8>, from: &mut Metadata, alpha: bool) -> Option<Vec<u8>> {
+    let (order, mut tags, mut ours) = (Order::of(&file)?, ifd::parse(&file)?, take_tags(from));
     // FFmpeg does not say that the last sample is alpha, so other readers have to guess.
     let entries = order.first(&file)?.0;
     let colors = if order.find(&file, &entries, PHOTOMETRIC)? < 2 { 1 } else { 3 };

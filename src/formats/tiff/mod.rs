@@ -1,24 +1,45 @@
-//! Tiff.
+//! TIFF, BigTIFF and GeoTIFF.
+//!
+//! Each directory is an [`Image`](structure::Image). Its colours and alpha are one stream, and each further band of
+//! its pixels is a companion of that.
 
-use anyhow::{Result, bail};
+mod assemble;
+mod chunks;
+mod decode;
+mod description;
+mod encode;
+mod form;
+mod geo;
+mod palette;
+mod samples;
+mod structure;
+mod tags;
+mod write;
 
-use super::image::{Commission, ImageEncoder};
-use super::{InputFormat, Probed};
+use std::sync::Arc;
+
+use anyhow::Result;
+use structure::Contents;
+pub use write::encoder;
+
+use super::{InputFormat, Probed, still};
 use crate::diagnostics::Warnings;
 use crate::io::Input;
+use crate::metadata::ifd::Order;
+use crate::source::Source;
 
 pub struct Tiff;
 
 impl InputFormat for Tiff {
-    fn recognizes(&self, _: &[u8], _: &str) -> bool {
-        false
+    fn recognizes(&self, head: &[u8], _: &str) -> bool {
+        Order::of(head).is_some()
     }
 
-    fn probe(&self, _: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
-        bail!("not written yet")
+    fn probe(&self, input: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
+        let (input, file) = still::load(input)?;
+        let (contents, videos) = Contents::read(&file)?;
+        let source = Source::of_still("tiff_pipe", videos, contents.images[0].metadata.clone());
+        let contents = Arc::new(contents);
+        still::probed(source, decode::TiffDecoder::new(file, contents.clone()), input, Some(contents))
     }
-}
-
-pub fn encoder(_: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
-    bail!("not written yet")
 }
