@@ -105,7 +105,7 @@ impl Raster {
             });
         }
 
-        let is_indexed = |image: &Image| image.table.is_some() && table.is_some();
+        let is_indexed = |image: &Image| may_index && image.table.is_some() && table.is_some();
         let mut has_same_values = source.is_some_and(is_indexed);
         if !has_same_values {
             for band in &mut pictures[1..] {

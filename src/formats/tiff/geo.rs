@@ -42,9 +42,9 @@ struct Axis {
 impl Placement {
     pub fn of(plan: &PixelPlan) -> Placement {
         let (orientation, picture) = (plan.input.orientation, plan.geometry.picture);
-        let is_scaled = picture.size != plan.thinned.unwrap_or(plan.input.size);
+        let is_scaled = picture.size != plan.thinned.unwrap_or(plan.subject.size);
         Placement {
-            stored: orientation.apply(plan.input.size),
+            stored: orientation.apply(plan.subject.size),
             orientation,
             picture,
             canvas: plan.geometry.canvas,

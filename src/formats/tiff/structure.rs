@@ -31,7 +31,9 @@ const MOST_BYTES: u128 = limits::PIXELS as u128 * 32;
 /// A tile may always have this many bytes, however small its picture is.
 const TILE_BYTES: u128 = 256 << 20;
 const MOST_STREAMS: usize = 1 << 18;
+const WIDTH: u16 = 256;
 const BITS: u16 = 258;
+const THUMBNAIL: u16 = 513;
 /// GDAL starts a cloud-optimised file with this.
 const CLOUD_MARK: &[u8] = b"LAYOUT=IFDS_BEFORE_DATA";
 
@@ -92,6 +94,16 @@ impl Contents {
             }
             let listing = Listing::read(file, at, &mut budget).filter(|_| at != 0);
             waiting.extend(listing.as_ref().map(|listing| (listing.next, parent)));
+            if let (Some(first), Some(listing)) = (images.first_mut(), &listing)
+                && !listing.tags.contains_key(&WIDTH)
+                && !listing.is_cut
+                && listing.unread.is_empty()
+            {
+                let is_thumbnail = listing.tags.contains_key(&THUMBNAIL);
+                let name = if is_thumbnail { "EXIF thumbnail" } else { "directories with no picture" };
+                first.metadata.lost.extend((!listing.tags.is_empty()).then(|| name.to_owned()));
+                continue;
+            }
             let found = listing.context("its directory is missing").and_then(|listing| {
                 let image = Image::read(file, at, &listing, &images, parent, videos.len())?;
                 pages += usize::from(image.part == Part::Page);

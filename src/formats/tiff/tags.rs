@@ -89,8 +89,7 @@ pub fn state(entries: &mut Entries, raster: &Raster, coding: &Coding, source: Op
     if !raster.has_same_values && source.is_some() {
         entries.remove(&OF_VALUES);
         if entries.get(NO_DATA).is_some() {
-            let text = "the nodata value is dropped, as the pixels are stored in another way; --filter point and the \
-                        source's own --pix-fmt keep them";
+            let text = "the nodata value is dropped, as the pixels are no longer stored as the same numbers";
             warnings.add(WarningCode::MetadataLost, text);
             entries.remove(&[NO_DATA]);
         }

@@ -16,11 +16,11 @@ use crate::decide::PixelPlan;
 use crate::decide::images::tiff::{COMPRESSION, DPI};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::Picture;
-use crate::formats::image::{Commission, ImageEncoder};
+use crate::formats::image::{Commission, ImageEncoder, recipient};
 use crate::imaging::tiff::Coding;
 use crate::metadata::ifd::{Order, RESOLUTION_UNIT, Value, X_RESOLUTION, Y_RESOLUTION};
 use crate::metadata::tiff::{self, PAGE_NUMBER};
-use crate::metadata::{ImageKind, Metadata, Recipient};
+use crate::metadata::{Metadata, Recipient};
 use crate::pad::avutil::PixFmt;
 use crate::pad::frame::Frame;
 use crate::pad::layout::{Layout, Model};
@@ -113,14 +113,7 @@ impl ImageEncoder for TiffEncoder {
         let mut entries = Entries::default();
         if let Some(image) = image.filter(|_| place > 0) {
             let plan = &self.plans[&stream];
-            let to = Recipient {
-                kind: Some(ImageKind::Tiff),
-                name: &plan.encoding.name,
-                canvas: &canvas,
-                source: plan.subject.size,
-                picture: plan.geometry.picture,
-                thumbnail: |_| Ok(None),
-            };
+            let to = recipient(plan, &canvas);
             let mut rest = image.metadata.updated(&to, warnings)?;
             entries = self.entries(&mut rest, plan, &raster, &coding, Some(image), warnings);
             rest.warn_of_rest(to.name, warnings);
