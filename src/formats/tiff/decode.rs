@@ -48,7 +48,7 @@ impl PictureDecoder for TiffDecoder {
 fn pictures(file: &[u8], image: &Image, warnings: &mut Warnings) -> Result<Vec<Picture>> {
     let (form, size) = (&image.form, image.coding.size);
     let is_bitmap = Layout::of(image.format).is_none();
-    let is_expanded = image.table.is_some() && Traits::of(image.format).model != Model::Palette;
+    let is_expanded = image.table.is_some() && Traits::of(image.format).model == Model::Rgb;
     let first = if is_bitmap || is_expanded { form.format(false, false) } else { image.format };
     let formats: Vec<_> = [first].into_iter().chain(form.bands().map(|_| form.band_format())).collect();
     let canvases = formats.iter().map(|&format| Pool::new(&Picture::extents(format, size), 1).take());
@@ -59,12 +59,14 @@ fn pictures(file: &[u8], image: &Image, warnings: &mut Warnings) -> Result<Vec<P
         |(canvas, format)| Picture { frame: Frame::new(canvas), format, size, tags: image.tags, palette: None };
     let mut pictures: Vec<_> = canvases.into_iter().zip(formats).map(picture).collect();
     match &image.table {
-        Some(table) if is_expanded => {
-            let (colors, used) = table.expand(&pictures[0], form)?;
-            pictures[0] = colors;
+        Some(table) if image.format.descriptor().palette => pictures[0].palette = Some(table.palette()),
+        Some(table) => {
+            let used = table.census(&pictures[0])?;
             image.used.get_or_init(|| used);
+            if is_expanded {
+                pictures[0] = table.expand(&pictures[0], form)?;
+            }
         }
-        Some(table) => pictures[0].palette = Some(table.palette()),
         None if is_bitmap => pictures[0] = bitmap(&pictures[0], image.format)?,
         None => {}
     }

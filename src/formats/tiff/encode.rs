@@ -125,16 +125,6 @@ impl Raster {
         Ok(Raster { pictures, form, table, has_same_values })
     }
 
-    /// An overview in the palette of its page, in which the border's entry is `wanted`, if it has no other colours.
-    pub fn in_palette(pictures: &[Picture], source: &Image, page: &Raster, wanted: &[usize]) -> Result<Option<Raster>> {
-        let form = plain_form(page.form.shown, Some(source));
-        let indexed = page.table.clone().map(|table| table.index(&pictures[0], &form, wanted)).transpose()?;
-        Ok(indexed.flatten().map(|(indices, table)| {
-            let pictures = [indices].into_iter().chain(pictures[1..].iter().cloned()).collect();
-            Raster { pictures, form, table: Some(table), has_same_values: true }
-        }))
-    }
-
     pub fn coding(&self, source: Option<&Image>, wishes: Wishes, warnings: &mut Warnings) -> Coding {
         let (Form { shown, bits, count, photometric, .. }, size) = (self.form, self.pictures[0].size);
         let old = source.map(|image| image.coding);

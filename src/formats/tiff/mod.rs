@@ -5,6 +5,7 @@
 
 mod assemble;
 mod chunks;
+mod companions;
 mod decode;
 mod description;
 mod encode;

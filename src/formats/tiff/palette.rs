@@ -84,20 +84,28 @@ impl ColorTable {
         self
     }
 
-    /// The colours of `indices`, which are of `form`, and which entries are used.
-    pub fn expand(&self, indices: &Picture, form: &Form) -> Result<(Picture, Vec<bool>)> {
+    /// Which entries `indices` have.
+    pub fn census(&self, indices: &Picture) -> Result<Vec<bool>> {
+        let (slot, mut used) = (slots(indices.format)?[0], vec![false; self.entries.len()]);
+        for row in indices.frame.plane(0).rows() {
+            (0..indices.size.width).for_each(|x| used[slot.get(row, x) as usize] = true);
+        }
+        Ok(used)
+    }
+
+    /// The colours of `indices`, which are of `form`.
+    pub fn expand(&self, indices: &Picture, form: &Form) -> Result<Picture> {
         let (format, bits) = (expanded(form).format(false, false), expanded(form).shown.bits);
-        let (from, to, mut used) = (slots(indices.format)?, slots(format)?, vec![false; self.entries.len()]);
+        let (from, to) = (slots(indices.format)?, slots(format)?);
         let frame = Frame::build(&Picture::extents(format, indices.size), 1, |_, y, row| {
             let source = indices.frame.plane(0).row(y);
             for x in 0..indices.size.width {
                 let index = from[0].get(source, x) as usize;
-                used[index] = true;
                 to.iter().zip(self.color(index, bits)).for_each(|(slot, value)| slot.put(row, x, value.into()));
                 to[3..].iter().for_each(|slot| slot.put(row, x, from[1].get(source, x)));
             }
         })?;
-        Ok((Picture { frame, format, ..indices.clone() }, used))
+        Ok(Picture { frame, format, ..indices.clone() })
     }
 
     /// Whether two of the `wanted` entries have one colour, so that [`index`](ColorTable::index) merges them.

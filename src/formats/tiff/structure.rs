@@ -13,6 +13,7 @@ use crate::diagnostics::{ErrorCode, coded};
 use crate::ffmpeg::side_data;
 use crate::formats::still;
 use crate::imaging::tiff::compression::{JPEG, OLD_JPEG, WEBP};
+use crate::imaging::tiff::photometric::PALETTE;
 use crate::imaging::tiff::{Coding, Decoder};
 use crate::metadata::Metadata;
 use crate::metadata::ifd::{Listing, Order, SUB_DIRECTORIES};
@@ -53,7 +54,7 @@ pub struct Image {
     pub coding: Coding,
     pub form: Form,
     pub table: Option<ColorTable>,
-    /// The entries of that which pixels have, once they are decoded to RGB.
+    /// The entries of that which pixels have, once they are decoded to anything but `pal8`.
     pub used: OnceLock<Vec<bool>>,
     /// The stream of its colours. Those of its bands follow.
     pub stream: usize,
@@ -178,6 +179,8 @@ impl Image {
         let metadata = metadata.settled();
         let is_lone_bit = coding.bits == 1 && form.count == 1 && form.shown.bits == 8;
         let format = match form.shown.model {
+            // The writer gives these indices their colours, once it knows those of the page.
+            Model::Palette if part != Part::Page => form.format(false, false),
             Model::Palette if form.bits <= 8 && !form.shown.alpha => PixFmt::known("pal8"),
             Model::Palette => palette::expanded(&form).format(false, false),
             _ if is_lone_bit && part == Part::Page => PixFmt::known("monob"),
@@ -289,7 +292,17 @@ fn part(listing: &Listing, coding: &Coding, earlier: &[Image], parent: Option<us
     let is_alike = own.fits_in(whole)
         && (own.width * whole.height).abs_diff(own.height * whole.width) <= 2 * (whole.width + whole.height);
     let flags = listing.integer(SUBFILE_TYPE).or(listing.integer(SUBFILE_TYPE + 1).map(|old| usize::from(old == 2)));
+    let kind = |coding: &Coding| (coding.photometric, coding.bits, coding.samples);
     match flags.unwrap_or(0) {
+        // Indices are padded in proportion only beside a page of such indices, and only while that is the latest.
+        flags
+            if coding.photometric == PALETTE
+                && (flags & 4 != 0
+                    || kind(coding) != kind(&earlier[page].coding)
+                    || earlier[page + 1..].iter().any(|image| image.part == Part::Page)) =>
+        {
+            Part::Page
+        }
         flags if flags & 4 != 0 && is_alike && coding.samples == 1 => Part::Mask(page),
         flags if (flags & 1 != 0 || parent.is_some()) && is_alike && own != whole => Part::Overview(page),
         _ => Part::Page,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::assemble::{Encoded, assemble};
+use super::companions::Page;
 use super::description::{self, Change};
 use super::encode::{Raster, Wishes};
 use super::geo::{self, Placement};
@@ -22,11 +23,7 @@ use crate::metadata::ifd::{Order, RESOLUTION_UNIT, Value, X_RESOLUTION, Y_RESOLU
 use crate::metadata::tiff::{self, PAGE_NUMBER};
 use crate::metadata::{Metadata, Recipient};
 use crate::pad::avutil::PixFmt;
-use crate::pad::frame::Frame;
-use crate::pad::layout::{Layout, Model};
-use crate::pad::request::Fill;
-use crate::pad::units::{Rect, Size};
-use crate::pixels::{Converter, Traits};
+use crate::pad::units::Size;
 use crate::source::{Role, VideoFrame};
 
 /// Baseline TIFF demands a resolution.
@@ -79,19 +76,13 @@ struct TiffEncoder {
     maker_note: Option<Range<usize>>,
     /// The canvases of a directory whose last band is still to come.
     waiting: Vec<Picture>,
-    /// The latest page, for its overviews.
-    page: Option<Page>,
+    /// The latest page and its place, for its overviews.
+    page: Option<(usize, Raster)>,
     /// The main picture, whose metadata comes last.
     main: Option<(usize, Raster, Coding)>,
     directories: Vec<Encoded>,
     /// From a place among the source's images to that among the directories.
     places: BTreeMap<usize, usize>,
-}
-
-struct Page {
-    place: usize,
-    canvas: Picture,
-    raster: Raster,
 }
 
 impl ImageEncoder for TiffEncoder {
@@ -106,13 +97,25 @@ impl ImageEncoder for TiffEncoder {
         let (pictures, stream) = (std::mem::take(&mut self.waiting), image.map_or(stream, |image| image.stream));
         let canvas = pictures[0].clone();
         ensure!(pictures.iter().all(|band| band.size == canvas.size), "the bands of a TIFF differ in size");
-        let raster = self.raster(pictures, image, &self.plans[&stream], warnings)?;
+        let plan = &self.plans[&stream];
+        let raster = match (contents.as_deref().zip(image), &self.page) {
+            (Some((contents, image)), Some((page, raster)))
+                if [Part::Overview(*page), Part::Mask(*page)].contains(&image.part) =>
+            {
+                let leader = &contents.images[*page];
+                let page = Page { image: leader, plan: &self.plans[&leader.stream], raster };
+                page.companion(pictures, image, plan, warnings)?
+            }
+            _ => Raster::new(pictures, image, !Placement::of(plan).is_scaled, warnings)?,
+        };
         let coding = raster.coding(image, self.wishes, warnings);
         let chunks = raster.encode(&coding, self.order.big_endian, self.wishes.quality)?;
 
         let mut entries = Entries::default();
         if let Some(image) = image.filter(|_| place > 0) {
-            let plan = &self.plans[&stream];
+            // A profile describes the colours that indices stand for.
+            let format = if raster.table.is_some() { PixFmt::known("pal8") } else { raster.pictures[0].format };
+            let canvas = Picture { format, ..canvas };
             let to = recipient(plan, &canvas);
             let mut rest = image.metadata.updated(&to, warnings)?;
             entries = self.entries(&mut rest, plan, &raster, &coding, Some(image), warnings);
@@ -124,7 +127,7 @@ impl ImageEncoder for TiffEncoder {
         self.places.insert(place, self.directories.len());
         self.directories.push(Encoded { entries, chunks, is_tiled: coding.is_tiled, parent });
         if image.is_some_and(|image| image.part == Part::Page) {
-            self.page = Some(Page { place, canvas, raster });
+            self.page = Some((place, raster));
         }
         Ok(Vec::new())
     }
@@ -142,57 +145,6 @@ impl ImageEncoder for TiffEncoder {
 }
 
 impl TiffEncoder {
-    /// How a directory's canvases are stored. An overview and a mask follow what has become of their page.
-    fn raster(
-        &self,
-        mut pictures: Vec<Picture>,
-        image: Option<&Image>,
-        plan: &PixelPlan,
-        warnings: &mut Warnings,
-    ) -> Result<Raster> {
-        let may_index = !Placement::of(plan).is_scaled;
-        let (Some(image), Some(contents), Some(page)) = (image, &self.contents, &self.page) else {
-            return Raster::new(pictures, image, may_index, warnings);
-        };
-        let leader = &contents.images[page.place];
-        let leaders_plan = &self.plans[&leader.stream];
-        let (request, inside) = (&leaders_plan.request, plan.geometry.picture);
-        let is_flat = request.fill() == Fill::COLOR && request.background.is_none();
-        let is_twin = leader.form.shown == image.form.shown && image.form.shown.model != Model::Yuv;
-        match image.part {
-            // A border that was asked for is to be seen.
-            Part::Mask(_) if image.form.shown.bits == 8 && (request.color.is_some() || !request.uses_color()) => {
-                if is_flat || request.background.is_some() {
-                    pictures[0] = paint(&pictures[0], inside, &[vec![0xff]])?;
-                }
-            }
-            Part::Overview(place) if place == page.place && is_twin => {
-                let border = |picture| border_texels(picture, leaders_plan.geometry.picture).filter(|_| is_flat);
-                let format = match Traits::of(page.canvas.format) {
-                    Traits { model: Model::Palette, .. } => PixFmt::known("bgra"),
-                    Traits { depths: (_, 1), .. } if page.canvas.format.samples().is_none() => PixFmt::known("gray"),
-                    _ => page.canvas.format,
-                };
-                let convert = |picture: &Picture| Converter::new(format, page.canvas.tags, false).run(picture.clone());
-                let leaders_canvas = convert(&page.canvas)?;
-                pictures[0] = convert(&pictures[0])?;
-                if let Some(texels) = border(&leaders_canvas) {
-                    pictures[0] = paint(&pictures[0], inside, &texels)?;
-                }
-                let index = |texels: Vec<Vec<u8>>| {
-                    let word = &texels[0][..page.raster.form.shown.bytes().min(texels[0].len())];
-                    word.iter().rfold(0, |index, &byte| index << 8 | usize::from(byte))
-                };
-                let wanted = Vec::from_iter(border(&page.raster.pictures[0]).map(index));
-                if let Some(raster) = Raster::in_palette(&pictures, image, &page.raster, &wanted)? {
-                    return Ok(raster);
-                }
-            }
-            _ => {}
-        }
-        Raster::new(pictures, Some(image), may_index, warnings)
-    }
-
     /// Takes a directory's tags out of `rest`, which describes its canvas already, and adds those of its pixels.
     fn entries(
         &self,
@@ -236,27 +188,4 @@ impl TiffEncoder {
         description::follow(&mut entries, &change, warnings);
         entries
     }
-}
-
-/// The texel of each plane at a corner that lies in the border, if there is a border.
-fn border_texels(canvas: &Picture, picture: Rect) -> Option<Vec<Vec<u8>>> {
-    let is_first = (picture.x, picture.y) != (0, 0);
-    let (x, y) = if is_first { (0, 0) } else { (canvas.size.width - 1, canvas.size.height - 1) };
-    let layout =
-        Layout::of(canvas.format).filter(|layout| picture.size != canvas.size && layout.grid() == Size::ONE)?;
-    let planes = layout.planes.iter().zip(canvas.frame.planes());
-    Some(planes.map(|(texel, plane)| plane.row(y)[x * texel.bytes..][..texel.bytes].to_vec()).collect())
-}
-
-/// `canvas` with these texels all around `picture`.
-fn paint(canvas: &Picture, picture: Rect, texels: &[Vec<u8>]) -> Result<Picture> {
-    let frame = Frame::build(&Picture::extents(canvas.format, canvas.size), 1, |plane, y, row| {
-        let bytes = texels[plane].len();
-        row.chunks_exact_mut(bytes).for_each(|texel| texel.copy_from_slice(&texels[plane]));
-        if (picture.y..picture.y + picture.size.height).contains(&y) {
-            let inside = picture.x * bytes..(picture.x + picture.size.width) * bytes;
-            row[inside.clone()].copy_from_slice(&canvas.frame.plane(plane).row(y)[inside]);
-        }
-    })?;
-    Ok(Picture { frame, ..canvas.clone() })
 }

@@ -88,7 +88,7 @@ fn a_fax_stays_one_and_keeps_the_shape_of_its_pixels() {
 fn jpeg_compression_becomes_lossless_unless_a_quality_is_given() {
     let dir = Dir::new();
     dir.write("plain.tif", write(&[Page::new((64, 48), (2, 3, 8), |x, y, index| [x * 4, y * 5, 90][index] as u64)]));
-    for way in ["-c jpeg:95 -r 16", "-c jpeg:95 -t -w 32 -l 32", "-c jpeg:r:95 -r 16"] {
+    for way in ["-c jpeg:95 -r 16", "-c jpeg:95 -t -w 32 -l 16", "-c jpeg:r:95 -r 16"] {
         dir.tool("tiffcp", &format!("{way} plain.tif in.tif"));
         dir.tool("tiffcp", "-c none in.tif expected.tif");
         dir.gpupad("-i in.tif --margin 5 -o out.tif --overwrite").clean();

@@ -47,6 +47,9 @@ fn an_overview_and_a_mask_are_padded_in_proportion() {
         assert_eq!(output[1].at(0, 0), [is_valid]);
         assert_eq!((output[2].at(0, 0), output[2].numbers(320)), (output[0].at(0, 0), output[0].numbers(320)));
     }
+    let scaled = pad(&pages, "--fit 64x64 -c red");
+    assert_eq!((scaled[2].size(), scaled[2].at(0, 0)), ((32, 32), vec![255, 0, 0]));
+    assert_eq!(scaled[2].at(16, 16), scaled[0].at(33, 33));
 }
 
 #[test]
