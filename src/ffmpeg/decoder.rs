@@ -8,8 +8,11 @@ use ffmpeg_next::{Error, Packet, decoder, ffi};
 
 use super::codec::ready;
 use super::log::{FaultLog, Faults};
-use super::{AvFrame, CodecInfo, Stream, allocated, check, fault, take_complaints};
+use super::{AvFrame, CodecInfo, Stream, StreamKind, allocated, check, fault, int, read_color, take_complaints};
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::ColorTags;
 use crate::pad::limits;
+use crate::pad::units::Size;
 
 /// An open decoder, of any kind of stream.
 pub struct Decoder {
@@ -22,6 +25,18 @@ pub struct Decoder {
 impl Decoder {
     /// Opens the decoder called `preferred` if there is one, else the usual one. Zero `threads` is one for each core.
     pub fn open(stream: &Stream, preferred: Option<&str>, threads: usize) -> Result<Decoder> {
+        Decoder::open_with(stream, preferred, threads, ffi::FF_THREAD_FRAME | ffi::FF_THREAD_SLICE)
+    }
+
+    /// Opens a decoder for [`Decoder::picture`]. Its `threads` share the work of each picture.
+    pub fn for_pictures(codec: &str, extradata: &[u8], threads: usize) -> Result<Decoder> {
+        let stream = Stream::new(0, StreamKind::Video, codec, Size::new(0, 0))?.with_extradata(extradata)?;
+        let mut decoder = Decoder::open_with(&stream, None, threads, ffi::FF_THREAD_SLICE)?;
+        decoder.heed(true);
+        Ok(decoder)
+    }
+
+    fn open_with(stream: &Stream, preferred: Option<&str>, threads: usize, threading: c_int) -> Result<Decoder> {
         let log = FaultLog::new();
         let usual = || CodecInfo::find(&stream.codec).and_then(|codec| decoder::find(codec.id().into()));
         let codec = preferred.and_then(decoder::find_by_name).or_else(usual);
@@ -32,7 +47,7 @@ impl Decoder {
             let raw = allocated(context.as_mut_ptr())?;
             check(ffi::avcodec_parameters_to_context(raw, stream.parameters.raw()))?;
             (*raw).pkt_timebase = stream.time_base.into();
-            (*raw).thread_count = threads as c_int;
+            ((*raw).thread_count, (*raw).thread_type) = (threads as c_int, threading);
             (*raw).max_pixels = limits::PIXELS as i64;
         }
         let context = context.decoder().open_as(codec).map_err(fault)?;
@@ -67,6 +82,34 @@ impl Decoder {
         let received = self.context.receive_frame(&mut frame.0);
         self.lacks_feature |= received == Err(Error::PatchWelcome);
         Ok(ready(received)?.then_some(frame))
+    }
+
+    /// Decodes a picture that stands alone. Of several layers, the last is the best.
+    pub fn picture(&mut self, bytes: &[u8]) -> Result<AvFrame> {
+        let mut last = None;
+        // An empty packet would be taken for the end.
+        let packet = (!bytes.is_empty()).then(|| Packet::copy(bytes));
+        let outcome = packet.iter().map(Some).chain([None]).try_for_each(|packet| {
+            self.send(packet)?;
+            while let Some(frame) = self.receive()? {
+                last = Some(frame);
+            }
+            anyhow::Ok(())
+        });
+        self.context.flush();
+        outcome?;
+        last.context("its data holds no picture")
+    }
+
+    /// What the parameter sets in the extradata say of the pictures, if the decoder has read any.
+    pub fn stated(&self) -> Option<(PixFmt, Size, ColorTags)> {
+        // SAFETY: a live context.
+        unsafe {
+            let raw = self.context.as_ptr();
+            let size = Size::new(usize::try_from((*raw).width).ok()?, usize::try_from((*raw).height).ok()?);
+            let format = PixFmt::from_raw(int(&raw const (*raw).pix_fmt))?;
+            Some((format, size, read_color!(raw, colorspace, chroma_sample_location)))
+        }
     }
 
     /// Whether the decoder has found the stream, of which `frame` is a part, to be lossless.

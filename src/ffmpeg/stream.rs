@@ -128,6 +128,24 @@ impl Stream {
         })
     }
 
+    /// The same stream, with this configuration for its decoder.
+    pub(super) fn with_extradata(self, bytes: &[u8]) -> Result<Stream> {
+        if bytes.is_empty() {
+            return Ok(self);
+        }
+        let (parameters, length) = (Parameters::new()?, c_int::try_from(bytes.len())?);
+        // SAFETY: new parameters, which own the new block. That has the padding that decoders read into.
+        unsafe {
+            let raw = parameters.0;
+            check(ffi::avcodec_parameters_copy(raw, self.parameters.raw()))?;
+            let block = allocated(ffi::av_mallocz(bytes.len() + ffi::AV_INPUT_BUFFER_PADDING_SIZE as usize))?;
+            block.cast::<u8>().copy_from(bytes.as_ptr(), bytes.len());
+            ffi::av_free((*raw).extradata.cast());
+            ((*raw).extradata, (*raw).extradata_size) = (block.cast(), length);
+        }
+        Ok(Stream { extradata: bytes.to_vec(), parameters: Arc::new(parameters), ..self })
+    }
+
     /// Whether it holds subtitles as text, and not as bitmaps.
     pub fn is_text(&self) -> bool {
         CodecInfo::find(&self.codec).is_some_and(CodecInfo::is_text)
