@@ -1,24 +1,50 @@
-//! Jxl.
+//! JPEG XL, still and animated, on libjxl.
 
-use anyhow::{Result, bail};
+mod boxes;
+mod channels;
+mod color;
+mod distance;
+mod read;
+mod write;
 
-use super::image::{Commission, ImageEncoder};
+use anyhow::Result;
+pub use write::encoder;
+
 use super::{InputFormat, Probed};
 use crate::diagnostics::Warnings;
+use crate::imaging::jxl::{FrameHeader, Header};
 use crate::io::Input;
+
+const CODESTREAM: &[u8] = b"\xff\x0a";
+const CONTAINER: &[u8] = b"\0\0\0\x0cJXL \r\n\x87\n";
+
+/// What the writer keeps of a source's headers.
+struct Original {
+    header: Header,
+    /// Each frame that is shown.
+    frames: Vec<FrameHeader>,
+    /// What each extra channel has become.
+    uses: Vec<ChannelUse>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ChannelUse {
+    Alpha,
+    /// The fourth ink.
+    Black,
+    /// A companion, with this stream's index.
+    Stream(usize),
+    Lost,
+}
 
 pub struct Jxl;
 
 impl InputFormat for Jxl {
-    fn recognizes(&self, _: &[u8], _: &str) -> bool {
-        false
+    fn recognizes(&self, head: &[u8], _: &str) -> bool {
+        head.starts_with(CODESTREAM) || head.starts_with(CONTAINER)
     }
 
-    fn probe(&self, _: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
-        bail!("not written yet")
+    fn probe(&self, input: Input, threads: usize, _: &mut Warnings) -> Result<Probed> {
+        read::probe(input, threads)
     }
-}
-
-pub fn encoder(_: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
-    bail!("not written yet")
 }

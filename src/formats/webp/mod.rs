@@ -1,24 +1,29 @@
-//! Webp.
+//! WebP, still and animated, on libwebp.
 
-use anyhow::{Result, bail};
+mod read;
+mod write;
 
-use super::image::{Commission, ImageEncoder};
+use anyhow::Result;
+pub use write::encoder;
+
 use super::{InputFormat, Probed};
 use crate::diagnostics::Warnings;
+use crate::ffmpeg::Rational;
 use crate::io::Input;
+
+const MILLISECONDS: Rational = Rational(1, 1000);
+
+/// An animation's delays as they are stored. A timeline has no place for one of 0.
+struct Delays(Vec<u32>);
 
 pub struct Webp;
 
 impl InputFormat for Webp {
-    fn recognizes(&self, _: &[u8], _: &str) -> bool {
-        false
+    fn recognizes(&self, head: &[u8], _: &str) -> bool {
+        matches!(head, [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..])
     }
 
-    fn probe(&self, _: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
-        bail!("not written yet")
+    fn probe(&self, input: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
+        read::probe(input)
     }
-}
-
-pub fn encoder(_: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
-    bail!("not written yet")
 }
