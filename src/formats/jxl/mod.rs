@@ -14,6 +14,7 @@ use super::{InputFormat, Probed};
 use crate::diagnostics::Warnings;
 use crate::imaging::jxl::{FrameHeader, Header};
 use crate::io::Input;
+use crate::metadata::Metadata;
 
 const CODESTREAM: &[u8] = b"\xff\x0a";
 const CONTAINER: &[u8] = b"\0\0\0\x0cJXL \r\n\x87\n";
@@ -40,8 +41,10 @@ enum ChannelUse {
 pub struct Jxl;
 
 impl InputFormat for Jxl {
-    fn recognizes(&self, head: &[u8], _: &str) -> bool {
-        head.starts_with(CODESTREAM) || head.starts_with(CONTAINER)
+    fn recognizes(&self, head: &[u8], extension: &str) -> bool {
+        // FFmpeg 5.1 would go by the name too, and its decoder never returns from a file with a broken signature.
+        let is_named = extension == "jxl" && Metadata::read(head).format.is_none();
+        head.starts_with(CODESTREAM) || head.starts_with(CONTAINER) || is_named
     }
 
     fn probe(&self, input: Input, threads: usize, _: &mut Warnings) -> Result<Probed> {

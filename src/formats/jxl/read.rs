@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::{ChannelUse, Original, boxes, channels, color};
+use super::{CODESTREAM, ChannelUse, Original, boxes, channels, color};
 use crate::diagnostics::{Warnings, coded};
 use crate::ffmpeg::{self, Picture, Rational};
 use crate::formats::Probed;
@@ -92,13 +92,16 @@ fn check_size(size: Size, header: &Header) -> Result<()> {
 
 /// The frames that are shown, each of which may be drawn in several layers.
 fn shown_frames(file: &Arc<[u8]>, header: &Header, found: &mut Metadata) -> Result<Vec<FrameHeader>> {
-    let layers = jxl::frame_headers(file).map_err(undecodable)?;
+    let (layers, left) = jxl::frame_headers(file).map_err(undecodable)?;
     layers.iter().try_for_each(|(_, size)| check_size(*size, header))?;
     let (shown, merged): (Vec<_>, Vec<_>) =
         layers.into_iter().map(|(layer, _)| layer).partition(|layer| layer.duration > 0 || layer.is_last);
     found.cut = !shown.last().is_some_and(|frame| frame.is_last);
     if shown.is_empty() {
         return Err(undecodable(anyhow::anyhow!("the JPEG XL data has no frame")));
+    }
+    if !found.cut && file.starts_with(CODESTREAM) && file[file.len() - left..].iter().any(|&byte| byte != 0) {
+        found.lose("data after the end of the image");
     }
     // In an animation, layers with no names are only a way of coding it.
     if merged.iter().any(|layer| shown.len() == 1 || !layer.name.is_empty()) {

@@ -225,9 +225,12 @@ impl ImageEncoder for JxlEncoder {
         self.encode(last, Some(boxes::take(rest)))?;
         let (Color::Profile(profile) | Color::Encoded(_, profile)) = &self.color;
         rest.icc.take_if(|icc| icc == profile);
-        for kind in [side_data::MASTERING, side_data::LIGHT_LEVEL] {
-            rest.lost.extend(self.plan.encoding.side_data(kind).map(|_| kind.name.to_owned()));
+        // FFmpeg gives a PNG's primaries as mastering data with no luminance.
+        let stated = |kind| self.plan.encoding.side_data(kind);
+        if stated(side_data::MASTERING).and_then(side_data::mastering).is_some() {
+            rest.lose(side_data::MASTERING.name);
         }
+        rest.lost.extend(stated(side_data::LIGHT_LEVEL).map(|_| side_data::LIGHT_LEVEL.name.to_owned()));
         self.encoder.map(Encoder::finish).context("the input gave no frame")
     }
 }

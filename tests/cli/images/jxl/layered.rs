@@ -1,7 +1,7 @@
-//! Writes the files that cjxl cannot: with layers, or extra channels other than alpha. See ISO/IEC 18181-1.
+//! Writes the files that cjxl cannot: with layers, premultiplied alpha, or extra channels of other kinds. See ISO/IEC 18181-1.
 
 pub const SIDE: usize = 16;
-/// The codes of extra channels.
+/// The codes of extra channels. Alpha is premultiplied.
 pub const ALPHA: u32 = 0;
 pub const DEPTH: u32 = 1;
 pub const SPOT_COLOR: u32 = 2;
@@ -43,7 +43,7 @@ pub fn file(extras: &[(u32, &str)], layers: usize) -> Vec<u8> {
         bits.put(&[(0, 1), choice(kind), (0, 3), (0, 2), (1, 2), (name.len() as u32, 4)]);
         name.bytes().for_each(|byte| bits.put(&[(byte.into(), 8)]));
         match kind {
-            ALPHA => bits.put(&[(0, 1)]),
+            ALPHA => bits.put(&[(1, 1)]),
             // Solid red, as halves.
             SPOT_COLOR => bits.put(&[(0x3c00, 16), (0, 16), (0, 16), (0x3c00, 16)]),
             _ => {}

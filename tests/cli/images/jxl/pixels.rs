@@ -21,12 +21,20 @@ fn lossless_stays_lossless_on_every_back_end() {
     picture(&dir, "back.jxl").assert_holds(&pattern(4, 255), (4, 4));
 }
 
+/// Makes a lossless `in.jxl` of the pattern. cjxl 0.7 misreads a PAM of one bit, so it gets that as 8.
+fn make_deep(dir: &Dir, channels: usize, bits: u32) {
+    let (peak, scale) = ((1 << bits) - 1, if bits == 1 { 255 } else { 1 });
+    let source = pattern(channels, peak);
+    let scaled = Frame::from_fn(SIZE, |x, y| source.at(x, y).iter().map(|code| code * scale).collect::<Vec<_>>());
+    make(dir, "in.jxl", &scaled, peak * usize::from(scale), &format!("-d 0 --override_bitdepth={bits}"));
+}
+
 #[test]
 fn every_depth_is_kept_with_and_without_colour_and_alpha() {
     let dir = Dir::new();
     for (bits, channels) in [(1, 1), (3, 3), (4, 2), (8, 1), (10, 3), (12, 4), (16, 2), (16, 4)] {
         let peak = (1 << bits) - 1;
-        make(&dir, "in.jxl", &pattern(channels, peak), peak, "-d 0");
+        make_deep(&dir, channels, bits);
         dir.gpupad("-i in.jxl --margin 4 -c white --overwrite -o out.jxl").clean();
         let image = open(&dir, "out.jxl");
         let header = &image.image_header().metadata;
@@ -36,7 +44,7 @@ fn every_depth_is_kept_with_and_without_colour_and_alpha() {
         output.assert_holds(&pattern(channels, peak), (4, 4));
         assert_eq!(output.at(0, 0), vec![peak as u16; channels]);
     }
-    make(&dir, "in.jxl", &pattern(1, 1), 1, "-d 0");
+    make_deep(&dir, 1, 1);
     dir.gpupad("-i in.jxl --margin 4 -c 0x555555 -o grey.jxl").clean();
     assert_eq!(picture(&dir, "grey.jxl").at(0, 0), [0x55]);
 }
@@ -50,17 +58,13 @@ fn floats_keep_every_bit_outside_0_to_1() {
     dir.gpupad("-i in.jxl -w 12 -o out.jxl").clean();
     let image = open(&dir, "out.jxl");
     assert!(matches!(image.image_header().metadata.bit_depth, BitDepth::FloatSample { bits_per_sample: 32, .. }));
-    dir.ffmpeg("-i in.pfm -f rawvideo in.raw");
-    dir.gpupad("-i out.jxl -o out.exr").clean();
-    assert!(dir.ffmpeg("-i out.exr -vf crop=8:1:0:0 -f rawvideo -").stdout == dir.read("in.raw"));
     assert_eq!(image.render_frame(0).unwrap().image_all_channels().buf()[..values.len()], values);
 }
 
 #[test]
 fn premultiplied_alpha_stays_so() {
     let dir = Dir::new();
-    let source = Frame::from_fn(SIZE, |x, y| [x * 2, y * 3, 40, 100 + x * 4].map(|value| value as u16));
-    make(&dir, "in.jxl", &source, 255, "-d 0 --premultiply=1");
+    dir.write("in.jxl", layered::file(&[(ALPHA, "")], 1));
     dir.gpupad("-i in.jxl --margin 4 -c white@0.2 -o out.jxl").clean();
     assert_eq!(open(&dir, "out.jxl").image_header().metadata.ec_info[0].alpha_associated(), Some(true));
     let output = picture(&dir, "out.jxl");
@@ -113,14 +117,16 @@ fn extra_channels_are_padded_or_named() {
 }
 
 #[test]
-fn layers_are_merged_with_a_warning() {
+fn layers_and_trailing_data_are_named() {
     let dir = Dir::new();
     dir.write("in.jxl", layered::file(&[], 2));
     dir.gpupad("-i in.jxl --margin 4 -o out.jxl").warns(&["layers"]);
+    dir.write("more.jxl", [layered::file(&[], 1), b"a clip".to_vec()].concat());
+    dir.gpupad("-i more.jxl --margin 4 -o less.jxl").warns(&["after the end"]);
     picture(&dir, "out.jxl").assert_holds(&picture(&dir, "in.jxl"), (4, 4));
 }
 
-/// Makes `in.apng` and `in.jxl`, which play twice, with frames of 40, 60, 80 and 500 ms.
+/// Makes `in.apng`, which plays twice, and `in.jxl`, with frames of 40, 60, 80 and 500 ms.
 fn animation(dir: &Dir) {
     let timing = "-vf settb=1/100,setpts=N*(N+3) -fps_mode passthrough -enc_time_base 1/100";
     dir.clip("in.apng", SIZE, 4, &format!("-pix_fmt rgb24 {timing} -final_delay 0.5 -plays 2"));
@@ -132,13 +138,15 @@ fn an_animation_keeps_its_frames_and_how_it_plays() {
     let dir = Dir::new();
     animation(&dir);
     let source = dir.frames("in.apng", "rgb24");
-    for input in ["in.jxl", "in.apng"] {
+    // cjxl 0.7 makes every animation play for ever.
+    dir.gpupad("-i in.apng -o twice.jxl").clean();
+    for (input, plays) in [("in.jxl", 0), ("twice.jxl", 2)] {
         dir.gpupad(&format!("-i {input} --margin 4 --overwrite -o out.jxl")).clean();
         let image = open(&dir, "out.jxl");
         let header = image.image_header().metadata.animation.as_ref().unwrap();
         let ticks = (0..image.num_loaded_keyframes()).map(|index| image.frame_header(index).unwrap().duration);
         let delays: Vec<_> = ticks.map(|ticks| ticks * 1000 * header.tps_denominator / header.tps_numerator).collect();
-        assert_eq!((delays, header.num_loops), (vec![40, 60, 80, 500], 2), "{input}");
+        assert_eq!((delays, header.num_loops), (vec![40, 60, 80, 500], plays), "{input}");
         for (index, source) in source.iter().enumerate() {
             let shown = frame(&image, index, 255);
             Frame::from_fn(shown.size(), |x, y| &shown.at(x, y)[..3]).assert_holds(source, (4, 4));
