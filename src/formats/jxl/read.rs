@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::{CODESTREAM, ChannelUse, Original, boxes, channels, color};
-use crate::diagnostics::{Warnings, coded};
+use crate::diagnostics::{WarningCode, Warnings, coded};
 use crate::ffmpeg::{self, Picture, Rational};
 use crate::formats::Probed;
 use crate::formats::animation::{Animation, FrameDecoder, undecodable};
@@ -64,6 +64,8 @@ pub fn probe(input: Input, threads: usize) -> Result<Probed> {
         original: original.clone(),
         formats: videos.iter().map(|video| video.format.pix_fmt).collect(),
         pictures: Vec::new(),
+        frames_left: original.frames.len(),
+        is_bare: bytes.starts_with(CODESTREAM),
     };
     let metadata = metadata.settled();
     let Some(jxl::Animation { ticks: (ticks, seconds), .. }) = animation else {
@@ -92,16 +94,13 @@ fn check_size(size: Size, header: &Header) -> Result<()> {
 
 /// The frames that are shown, each of which may be drawn in several layers.
 fn shown_frames(file: &Arc<[u8]>, header: &Header, found: &mut Metadata) -> Result<Vec<FrameHeader>> {
-    let (layers, left) = jxl::frame_headers(file).map_err(undecodable)?;
+    let layers = jxl::frame_headers(file).map_err(undecodable)?;
     layers.iter().try_for_each(|(_, size)| check_size(*size, header))?;
     let (shown, merged): (Vec<_>, Vec<_>) =
         layers.into_iter().map(|(layer, _)| layer).partition(|layer| layer.duration > 0 || layer.is_last);
     found.cut = !shown.last().is_some_and(|frame| frame.is_last);
     if shown.is_empty() {
         return Err(undecodable(anyhow::anyhow!("the JPEG XL data has no frame")));
-    }
-    if !found.cut && file.starts_with(CODESTREAM) && file[file.len() - left..].iter().any(|&byte| byte != 0) {
-        found.lose("data after the end of the image");
     }
     // In an animation, layers with no names are only a way of coding it.
     if merged.iter().any(|layer| shown.len() == 1 || !layer.name.is_empty()) {
@@ -196,6 +195,9 @@ struct Decoder {
     formats: Vec<PixFmt>,
     /// A still's streams, which are decoded together.
     pictures: Vec<Picture>,
+    frames_left: usize,
+    /// Whether the file has no boxes, and so only decoding it shows where it ends.
+    is_bare: bool,
 }
 
 impl Decoder {
@@ -211,6 +213,13 @@ impl Decoder {
         let (mut pixels, is_whole) = self.frames.next_frame(color, &extras)?;
         if !is_whole {
             still::note_damage("a part of the picture is missing", warnings);
+        }
+        self.frames_left = self.frames_left.saturating_sub(1);
+        if self.frames_left == 0 && self.frames.finish() && self.is_bare {
+            warnings.add(
+                WarningCode::MetadataLost,
+                "the output does not keep the source's data after the end of the image",
+            );
         }
         if let Some(profile) = self.frames.pending_profile() {
             color::convert_linear(&mut pixels.color, profile)?;

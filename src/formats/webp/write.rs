@@ -32,9 +32,7 @@ pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
         preset: number(PRESET).unwrap_or_default(),
     };
     if commission.container.rules.timing == Timing::Still {
-        return Ok(OnePicture::boxed(move |to, rest, _| {
-            rest.embed(to, encode(pixels(to.canvas, Rect::whole(to.canvas.size)), settings)?)
-        }));
+        return Ok(OnePicture::boxed(move |to, rest, _| still(to, rest, settings)));
     }
     Ok(Box::new(AnimationEncoder {
         file: AnimationFile::new(encoding.size, commission.source.metadata.plays().unwrap_or(0)),
@@ -45,6 +43,10 @@ pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
         count: 0,
         shown: None,
     }))
+}
+
+fn still(to: &Recipient<'_>, rest: &mut Metadata, settings: Settings) -> Result<Vec<u8>> {
+    rest.embed(to, encode(pixels(to.canvas, Rect::whole(to.canvas.size)), settings)?)
 }
 
 struct AnimationEncoder {
@@ -76,8 +78,8 @@ impl AnimationEncoder {
         let rect = self.shown.as_ref().map_or(Rect::whole(picture.size), |shown| changed(shown, &picture, grid));
         let overlay = self.shown.as_ref().filter(|_| is_exact).and_then(|shown| overlay(shown, &picture, rect));
         let blends = overlay.is_some();
-        let still = encode(overlay.unwrap_or_else(|| pixels(&picture, rect)), self.settings)?;
-        self.file.push(&still, rect, delay, blends).context("libwebp gave a malformed frame")?;
+        let frame = encode(overlay.unwrap_or_else(|| pixels(&picture, rect)), self.settings)?;
+        self.file.push(&frame, rect, delay, blends).context("libwebp gave a malformed frame")?;
         (self.count, self.shown) = (self.count + 1, Some(picture));
         Ok(())
     }
@@ -94,6 +96,10 @@ impl ImageEncoder for AnimationEncoder {
         rest: &mut Metadata,
         warnings: &mut Warnings,
     ) -> Result<Vec<u8>> {
+        // More programs read a still, so a lone frame from another format becomes one.
+        if self.count == 0 && self.delays.is_none() {
+            return still(to, rest, self.settings);
+        }
         self.advance(None, warnings)?;
         rest.embed(to, self.file.finish().context("the animation is over WebP's limit of 4 GB; write a video")?)
     }

@@ -12,7 +12,7 @@ use crate::pad::color::{ColorTags, Transfer};
 /// One pass over a file.
 pub(super) struct Decoder {
     raw: NonNull<ffi::JxlDecoder>,
-    _file: Arc<[u8]>,
+    file: Arc<[u8]>,
 }
 
 // SAFETY: the decoder belongs to no thread, and is not shared.
@@ -25,7 +25,7 @@ impl Decoder {
         // SAFETY: the decoder is checked, and keeps the bytes alive.
         unsafe {
             let raw = NonNull::new(ffi::JxlDecoderCreate(std::ptr::null())).ok_or_else(out_of_memory)?;
-            let decoder = Decoder { raw, _file: file.clone() };
+            let decoder = Decoder { raw, file: file.clone() };
             check(ffi::JxlDecoderSubscribeEvents(decoder.raw(), events as _))?;
             check(ffi::JxlDecoderSetKeepOrientation(decoder.raw(), 1))?;
             check(ffi::JxlDecoderSetInput(decoder.raw(), file.as_ptr(), file.len()))?;
@@ -64,7 +64,7 @@ pub(super) fn check(status: ffi::JxlDecoderStatus) -> Result<()> {
 
 /// Gives a file's frames in order.
 pub struct Frames {
-    /// `None` once it has stopped within a frame, whose buffers it still points at.
+    /// `None` once it has finished, or stopped within a frame, whose buffers it still points at.
     decoder: Option<Decoder>,
     header: Header,
 }
@@ -89,6 +89,16 @@ impl Frames {
             Color::Profile(profile) if self.header.is_xyb => Some(profile),
             _ => None,
         }
+    }
+
+    /// Ends the pass after the last frame, and says whether anything but zeros follows that.
+    pub fn finish(&mut self) -> bool {
+        let Some(mut decoder) = self.decoder.take() else { return false };
+        // SAFETY: a live decoder, which is done with the buffers of its last frame.
+        let left = unsafe {
+            if decoder.advance() == ffi::JXL_DEC_SUCCESS { ffi::JxlDecoderReleaseInput(decoder.raw()) } else { 0 }
+        };
+        decoder.file.iter().rev().take(left).any(|&byte| byte != 0)
     }
 
     /// The next frame, and whether it is whole. `extras` has a word for each of the first extra channels that is wanted.

@@ -97,8 +97,8 @@ fn name(length: u32, get: impl FnOnce(*mut c_char, usize) -> ffi::JxlDecoderStat
     Ok(name)
 }
 
-/// Each layer of each frame with its own size, as far as the file can be read, and how many bytes are left after that.
-pub fn frame_headers(file: &Arc<[u8]>) -> Result<(Vec<(FrameHeader, Size)>, usize)> {
+/// Each layer of each frame with its own size, as far as the file can be read.
+pub fn frame_headers(file: &Arc<[u8]>) -> Result<Vec<(FrameHeader, Size)>> {
     let mut decoder = Decoder::new(file, ffi::JXL_DEC_FRAME)?;
     let (raw, mut found, mut layers) = (decoder.raw(), ffi::JxlFrameHeader::default(), Vec::new());
     // SAFETY: a live decoder with no buffers, but for the one that `name` gives with its size.
@@ -111,8 +111,8 @@ pub fn frame_headers(file: &Arc<[u8]>) -> Result<(Vec<(FrameHeader, Size)>, usiz
             let size = Size::new(layer_info.xsize as usize, layer_info.ysize as usize);
             layers.push((FrameHeader { duration, timecode, name, is_last: is_last != 0 }, size));
         }
-        Ok((layers, ffi::JxlDecoderReleaseInput(raw)))
     }
+    Ok(layers)
 }
 
 /// What a `brob` box with these contents holds. `None` if that is malformed or too large.
