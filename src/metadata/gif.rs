@@ -1,12 +1,13 @@
 //! GIF's extension blocks.
 
 use super::bytes::{le, span};
-use super::{Density, ImageKind, Metadata, Native, Text, Unit};
+use super::{Density, ImageKind, Metadata, Native, Text, Unit, plain};
 
 const EXTENSION: u8 = 0x21;
 const IMAGE: u8 = 0x2c;
 const TRAILER: u8 = 0x3b;
 const PLAIN_TEXT: u8 = 0x01;
+const GRAPHIC_CONTROL: u8 = 0xf9;
 const COMMENT: u8 = 0xfe;
 const APPLICATION: u8 = 0xff;
 const SCREEN_FLAGS: usize = 10;
@@ -70,7 +71,10 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
                 read_extension(file[at + 1], blocks, found);
                 at += 2 + blocks.len();
             }
-            TRAILER => return Some(()),
+            TRAILER => {
+                plain::note_trailing(&file[at + 1..], found);
+                return Some(());
+            }
             // Some writers leave a second terminator after a frame.
             0 => at += 1,
             _ => return None,
@@ -93,7 +97,8 @@ fn read_extension(label: u8, blocks: &[u8], found: &mut Metadata) {
             found.xmp = Some(packet.to_vec());
         }
         (APPLICATION, _) => found.native.push(Native::new(Some("GIF application blocks"), &[label], blocks)),
-        _ => {}
+        (GRAPHIC_CONTROL, _) => {}
+        _ => found.lose("unknown GIF extensions"),
     }
 }
 

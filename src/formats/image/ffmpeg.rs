@@ -8,7 +8,7 @@ use crate::diagnostics::Warnings;
 use crate::ffmpeg::{Disposition, Muxer, Rational, Rescale, StreamCodec, Tags};
 use crate::formats::encode::VideoEncoder;
 use crate::io::{Output, Side};
-use crate::metadata::{Metadata, Recipient};
+use crate::metadata::{Metadata, Recipient, png};
 use crate::pad::avutil::nearest_ratio;
 use crate::source::VideoFrame;
 
@@ -81,6 +81,7 @@ impl ImageEncoder for FfmpegEncoder {
         warnings: &mut Warnings,
     ) -> Result<Vec<u8>> {
         self.advance(None, warnings)?;
+        png::follow(rest, to, warnings);
         match self.muxer {
             Some(muxer) => muxer.finish().writing().map(|()| Vec::new()),
             None => rest.embed(to, self.still),

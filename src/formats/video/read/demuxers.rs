@@ -47,6 +47,8 @@ pub struct DemuxerRules {
     pub indexes_all: bool,
     /// Whether its stated duration can be trusted. Whole files of the others state wrong ones.
     pub states_duration: bool,
+    /// Whether it is an image format that FFmpeg takes for video, and whose metadata nothing reads.
+    pub hides_metadata: bool,
     pub ending: Ending,
 }
 
@@ -60,6 +62,7 @@ const PLAIN: DemuxerRules = DemuxerRules {
     has_steady_clock: false,
     indexes_all: false,
     states_duration: false,
+    hides_metadata: false,
     ending: Ending::Unmarked,
 };
 
@@ -83,6 +86,7 @@ impl DemuxerRules {
             "ogg" => DemuxerRules { has_steady_clock: true, ending: Ending::OggPages, ..PLAIN },
             "asf" => DemuxerRules { states_duration: true, ending: Ending::AsfLength, ..PLAIN },
             "flv" | "mxf" => DemuxerRules { states_duration: true, ..PLAIN },
+            "fits" | "ico" | "iff" | "brender_pix" => DemuxerRules { hides_metadata: true, ..PLAIN },
             "tty" => DemuxerRules { content: Content::Text, ..PLAIN },
             "gif" | "apng" | "webp_anim" => DemuxerRules { content: Content::Animation, needs_file: true, ..PLAIN },
             // Motion JPEG is known from a photo only by its name.

@@ -16,12 +16,12 @@ use anyhow::{Result, anyhow};
 pub use clock::delay;
 use decode::VideoDecoder;
 use demuxers::Content;
-use packets::Packets;
+use packets::{Opened, Packets};
 use reader::StreamReader;
 
 use crate::diagnostics::{ErrorCode, WarningCode, Warnings, coded};
 use crate::ffmpeg::{StreamKind, is_hidden};
-use crate::formats::{InputFormat, Probed};
+use crate::formats::{self, InputFormat, Probed};
 use crate::io::Input;
 use crate::metadata::Metadata;
 use crate::pixels::Traits;
@@ -36,13 +36,19 @@ impl InputFormat for Ffmpeg {
     }
 
     fn probe(&self, input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
-        probe(Packets::open(input, false)?, threads, warnings)
+        match Packets::open(input, false)? {
+            Opened::Packets(packets) => probe(*packets, threads, warnings),
+            Opened::Spooled(file) => formats::probe(file, threads, warnings),
+        }
     }
 }
 
 /// What a file that we wrote holds.
 pub fn read_back(input: Input) -> Result<Source> {
-    probe(Packets::open(input, true)?, 1, &mut Warnings::default()).map(|probed| probed.source)
+    match Packets::open(input, true)? {
+        Opened::Packets(packets) => probe(*packets, 1, &mut Warnings::default()).map(|probed| probed.source),
+        Opened::Spooled(file) => read_back(file),
+    }
 }
 
 /// Decodes the first frame of each video stream.
@@ -80,6 +86,7 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
             reader.packets.damage.note_ahead(cause);
         }
     }
+    source.metadata.is_unread |= reader.packets.rules.hides_metadata;
     for (index, mut decoder) in std::mem::take(&mut reader.decoders) {
         if decoder.ready.is_empty() {
             failures.push((index, decoder.fault.take().unwrap_or_else(|| anyhow!("it has no frames"))));

@@ -29,9 +29,16 @@ pub struct Packets {
     at_end: bool,
 }
 
+/// What opening an input leads to.
+pub enum Opened {
+    Packets(Box<Packets>),
+    /// A pipe has been read into this file, which may have a reader other than FFmpeg.
+    Spooled(Input),
+}
+
 impl Packets {
     /// If the input `is_ours`, a header that describes its streams is taken at its word.
-    pub fn open(mut input: Input, is_ours: bool) -> Result<Packets> {
+    pub fn open(mut input: Input, is_ours: bool) -> Result<Opened> {
         let head = input.peek(HEAD_BYTES)?;
         let file = input.reopen();
         let extension = input.extension();
@@ -41,7 +48,7 @@ impl Packets {
             return unrecognized(Err(coded!(NotMedia, "it is text")));
         }
         if rules.needs_file && file.is_none() {
-            return Packets::open(recognized.spool()?, is_ours);
+            return recognized.spool().map(Opened::Spooled);
         }
         // Unparsed, a photo is one frame even when it has a preview or a gain map after it.
         let is_still = rules.content == Content::Images && file.is_some();
@@ -68,11 +75,11 @@ impl Packets {
         if rules.content == Content::Images && !is_still {
             match (packets.read()?, packets.read()?) {
                 // One image in a pipe is the same still as in a file.
-                (Some(only), None) => return Packets::open(Input::spool(only.data().unwrap_or_default())?, is_ours),
+                (Some(only), None) => return Input::spool(only.data().unwrap_or_default()).map(Opened::Spooled),
                 (first, second) => packets.unread.extend(second.into_iter().chain(first)),
             }
         }
-        Ok(packets)
+        Ok(Opened::Packets(Box::new(packets)))
     }
 
     /// Whether the clock starts anywhere and may jump, as a broadcast's does.

@@ -1,26 +1,61 @@
 //! The chunks of PNG and APNG.
 
+mod mend;
+
+pub use mend::follow;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 
 use super::bytes::{be, span, split_at_nul};
-use super::{Density, ImageKind, Metadata, Native, Text, Unit, exif};
+use super::{Density, ImageKind, Metadata, Native, Text, Unit, exif, plain};
 
-const SIGNATURE_BYTES: usize = 8;
+pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 const XMP_KEYWORD: &str = "XML:com.adobe.xmp";
 /// The chunks that say what the colours mean. They come before the palette.
 const COLOR: [&[u8]; 9] = [b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP", b"mDCV", b"cLLI", b"mDCv", b"cLLi"];
+/// The colour type of a picture with a palette. The others have a bit for colour, 2, and one for alpha, 4.
+const INDEXED: u8 = 3;
 /// The most that all of a file's compressed chunks may grow to.
 const INFLATED_BYTES: usize = 64 << 20;
 
-/// Each chunk's kind and contents, and the whole of it.
-fn chunks(file: &[u8]) -> impl Iterator<Item = (&[u8], &[u8], &[u8])> {
-    let mut at = SIGNATURE_BYTES;
+#[derive(Clone, Copy)]
+pub struct Chunk<'a> {
+    pub kind: &'a [u8; 4],
+    pub data: &'a [u8],
+    /// With its length and its checksum, as far as the file has them.
+    whole: &'a [u8],
+}
+
+impl Chunk<'_> {
+    fn is_cut(&self) -> bool {
+        self.whole.len() < self.data.len() + 12
+    }
+
+    /// Whether it is all there, and has the right checksum.
+    pub fn is_sound(&self) -> bool {
+        let (checked, sum) = self.whole[4..].split_at(4 + self.data.len());
+        crc32fast::hash(checked).to_be_bytes() == sum
+    }
+}
+
+/// The chunks up to the one that ends the picture. The last may be cut short.
+pub fn chunks(file: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
+    let mut rest = file.get(SIGNATURE.len()..).unwrap_or_default();
     std::iter::from_fn(move || {
-        let whole = span(file, at, be(file, at, 4)?.checked_add(12)?)?;
-        at += whole.len();
-        Some((&whole[4..8], &whole[8..whole.len() - 4], whole))
+        let (length, kind) = (be(rest, 0, 4)?, rest[4..].first_chunk()?);
+        let (whole, after) = rest.split_at(rest.len().min(length + 12));
+        rest = if kind == b"IEND" { &[] } else { after };
+        Some(Chunk { kind, data: &whole[8..whole.len().min(8 + length)], whole })
     })
+}
+
+/// Appends a chunk of less than 2 GiB.
+pub fn push_chunk(file: &mut Vec<u8>, kind: &[u8], data: &[u8]) {
+    file.extend((data.len() as u32).to_be_bytes());
+    let start = file.len();
+    file.extend_from_slice(kind);
+    file.extend_from_slice(data);
+    file.extend(crc32fast::hash(&file[start..]).to_be_bytes());
 }
 
 pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
@@ -30,17 +65,29 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
         budget = budget.saturating_sub(result.as_ref().map_or_else(|error| error.output.len(), Vec::len));
         result.ok()
     };
-    let has_profile = chunks(file).any(|(kind, ..)| kind == b"iCCP" || kind == b"sRGB");
-    for (kind, data, whole) in chunks(file) {
+    let has_profile = chunks(file).any(|chunk| matches!(chunk.kind, b"iCCP" | b"sRGB"));
+    let (mut end, mut palette) = (SIGNATURE.len(), &[][..]);
+    for chunk in chunks(file) {
+        let (Chunk { kind, data, whole }, [depth, color]) = (chunk, found.png_samples);
         let mut keep = |name| found.native.push(Native::new(name, kind, data));
+        end += whole.len();
         match kind {
-            b"IEND" => return Some(()),
-            b"IHDR" => found.png_samples = samples(data)?,
-            b"acTL" => found.plays = be(data, 4, 4).map(|plays| plays as u32),
-            b"PLTE" | b"tRNS" | b"IDAT" | b"fcTL" | b"fdAT" => {
-                let (checked, sum) = whole[4..].split_at(whole.len() - 8);
-                found.corrupt |= crc32fast::hash(checked).to_be_bytes() != sum;
+            _ if chunk.is_cut() => return None,
+            b"IEND" => {
+                plain::note_trailing(&file[end..], found);
+                return Some(());
             }
+            b"PLTE" if color != INDEXED => keep(Some("suggested palette")),
+            b"IHDR" | b"acTL" | b"PLTE" | b"tRNS" | b"IDAT" | b"fcTL" | b"fdAT" => {
+                found.corrupt |= !chunk.is_sound();
+                match kind {
+                    b"IHDR" => found.png_samples = samples(data)?,
+                    b"acTL" => found.plays = be(data, 4, 4).map(|plays| plays as u32),
+                    b"PLTE" => palette = data,
+                    _ => {}
+                }
+            }
+            _ if !chunk.is_sound() => found.lose("damaged PNG chunks"),
             // Apple's index into the picture.
             b"iDOT" => {}
             b"eXIf" => found.exif = Some(exif::from_chunk(data)),
@@ -57,14 +104,25 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
                 Some(text) => found.texts.push(text),
                 None => found.lose("damaged PNG text"),
             },
-            b"sRGB" | b"sBIT" => keep(None),
+            b"sRGB" | b"orNT" => keep(None),
+            b"sBIT" => {
+                let whole = if color == INDEXED { 8 } else { depth };
+                keep(data.iter().any(|&bits| bits < whole).then_some("significant bits"));
+            }
+            b"hIST" => keep(Some("palette histogram")),
+            b"oFFs" => keep(data.iter().take(8).any(|&byte| byte != 0).then_some("position on the page")),
             b"gAMA" | b"cHRM" if has_profile || is_srgb(data) => keep(None),
             b"gAMA" => keep(Some("gamma")),
             b"cHRM" => keep(Some("chromaticities")),
             b"cICP" => keep((!data.starts_with(&[1, 13])).then_some("colour tags (cICP)")),
-            _ if COLOR.contains(&kind) => keep(Some("HDR light levels")),
+            _ if COLOR.contains(&&kind[..]) => keep(Some("HDR light levels")),
             b"tIME" => keep(Some("modification time")),
-            b"bKGD" => keep(Some("background colour")),
+            b"bKGD" => {
+                // An index is kept with its colour, since the output may have another palette, or none.
+                let entry = be(data, 0, 1).filter(|_| color == INDEXED).and_then(|index| span(palette, 3 * index, 3));
+                let data = [data, entry.unwrap_or_default()].concat();
+                found.native.push(Native::new(Some("background colour"), kind, &data));
+            }
             b"caBX" => found.lose("content credentials (JUMBF)"),
             b"sPLT" | b"pCAL" | b"sCAL" => keep(Some("other PNG chunks")),
             // The case of the last letter says whether a chunk holds good when the pixels change.
@@ -115,20 +173,23 @@ fn text_chunk(keyword: &str, value: &[u8], plain: bool) -> (Vec<u8>, Vec<u8>) {
 }
 
 /// Takes out of `from` what a PNG with these `samples` can hold, as the kinds and contents of chunks.
-fn take_chunks(from: &mut Metadata, samples: [u8; 2], palette: usize) -> Vec<(Vec<u8>, Vec<u8>)> {
-    let (mut chunks, mut profile, [depth, color]) = (Vec::new(), None, from.png_samples);
+fn take_chunks(from: &mut Metadata, samples: [u8; 2], palette: &[u8]) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let (mut chunks, mut profile) = (Vec::new(), None);
     for chunk in from.take_native(ImageKind::Png) {
-        // These two are written in the terms of the samples. Bit 2 of the colour type is alpha.
-        let fits = match &chunk.id[..] {
-            b"sBIT" => samples == from.png_samples,
-            b"bKGD" if color == 3 => samples[1] == 3 && be(&chunk.data, 0, 1).is_some_and(|index| index < palette),
-            b"bKGD" => (depth, color & 3) == (samples[0], samples[1] & 3),
-            _ => true,
+        let mended = match &chunk.id[..] {
+            b"iCCP" => {
+                profile = Some(chunk.data);
+                continue;
+            }
+            b"sBIT" => mend::significant_bits(&chunk.data, from.png_samples, samples),
+            b"bKGD" => mend::background(&chunk.data, from.png_samples, samples, palette),
+            b"PLTE" if samples[1] & INDEXED != 2 => None,
+            b"hIST" => None,
+            _ => Some(chunk.data.clone()),
         };
-        match &chunk.id[..] {
-            b"iCCP" => profile = Some(chunk.data),
-            _ if fits => chunks.push((chunk.id, chunk.data)),
-            _ => from.native.push(chunk),
+        match mended {
+            Some(data) => chunks.push((chunk.id, data)),
+            None => from.native.push(chunk),
         }
     }
     if let Some(icc) = from.icc.take() {
@@ -151,10 +212,10 @@ fn take_chunks(from: &mut Metadata, samples: [u8; 2], palette: usize) -> Vec<(Ve
 
 pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
     let own: Vec<_> = chunks(file).collect();
-    let (header, body) = own.split_first().filter(|_| own.last().is_some_and(|&(kind, ..)| kind == b"IEND"))?;
-    let (before, frames) = body.split_at(body.iter().position(|&(kind, ..)| kind == b"IDAT" || kind == b"fcTL")?);
-    let palette = before.iter().find(|&&(kind, ..)| kind == b"PLTE").map_or(0, |(_, data, _)| data.len() / 3);
-    let ours = take_chunks(from, samples(header.1)?, palette);
+    let (header, body) = own.split_first().filter(|_| own.last().is_some_and(|chunk| chunk.kind == b"IEND"))?;
+    let (before, frames) = body.split_at(body.iter().position(|chunk| matches!(chunk.kind, b"IDAT" | b"fcTL"))?);
+    let palette = before.iter().find(|chunk| chunk.kind == b"PLTE").map_or(&[][..], |chunk| chunk.data);
+    let ours = take_chunks(from, samples(header.data)?, palette);
     let has = |wanted: &[u8]| ours.iter().any(|(kind, _)| kind == wanted);
     let is_replaced = |kind: &[u8], data: &[u8]| match kind {
         _ if from.format == Some(ImageKind::Png) && COLOR.contains(&kind) => true,
@@ -162,23 +223,24 @@ pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
         b"pHYs" if density(data).is_none() => true,
         _ => has(kind) && !matches!(kind, b"tEXt" | b"zTXt" | b"iTXt"),
     };
-    let copy = |out: &mut Vec<u8>, chunks: &[(&[u8], &[u8], &[u8])]| {
-        let kept = chunks.iter().filter(|(kind, data, _)| !is_replaced(kind, data));
-        kept.for_each(|(.., whole)| out.extend_from_slice(whole));
+    let copy = |out: &mut Vec<u8>, chunks: &[Chunk<'_>]| {
+        let kept = chunks.iter().filter(|chunk| !is_replaced(chunk.kind, chunk.data));
+        kept.for_each(|chunk| out.extend_from_slice(chunk.whole));
     };
-    let add = |out: &mut Vec<u8>, early: bool| {
-        for (kind, data) in ours.iter().filter(|(kind, _)| early == (COLOR.contains(&&kind[..]) || kind == b"sBIT")) {
-            let body = [&kind[..], data].concat();
-            out.extend(i32::try_from(data.len()).ok()?.to_be_bytes());
-            out.extend_from_slice(&body);
-            out.extend(crc32fast::hash(&body).to_be_bytes());
-        }
-        Some(())
+    let stage_of = |kind: &[u8]| match kind {
+        _ if COLOR.contains(&kind) || kind == b"sBIT" => 0,
+        b"PLTE" => 1,
+        _ => 2,
     };
-    let mut out = [&file[..SIGNATURE_BYTES], header.2].concat();
-    add(&mut out, true)?;
+    let add = |out: &mut Vec<u8>, stage| {
+        let mut due = ours.iter().filter(|(kind, _)| stage_of(kind) == stage);
+        due.try_for_each(|(kind, data)| i32::try_from(data.len()).ok().map(|_| push_chunk(out, kind, data)))
+    };
+    let mut out = [SIGNATURE, header.whole].concat();
+    add(&mut out, 0)?;
+    add(&mut out, 1)?;
     copy(&mut out, before);
-    add(&mut out, false)?;
+    add(&mut out, 2)?;
     copy(&mut out, frames);
     Some(out)
 }
