@@ -1,8 +1,8 @@
-//! A walk over FFmpeg's own list of pixel formats: each is padded as it is, or converted or refused by name.
+//! Each of FFmpeg's pixel formats, and what each minor image format holds, is kept or is named.
 
 use serde_json::Value;
 
-use crate::support::{BACKENDS, Dir, Run};
+use crate::support::{BACKENDS, Dir, Run, warning_codes};
 
 /// How many files one `ffmpeg` takes at once, within the usual limit on open files.
 const AT_ONCE: usize = 64;
@@ -159,4 +159,53 @@ fn a_format_that_the_container_has_no_tag_for_is_not_stored_as_another() {
     } else {
         run.fails(2, &["p010le"]);
     }
+}
+
+#[test]
+fn a_minor_image_format_warns_only_if_its_metadata_is_unread() {
+    let dir = Dir::new();
+    for extension in ["qoi", "ppm", "pam", "pbm", "pfm", "sgi", "pcx", "ras", "jp2", "xwd", "fits"] {
+        dir.ffmpeg(&format!("-f lavfi -i testsrc=s=24x16 -frames:v 1 -update 1 in.{extension}"));
+        let report = dir.gpupad(&format!("-i in.{extension} --margin 2 --json -o {extension}.png")).ok().json();
+        let wanted: &[&str] = if matches!(extension, "xwd" | "fits") { &["metadata-unread"] } else { &[] };
+        let codes = warning_codes(&report).into_iter().filter(|code| code.starts_with("metadata"));
+        assert_eq!(codes.collect::<Vec<_>>(), wanted, "{report}");
+    }
+}
+
+#[test]
+fn a_portable_map_keeps_its_comments_and_names_an_odd_maxval() {
+    let dir = Dir::new();
+    dir.write("in.pgm", b"P5\n# A remark\n2 2 # another\n255\nabcd");
+    dir.gpupad("-i in.pgm --margin 2 -o out.pgm").clean();
+    assert!(dir.read("out.pgm").starts_with(b"P5\n# A remark\n# another\n6 6\n"));
+    dir.frame("out.pgm", "gray").assert_holds(&dir.frame("in.pgm", "gray"), (2, 2));
+    dir.write("odd.pgm", b"P5 2 2 127\nabcdP5 1 1 255\na");
+    dir.gpupad("-i odd.pgm --margin 2 -o odd.png").warns(&["maxval of 127", "further pictures"]);
+}
+
+#[test]
+fn the_one_field_of_a_minor_format_stays_or_is_named() {
+    let dir = Dir::new();
+    let cases: [(_, _, &[u8], _); 3] =
+        [("sgi", 24, b"Teapot\0", "name"), ("qoi", 13, &[1], "linear"), ("pcx", 12, &[44, 1, 44, 1], "density")];
+    for (extension, at, field, name) in cases {
+        let input = format!("in.{extension}");
+        dir.still(&input, (24, 16), "rgb24");
+        let mut file = dir.read(&input);
+        file[at..at + field.len()].copy_from_slice(field);
+        dir.write(&input, file);
+        dir.gpupad(&format!("-i {input} --margin 2 -o out.{extension}")).clean();
+        assert!(dir.read(&format!("out.{extension}"))[at..].starts_with(field), "{extension}");
+        dir.gpupad(&format!("-i {input} --margin 2 -o {extension}.ppm")).warns(&[name]);
+    }
+}
+
+#[test]
+fn a_gif_names_the_blocks_that_it_loses() {
+    let dir = Dir::new();
+    dir.still("in.gif", (24, 16), "rgb8");
+    let file = dir.read("in.gif");
+    dir.write("in.gif", [&file[..file.len() - 1], b"\x21\x42\x02hi\0;more"].concat());
+    dir.gpupad("-i in.gif --margin 2 -o out.gif").says(&["unknown GIF extensions", "after the end"]);
 }
