@@ -174,14 +174,21 @@ fn a_minor_image_format_warns_only_if_its_metadata_is_unread() {
 }
 
 #[test]
-fn a_portable_map_keeps_its_comments_and_names_an_odd_maxval() {
+fn a_portable_map_keeps_its_comments_and_its_maxval() {
     let dir = Dir::new();
     dir.write("in.pgm", b"P5\n# A remark\n2 2 # another\n255\nabcd");
     dir.gpupad("-i in.pgm --margin 2 -o out.pgm").clean();
     assert!(dir.read("out.pgm").starts_with(b"P5\n# A remark\n# another\n6 6\n"));
     dir.frame("out.pgm", "gray").assert_holds(&dir.frame("in.pgm", "gray"), (2, 2));
+    for (maxval, bytes) in [(100u16, 1), (127, 1), (1023, 2), (32767, 2)] {
+        let samples: Vec<u8> = (0..=maxval).flat_map(|value| value.to_be_bytes()[2 - bytes..].to_vec()).collect();
+        dir.write("deep.pgm", [format!("P5 {} 1 {maxval}\n", maxval + 1).as_bytes(), &samples].concat());
+        dir.gpupad("-i deep.pgm -h 2 -y 1 --overwrite -o out.pgm").clean();
+        let header = format!("P5\n{} 2\n{maxval}\n", maxval + 1);
+        assert!(dir.read("out.pgm") == [header.as_bytes(), &vec![0; samples.len()], &samples].concat(), "{maxval}");
+    }
     dir.write("odd.pgm", b"P5 2 2 127\nabcdP5 1 1 255\na");
-    dir.gpupad("-i odd.pgm --margin 2 -o odd.png").warns(&["maxval of 127", "further pictures"]);
+    dir.gpupad("-i odd.pgm --margin 2 -o odd.png").warns(&["maxval", "further pictures"]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ pub const AS_ASKED: &str = "as-asked";
 
 pub const RULES: ImageRules = ImageRules {
     serves,
+    keeps_parts: true,
     tune: |facts, encoding, warnings| {
         let options = facts.options.pix_fmt.iter().map(|format| (AS_ASKED.to_owned(), format.name())).collect();
         Ok(Tuning { options, ..untuned(facts, &encoding.name, &[], warnings) })

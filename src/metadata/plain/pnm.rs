@@ -1,8 +1,10 @@
 //! The headers of PBM, PGM, PPM and PAM.
 
 use super::note_trailing;
-use crate::metadata::{Metadata, Text};
+use crate::metadata::bytes::be;
+use crate::metadata::{Metadata, Native, Text};
 
+const MAXVAL: &[u8] = b"maxval";
 const PAM_TYPES: [&[u8]; 3] = [b"BLACKANDWHITE", b"GRAYSCALE", b"RGB"];
 
 /// The words of a header, which have comments between them.
@@ -58,7 +60,10 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
     }
     found.texts = words.comments;
     let is_bitmap = largest == 1 && matches!(kind, b'1' | b'4' | b'7') && samples == 1;
-    if !is_bitmap && !matches!(largest, 255 | 65535) {
+    // FFmpeg scales samples up to all of their one or two bytes. With a bit to spare, that can be undone exactly.
+    if kind != b'7' && !is_bitmap && matches!(largest, 1..128 | 256..32768) {
+        found.native.push(Native::new(Some("maxval"), MAXVAL, &(largest as u16).to_be_bytes()));
+    } else if !is_bitmap && !matches!(largest, 255 | 65535) {
         found.lose(format!("maxval of {largest}"));
     }
     let row = match kind {
@@ -73,8 +78,31 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
     Some(())
 }
 
-/// Puts comments after the first line.
+/// A PGM or a PPM with its samples out of `largest`, unless that would change their number of bytes.
+fn with_maxval(file: &[u8], largest: usize) -> Option<Vec<u8>> {
+    let mut words = Words { rest: file, comments: Vec::new() };
+    let kind = words.word().filter(|kind| matches!(*kind, b"P5" | b"P6"))?;
+    let (width, height, full) = (words.number()?, words.number()?, words.number()?);
+    let bytes = if largest > 255 { 2 } else { 1 };
+    (full + 1 == 1 << (8 * bytes)).then_some(())?;
+    let mut new = [kind, format!("\n{width} {height}\n{largest}\n").as_bytes()].concat();
+    for sample in words.rest.get(1..)?.chunks_exact(bytes) {
+        new.extend_from_slice(
+            &(((be(sample, 0, bytes)? * largest + full / 2) / full) as u16).to_be_bytes()[2 - bytes..],
+        );
+    }
+    Some(new)
+}
+
+/// Adds to a file of FFmpeg's. Comments go after the first line.
 pub fn write(mut file: Vec<u8>, from: &mut Metadata) -> Vec<u8> {
+    let maxval = from.native.iter().position(|item| item.id == MAXVAL);
+    if let Some(index) = maxval
+        && let Some(new) = be(&from.native[index].data, 0, 2).and_then(|largest| with_maxval(&file, largest))
+    {
+        from.native.remove(index);
+        file = new;
+    }
     let mut comments = Vec::new();
     for text in from.texts.drain(..) {
         for line in text.line().split(|byte| matches!(byte, b'\n' | b'\r')) {
