@@ -209,6 +209,15 @@ fn the_one_field_of_a_minor_format_stays_or_is_named() {
 }
 
 #[test]
+fn each_row_of_an_sgi_file_has_its_end() {
+    let dir = Dir::new();
+    dir.still("in.png", (24, 16), "gray");
+    dir.gpupad("-i in.png --margin 2 -c white -o out.sgi").clean();
+    dir.frame("out.sgi", "gray").assert_holds(&dir.frame("in.png", "gray"), (2, 2));
+    assert!(dir.read("out.sgi")[512 + 8 * 20..].starts_with(&[28, 255, 0]));
+}
+
+#[test]
 fn a_gif_names_the_blocks_that_it_loses() {
     let dir = Dir::new();
     dir.still("in.gif", (24, 16), "rgb8");

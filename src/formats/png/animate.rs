@@ -73,7 +73,8 @@ impl ImageEncoder for AnimationEncoder {
             self.default_image = Some(compress(header, &picture)?);
             return Ok(Vec::new());
         }
-        self.frames.push(match self.last.replace(picture.clone()).filter(|_| pixel_bytes(&picture) > 0) {
+        // FFmpeg misplaces a part of a frame that has less than a byte a pixel.
+        self.frames.push(match self.last.replace(picture.clone()).filter(|_| header.bits >= 8) {
             Some(last) => change(header, &last, &picture)?,
             None => {
                 Change { rect: Rect::whole(picture.size), blend: BlendOp::Source, data: compress(header, &picture)? }
