@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use naming::Naming;
 pub use schedule::{Finished, Observer};
+use walk::PassedOver;
 
 use crate::diagnostics::{coded, usage};
 use crate::job::{self, FilePair, Place, Settings, place};
@@ -29,6 +30,7 @@ pub struct Batch {
     entries: Vec<QueuedJob>,
     /// Whether one file was named, and not a folder, a list or several.
     pub is_single: bool,
+    pub passed_over: PassedOver,
 }
 
 impl Batch {
@@ -38,8 +40,9 @@ impl Batch {
         let is_single = list.is_none() && matches!(inputs, [one] if is_stdin(one) || !one.is_dir());
         let is_null = settings.options.output.is_null();
         let naming = if is_null { Naming::One(Place::output(output)) } else { Naming::new(output, !is_single)? };
+        let mut passed_over = PassedOver::default();
         let entries = match (inputs.iter().any(is_stdin), &naming) {
-            (false, _) => find(inputs, list, &naming, settings)?,
+            (false, _) => find(inputs, list, &naming, settings, &mut passed_over)?,
             (true, _) if !is_single => return Err(usage!("-i - cannot be used with other inputs; run it on its own")),
             (true, Naming::One(output)) => {
                 let files = FilePair { input: Place::Stdin, output: output.clone(), makes_folders: false };
@@ -47,7 +50,7 @@ impl Batch {
             }
             (true, _) => return Err(usage!("standard input has no name to give its output; name a file with -o")),
         };
-        let batch = Batch { entries, is_single };
+        let batch = Batch { entries, is_single, passed_over };
         job::protect_inputs(batch.pairs(), list, settings)?;
         if batch.len() > 1 && !is_null {
             if let Naming::One(output) = naming {
@@ -86,7 +89,13 @@ impl Batch {
     }
 }
 
-fn find(inputs: &[PathBuf], list: Option<&Place>, naming: &Naming, settings: &Settings) -> Result<Vec<QueuedJob>> {
+fn find(
+    inputs: &[PathBuf],
+    list: Option<&Place>,
+    naming: &Naming,
+    settings: &Settings,
+    passed_over: &mut PassedOver,
+) -> Result<Vec<QueuedJob>> {
     let listed = list.map(list::read).transpose()?.unwrap_or_default();
     let extension = settings.options.output.extension();
     let entry = |found: walk::Found| QueuedJob {
@@ -97,14 +106,15 @@ fn find(inputs: &[PathBuf], list: Option<&Place>, naming: &Naming, settings: &Se
         },
         fault: found.fault,
     };
-    let entries: Vec<_> =
-        inputs.iter().chain(&listed).flat_map(|input| walk::expand(input, naming.root())).map(entry).collect();
+    let found = inputs.iter().chain(&listed).flat_map(|input| walk::expand(input, naming.root(), passed_over));
+    let entries: Vec<_> = found.map(entry).collect();
     // An empty list is no mistake: it is what a worker gets when the others have taken every file.
     if entries.is_empty() && inputs.len() + listed.len() > 0 {
         let places: Vec<_> = inputs.iter().chain(&listed).map(|input| place::shown(input)).collect();
+        let others = passed_over.words().map(|words| format!(", and {words}")).unwrap_or_default();
         return Err(coded!(
             NotMedia,
-            "found no video or image in {}; a folder's files are picked by their extensions",
+            "found no video or image in {}{others}; a folder's files are picked by their extensions",
             places.join(", ")
         ));
     }

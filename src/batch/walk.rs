@@ -1,5 +1,7 @@
 //! The media files in a folder.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -26,8 +28,27 @@ impl Found {
     }
 }
 
+/// How many files in the folders were not taken for media, by extension.
+#[derive(Debug, Default)]
+pub struct PassedOver(BTreeMap<String, usize>);
+
+impl PassedOver {
+    /// The counts in words, the largest first, if there are any.
+    pub fn words(&self) -> Option<String> {
+        let mut counts: Vec<_> = self.0.iter().collect();
+        counts.sort_by_key(|&(extension, count)| (extension.is_empty(), Reverse(count)));
+        let words = |(extension, count): (&String, _)| match extension.is_empty() {
+            true => format!("{count} with no extension"),
+            false => format!("{count} .{extension}"),
+        };
+        let counts: Vec<_> = counts.into_iter().map(words).collect();
+        let all: usize = self.0.values().sum();
+        (all > 0).then(|| format!("passed over {all} file{}: {}", if all == 1 { "" } else { "s" }, counts.join(", ")))
+    }
+}
+
 /// `path` itself or, if it is a folder, the media files below it in order of name, but for those in `outputs`.
-pub fn expand(path: &Path, outputs: Option<&Path>) -> Vec<Found> {
+pub fn expand(path: &Path, outputs: Option<&Path>, passed_over: &mut PassedOver) -> Vec<Found> {
     if !path.is_dir() {
         return vec![Found { path: path.to_owned(), root: None, fault: None }];
     }
@@ -42,7 +63,12 @@ pub fn expand(path: &Path, outputs: Option<&Path>) -> Vec<Found> {
     let found = |file: &Path, fault| Found { path: file.to_owned(), root: Some(path.to_owned()), fault };
     let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted);
     let inputs = entries.filter_map(|entry| match entry {
-        Ok(entry) => (entry.file_type().is_file() && is_media(entry.path())).then(|| found(entry.path(), None)),
+        Ok(entry) if !entry.file_type().is_file() => None,
+        Ok(entry) if is_media(entry.path()) => Some(found(entry.path(), None)),
+        Ok(entry) => {
+            *passed_over.0.entry(place::extension(entry.path())).or_default() += 1;
+            None
+        }
         Err(error) => {
             // A loop has no I/O error.
             let (at, cause) = (error.path().unwrap_or(path), error.io_error()?);

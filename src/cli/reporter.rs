@@ -24,6 +24,7 @@ pub struct Reporter {
     voice: Voice,
     jobs: usize,
     is_single: bool,
+    passed_over: Option<String>,
     has_bar: bool,
     started: Instant,
     state: Mutex<State>,
@@ -54,6 +55,7 @@ impl Reporter {
             voice,
             jobs: batch.len(),
             is_single: batch.is_single,
+            passed_over: batch.passed_over.words(),
             has_bar: !voice.quiet && console::start_bar(),
             started: Instant::now(),
             state: Mutex::default(),
@@ -65,6 +67,7 @@ impl Reporter {
         console::end_bar();
         let state = self.state();
         if !self.is_single && !self.voice.quiet {
+            self.passed_over.iter().for_each(|words| console::note(words));
             let endings = ENDINGS.iter().zip(state.tally).filter(|(_, jobs)| *jobs > 0);
             let endings: Vec<_> = endings.map(|((_, word), jobs)| format!("{jobs} {word}")).collect();
             console::plain(&format!(

@@ -1,13 +1,19 @@
-//! The attributes in an OpenEXR header.
+//! The attributes in an OpenEXR header, as bytes, so that those of any type are written back as they came.
 
 use super::bytes::{le, le32, span, split_at_nul};
 use super::values::is_encoder_signature;
 use super::{Density, ImageKind, Metadata, Native, Text, Unit};
 
-const HEADER: usize = 8;
-const TILED: u8 = 0x02;
-const LONG_NAMES: u8 = 0x04;
-const MULTIPART: u8 = 0x10;
+/// The bytes of the magic number, the version and the flags.
+pub const START: usize = 8;
+/// The flags, which lie in this byte.
+pub const FLAGS: usize = 5;
+pub const TILED: u8 = 0x02;
+pub const LONG_NAMES: u8 = 0x04;
+pub const DEEP: u8 = 0x08;
+pub const MULTIPART: u8 = 0x10;
+/// The longest name in a file without [`LONG_NAMES`].
+pub const SHORT_NAME: usize = 31;
 const HALF: usize = 1;
 /// Attributes that say how the pixels are stored, which is the encoder's business.
 const STRUCTURAL: [&[u8]; 14] = [
@@ -27,107 +33,141 @@ const STRUCTURAL: [&[u8]; 14] = [
     b"zipCompressionLevel",
 ];
 
-struct Attribute<'a> {
-    name: &'a [u8],
-    value: &'a [u8],
-    whole: &'a [u8],
+#[derive(Clone)]
+pub struct Attribute {
+    pub name: Vec<u8>,
+    pub kind: Vec<u8>,
+    pub value: Vec<u8>,
 }
 
-/// The attributes of the first part, and what follows them.
-fn attributes(file: &[u8]) -> Option<(Vec<Attribute<'_>>, &[u8])> {
-    let (mut rest, mut attributes) = (file.get(HEADER..)?, Vec::new());
+impl Attribute {
+    pub fn new(name: &str, kind: &str, value: &[u8]) -> Attribute {
+        Attribute { name: name.into(), kind: kind.into(), value: value.into() }
+    }
+
+    /// Takes one from the front of `bytes`.
+    pub fn take(bytes: &mut &[u8]) -> Option<Attribute> {
+        let (name, rest) = split_at_nul(bytes)?;
+        let (kind, rest) = split_at_nul(rest)?;
+        let value = span(rest, 4, le(rest, 0, 4)?)?;
+        *bytes = &rest[4 + value.len()..];
+        Some(Attribute { name: name.into(), kind: kind.into(), value: value.into() })
+    }
+
+    pub fn bytes(&self) -> Option<Vec<u8>> {
+        Some([&self.name[..], &[0], &self.kind, &[0], &le32(self.value.len())?, &self.value].concat())
+    }
+
+    pub fn has_long_name(&self) -> bool {
+        self.name.len().max(self.kind.len()) > SHORT_NAME
+    }
+}
+
+/// The value of the attribute called `name`.
+pub fn find<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a [u8]> {
+    attributes.iter().find(|attribute| attribute.name == name.as_bytes()).map(|attribute| &attribute.value[..])
+}
+
+/// The attributes of each part, and what follows them.
+pub fn headers(file: &[u8]) -> Option<(Vec<Vec<Attribute>>, &[u8])> {
+    let (mut rest, mut parts) = (file.get(START..)?, Vec::new());
     loop {
-        let (name, after) = split_at_nul(rest)?;
-        if name.is_empty() {
-            return Some((attributes, after));
+        let mut attributes = Vec::new();
+        while *rest.first()? != 0 {
+            attributes.push(Attribute::take(&mut rest)?);
         }
-        let (_type, after) = split_at_nul(after)?;
-        let value = span(after, 4, le(after, 0, 4)?)?;
-        let whole = rest.split_off(..rest.len() - after.len() + 4 + value.len())?;
-        attributes.push(Attribute { name, value, whole });
+        rest = &rest[1..];
+        if attributes.is_empty() {
+            return Some((parts, rest));
+        }
+        parts.push(attributes);
+        if file[FLAGS] & MULTIPART == 0 {
+            return Some((parts, rest));
+        }
     }
 }
 
 pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
-    let (attributes, body) = attributes(file)?;
-    for &Attribute { name, value, whole } in &attributes {
-        let mut keep = |label| found.native.push(Native::new(label, name, whole));
-        match name {
-            b"channels" => read_channels(value, found),
-            b"compression" => {
-                found.compression = ["none", "rle", "zip1", "zip16"].get(le(value, 0, 1)?.min(3)).copied();
-            }
-            b"tiles" if le(value, 8, 1)? & 15 != 0 => found.lose("EXR mip levels"),
-            b"preview" => found.lose("EXR preview"),
-            b"comments" => found.texts.push(Text::comment(value)),
-            _ if STRUCTURAL.contains(&name) => {}
-            b"writer" if is_encoder_signature(value) => {}
-            b"screenWindowCenter" | b"screenWindowWidth" | b"framesPerSecond" | b"gamma" => keep(None),
-            _ => keep(Some("EXR attributes")),
-        }
-    }
-    let window = |name: &[u8]| {
-        let value = attributes.iter().find(|attribute| attribute.name == name)?.value;
-        <[[u8; 4]; 4]>::try_from(value.as_chunks().0).ok().map(|edges| edges.map(i32::from_le_bytes))
-    };
-    let (data, display) = (window(b"dataWindow")?, window(b"displayWindow")?);
-    if (0..2).any(|axis| data[axis] < display[axis] || data[axis + 2] > display[axis + 2]) {
-        found.lose("pixels outside the EXR display window");
-    }
-    if file[5] & MULTIPART != 0 {
-        found.lose("further EXR parts");
-        return Some(());
-    }
-    // FFmpeg fills a block that is missing with black. A writer that never came back to its table left it zero.
-    // The table ends where the earliest block starts, which is not its first if the lines run upwards.
-    let (mut at, mut earliest, mut last) = (file.len() - body.len(), usize::MAX, 0);
-    while at < earliest {
-        let offset = le(file, at, 8)?;
-        (at, earliest, last) = (at + 8, earliest.min(offset), last.max(offset));
-    }
-    if last == 0 {
-        return Some(());
-    }
-    let (block, place) = (file.get(last..)?, if file[5] & TILED != 0 { 16 } else { 4 });
-    span(block, place + 4, le(block, place, 4)?).map(drop)
+    read_part(headers(file)?.0.first()?, found)
 }
 
-fn read_channels(mut list: &[u8], found: &mut Metadata) {
+pub fn read_part(attributes: &[Attribute], found: &mut Metadata) -> Option<()> {
+    for attribute in attributes {
+        let (name, value) = (&attribute.name[..], &attribute.value[..]);
+        let label = match name {
+            b"comments" if attribute.kind == b"string" => {
+                found.texts.push(Text::comment(value));
+                continue;
+            }
+            b"preview" => {
+                found.lose("EXR preview");
+                continue;
+            }
+            b"writer" if is_encoder_signature(value) => continue,
+            b"tiles" if le(value, 8, 1)? & 15 != 0 => Some("EXR mip levels"),
+            b"chromaticities" => Some("EXR chromaticities"),
+            b"screenWindowCenter" | b"screenWindowWidth" | b"framesPerSecond" | b"gamma" => None,
+            _ if STRUCTURAL.contains(&name) => None,
+            _ => Some("EXR attributes"),
+        };
+        found.native.push(Native::new(label, name, &attribute.bytes()?));
+    }
+    let compression = le(find(attributes, "compression")?, 0, 1)?;
+    found.compression = Some(["none", "rle", "zip1", "zip16"][compression.min(3)]);
+    found.half_float = is_half(find(attributes, "channels")?);
+    Some(())
+}
+
+/// Whether the colours in a list of channels are all halves.
+fn is_half(mut list: &[u8]) -> bool {
     let mut types = Vec::new();
     while let Some((name, rest)) = split_at_nul(list)
         && let Some((fields, rest)) = rest.split_at_checked(16)
     {
-        match name {
-            [letter] if b"RGBAY".contains(&letter.to_ascii_uppercase()) => types.push(le(fields, 0, 4)),
-            _ => found.lose("EXR layers and channels other than RGBA"),
+        if matches!(name.to_ascii_uppercase()[..], [letter] | [.., b'.', letter] if b"RGBAY".contains(&letter)) {
+            types.push(le(fields, 0, 4));
         }
         list = rest;
     }
-    found.half_float = !types.is_empty() && types.iter().all(|&kind| kind == Some(HALF));
+    !types.is_empty() && types.iter().all(|&kind| kind == Some(HALF))
 }
 
-pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
-    let (own, body) = attributes(file)?;
-    let mut ours = from.take_native(ImageKind::Exr);
-    let mut add = |name: &str, kind: &str, value: &[u8]| {
-        let whole = [name.as_bytes(), &[0], kind.as_bytes(), &[0], &le32(value.len())?, value].concat();
-        ours.push(Native::new(None, name.as_bytes(), &whole));
-        Some(())
-    };
+/// Takes out of `from` what an EXR holds of the metadata that formats share.
+pub fn take_shared(from: &mut Metadata) -> Vec<Attribute> {
+    let mut attributes = Vec::new();
     if !from.texts.is_empty() {
-        add("comments", "string", &from.texts.drain(..).map(|text| text.line()).collect::<Vec<_>>().join(&b'\n'))?;
+        let lines: Vec<_> = from.texts.drain(..).map(|text| text.line()).collect();
+        attributes.push(Attribute::new("comments", "string", &lines.join(&b'\n')));
     }
     if let Some(Density { x, unit, .. }) = from.density.take_if(|density| density.is_deliberate()) {
-        add("xDensity", "float", &((if unit == Unit::Inch { x } else { x * 2.54 }) as f32).to_le_bytes())?;
+        let per_inch = if unit == Unit::Inch { x } else { x * 2.54 };
+        attributes.push(Attribute::new("xDensity", "float", &(per_inch as f32).to_le_bytes()));
     }
-    let mut out = file[..HEADER].to_vec();
-    // The limit of 31 bytes holds for the names of types too.
-    if ours.iter().flat_map(|item| item.data.split(|&byte| byte == 0).take(2)).any(|name| name.len() > 31) {
-        out[5] |= LONG_NAMES;
+    attributes
+}
+
+/// Adds to a file from FFmpeg's encoder, which has one part of scan lines at the origin.
+pub fn write(file: &[u8], from: &mut Metadata) -> Option<Vec<u8>> {
+    let (parts, body) = headers(file)?;
+    let mut ours = Vec::new();
+    for item in from.take_native(ImageKind::Exr) {
+        let attribute = Attribute::take(&mut &item.data[..])?;
+        match &item.id[..] {
+            b"displayWindow" if le(&attribute.value, 0, 8) != Some(0) => from.lose("EXR windows' origin"),
+            b"tiles" => from.lose(item.name.unwrap_or("EXR tiles")),
+            name if STRUCTURAL.contains(&name) => {}
+            _ => ours.push(attribute),
+        }
     }
-    let kept = own.iter().filter(|attribute| ours.iter().all(|item| item.id != attribute.name));
-    kept.for_each(|attribute| out.extend_from_slice(attribute.whole));
-    ours.iter().for_each(|item| out.extend_from_slice(&item.data));
+    ours.extend(take_shared(from));
+    let mut out = file[..START].to_vec();
+    if ours.iter().any(Attribute::has_long_name) {
+        out[FLAGS] |= LONG_NAMES;
+    }
+    let kept = parts.first()?.iter().filter(|attribute| ours.iter().all(|other| other.name != attribute.name));
+    for attribute in kept.chain(&ours) {
+        out.extend(attribute.bytes()?);
+    }
     out.push(0);
     // A table of where each block of lines starts comes next, and ends where the first block does start.
     let (old_start, new_start) = (file.len() - body.len(), out.len());

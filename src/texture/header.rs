@@ -60,8 +60,11 @@ impl Header {
             other => other.context("cannot read the DDS header")?,
         };
         ensure!(magic == MAGIC, "this is not a DDS file");
-        let header = Header::from_raw(raw)?;
-        let held = length.saturating_sub(if header.raw.dx10.is_some() { 148 } else { 128 });
+        let held = length.saturating_sub(if raw.dx10.is_some() { 148 } else { 128 });
+        let header = match raw.flags.contains(DdsFlags::MIPMAP_COUNT) {
+            true => Header::from_raw(raw)?,
+            false => Header::with_unflagged_count(raw, held)?,
+        };
         let needed = header.bytes(1);
         let Some(tail) = held.checked_sub(needed) else {
             bail!(
@@ -96,6 +99,17 @@ impl Header {
         let modern = Dx10Header::new_image(size.width as u32, size.height as u32, dxgi);
         let old: Option<Dx9Header> = modern.to_dx9().filter(|_| legacy);
         Header::from_raw(old.map_or(Parsed::Dx10(modern), Parsed::Dx9).to_raw())
+    }
+
+    /// Some writers count the levels and forget the flag, and others leave a stray number there. The `held` bytes tell.
+    fn with_unflagged_count(raw: RawHeader, held: u64) -> Result<Header> {
+        let (count, says_mipmaps) = (raw.mipmap_count as usize, raw.caps.contains(Caps::MIPMAP));
+        let top = Header::from_raw(RawHeader { mipmap_count: raw.mipmap_count.min(1), ..raw })?;
+        let chains = (2..=count.min(top.full_chain())).rev().map(|levels| Header { levels, ..top.clone() });
+        let fits = |chain: &Header| chain.bytes(1) == held || (chain.levels == count && chain.bytes(1) < held);
+        // One that says in another way that it has mipmaps is cut short.
+        let stated = chains.clone().next().filter(|chain| says_mipmaps && chain.levels == count && top.bytes(1) < held);
+        Ok(chains.clone().find(fits).or(stated).unwrap_or_else(|| top.clone()))
     }
 
     fn from_raw(raw: RawHeader) -> Result<Header> {

@@ -42,6 +42,21 @@ fn a_folder_keeps_its_layout_and_only_its_media() {
 }
 
 #[test]
+fn a_folder_run_counts_the_files_that_it_passes_over() {
+    let dir = with_stills(&["in/a.png", "in/.hidden.txt"]);
+    for name in ["in/b.CR2", "in/sub/c.cr2", "in/a.txt", "in/Makefile", "raw/d.nef"] {
+        dir.write(name, "words");
+    }
+    let run = dir.gpupad("-i in --margin 2 --strict --json -o out/").clean();
+    let line = "note: passed over 4 files: 2 .cr2, 1 .txt, 1 with no extension";
+    assert!(run.stderr.lines().any(|said| said == line), "{run}");
+    assert_eq!(column(&run, "input"), ["in/a.png"]);
+    assert_eq!(dir.gpupad("-i in --margin 2 --quiet -o quiet/").ok().stderr, "");
+    assert!(!dir.gpupad("-i out --margin 2 -o again/").ok().stderr.contains("passed over"));
+    dir.gpupad("-i raw --margin 2 -o none/").fails(1, &["no video or image", "passed over 1 file: 1 .nef"]);
+}
+
+#[test]
 fn an_output_folder_inside_the_input_is_not_read() {
     for output in ["in/out", "./in/../in/out/", "in/out/{stem}.{ext}"] {
         let dir = with_stills(&["in/a.png", "in/b.png"]);

@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::support::{BACKENDS, Dir, Frame, Run};
 
 /// Places in the header, counted in 32-bit words.
+const FLAGS: usize = 2;
 const HEIGHT: usize = 3;
 const WIDTH: usize = 4;
 const LINEAR_SIZE: usize = 5;
@@ -335,4 +336,18 @@ fn an_image_becomes_the_matching_uncompressed_texture() {
     dir.gpupad("-i clip.y4m -o clip.dds").fails(2, &["--frames 1"]);
     dir.gpupad("-i clip.y4m --frames 1 -o clip.dds").clean();
     assert!(dir.frame("clip.dds", "rgb24").psnr(&dir.frame("clip.y4m", "rgb24")) > 40.0);
+}
+
+#[test]
+fn a_mip_count_without_its_flag_holds_if_the_file_has_the_levels() {
+    let dir = Dir::new();
+    // The levels of 8x8 take 64, 16, 4 and 1 bytes. A whole chain gains a level with its border.
+    for (count, bytes, levels) in [(4, 85, 5), (2, 80, 2), (4, 84, 3), (4, 64, 1), (0xcdcd_cdcd, 64, 1)] {
+        dir.write("in.dds", dx10((8, 8), R8, &[(FLAGS, 0x1007), (LEVELS, count)], &noise(bytes)));
+        dir.gpupad("-i in.dds --margin 4 --overwrite -o out.dds").clean();
+        let file = dir.read("out.dds");
+        let word = |field: usize| u32::from_le_bytes(file[field * 4..][..4].try_into().unwrap());
+        assert_eq!((word(LEVELS), word(FLAGS) & 0x2_0000 != 0), (levels, levels > 1), "{count} in {bytes}");
+        assert_eq!(file.len() - DX10, [256, 64, 16, 4, 1][..levels as usize].iter().sum::<usize>());
+    }
 }
