@@ -8,18 +8,8 @@ use std::path::PathBuf;
 const LIBRARIES: [(&str, &[&str], &[&str], &str); 4] = [
     ("jpeg", &["libjpeg"], &["stdio.h", "jpeglib.h", "jerror.h"], "[jJ].*"),
     ("tiff", &["libtiff-4"], &["tiffio.h"], "_?TIFF.*|vsnprintf|[A-Z]+_[A-Z0-9_]+"),
-    (
-        "webp",
-        &["libwebp", "libwebpdemux", "libwebpmux"],
-        &["webp/decode.h", "webp/encode.h", "webp/demux.h", "webp/mux.h"],
-        "WebP.*|WEBP.*|VP8.*",
-    ),
-    (
-        "jxl",
-        &["libjxl", "libjxl_threads"],
-        &["jxl/decode.h", "jxl/encode.h", "jxl/thread_parallel_runner.h"],
-        "Jxl.*|JXL.*|JPEGXL.*",
-    ),
+    ("webp", &["libwebp", "libwebpdemux"], &["webp/decode.h", "webp/encode.h", "webp/demux.h"], "WebP.*|WEBP.*|VP8.*"),
+    ("jxl", &["libjxl"], &["jxl/decode.h", "jxl/encode.h"], "Jxl.*|JXL.*|JPEGXL.*"),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

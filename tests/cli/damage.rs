@@ -159,6 +159,18 @@ fn an_avi_with_zeros_is_damaged() {
 }
 
 #[test]
+fn an_mxf_that_is_cut_or_lacks_frames_is_damaged() {
+    let dir = Dir::new();
+    let whole = make(&dir, "in.mxf", "64x48", "-c:v mpeg2video -g 1");
+    let picture_key = b"\x06\x0e\x2b\x34\x01\x02\x01\x01\x0d\x01\x03\x01\x15";
+    let spoilt = places(&whole).skip(1).flat_map(|near| {
+        let at = near + find(&whole[near..], picture_key).expect("a frame follows");
+        [whole[..at].to_vec(), zeroed(&whole, at, 16), removed(&whole, at, 16)]
+    });
+    assert_noticed(&dir, "in.mxf", spoilt, &["--format null"]);
+}
+
+#[test]
 fn a_nut_with_zeros_is_damaged() {
     for options in ["-c:v mjpeg", "-c:v ffv1"] {
         assert_noticed_anywhere("in.nut", "96x64", options, |file, at| zeroed(file, at, 4096));

@@ -190,7 +190,7 @@ fn warn_of_calibration(warnings: &mut Warnings) {
 
 /// HEIF has no density but EXIF's.
 fn states_resolution(exif: &[u8], across: f64) -> bool {
-    let stated = ifd::parse(exif).and_then(|tags| tags.get(&ifd::X_RESOLUTION)?.as_rational());
+    let stated = ifd::parse(exif).and_then(|tags| tags.get(&ifd::X_RESOLUTION)?.as_reals().pop());
     stated.is_some_and(|stated| (stated - across).abs() < 1.0)
 }
 

@@ -153,7 +153,7 @@ impl Damage {
     }
 
     /// Compares what was read with what the file declares.
-    pub fn see_end(&mut self, demuxer: &Demuxer, rules: DemuxerRules) {
+    pub fn see_end(&mut self, demuxer: &Demuxer, rules: DemuxerRules, file: Option<&Input>) -> Result<()> {
         self.length = self.length.or(demuxer.length_read());
         let end = self.length.map_or_else(|| demuxer.position(), |length| length as i64);
         let is_cut_inside = match rules.ending {
@@ -169,6 +169,11 @@ impl Damage {
             self.note(cause, None);
         }
         self.see_the_rest();
+        if let Some(file) = file.filter(|_| rules.ending == Ending::MxfFooter)
+            && structure::has_broken_klv(file).reading()?
+        {
+            self.note("its packets do not follow one another", None);
+        }
         // A parser may join packets or drop filler, but does not do both.
         if let Some((missing, _)) = self.unread.values().find(|(packets, bytes)| *packets > 0 && *bytes > 0) {
             self.note(format!("{missing} of the frames in its index are missing"), None);
@@ -180,6 +185,7 @@ impl Damage {
         {
             self.note(format!("it should last {stated:.2} s"), None);
         }
+        Ok(())
     }
 
     /// Notes what is known to be wrong without reading any further.

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::clock::FrameClock;
 use super::damage::{Damage, first_fault};
-use super::jpeg_scan::has_broken_scan;
 use crate::decide::Codec;
 use crate::diagnostics::{ErrorCode, Warnings};
 use crate::ffmpeg::{AvFrame, CodecInfo, Decoder, MICROSECONDS, Packet, Rescale, Stream};
+use crate::formats::jpeg::scan::has_broken_scan;
 use crate::metadata::ImageKind;
 
 /// The start of a first packet, in which an encoder may have signed with its settings.

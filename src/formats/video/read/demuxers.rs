@@ -26,6 +26,8 @@ pub enum Ending {
     RiffLength,
     SegmentLength,
     AsfLength,
+    /// The header gives the place of a footer, which a chain of KLV packets leads to.
+    MxfFooter,
 }
 
 /// What we know about a demuxer beyond what FFmpeg says.
@@ -85,7 +87,8 @@ impl DemuxerRules {
             "avi" => DemuxerRules { indexes_all: true, ending: Ending::RiffLength, ..PLAIN },
             "ogg" => DemuxerRules { has_steady_clock: true, ending: Ending::OggPages, ..PLAIN },
             "asf" => DemuxerRules { states_duration: true, ending: Ending::AsfLength, ..PLAIN },
-            "flv" | "mxf" => DemuxerRules { states_duration: true, ..PLAIN },
+            "flv" => DemuxerRules { states_duration: true, ..PLAIN },
+            "mxf" => DemuxerRules { states_duration: true, ending: Ending::MxfFooter, ..PLAIN },
             "fits" | "ico" | "iff" | "brender_pix" => DemuxerRules { hides_metadata: true, ..PLAIN },
             "tty" => DemuxerRules { content: Content::Text, ..PLAIN },
             "gif" | "apng" | "webp_anim" => DemuxerRules { content: Content::Animation, needs_file: true, ..PLAIN },

@@ -5,7 +5,6 @@ mod damage;
 mod decode;
 mod demuxers;
 mod describe;
-mod jpeg_scan;
 mod packets;
 mod preview;
 mod reader;

@@ -92,7 +92,7 @@ impl Packets {
         if let Some(packet) = self.unread.pop() {
             return Ok(Some(packet));
         }
-        let mut failures = 0;
+        let (mut failures, was_at_end) = (0, self.at_end);
         while !self.at_end {
             let outcome = self.demuxer.read()?;
             if let Some(line) = first_fault(self.demuxer.faults())? {
@@ -116,7 +116,9 @@ impl Packets {
                 }
             }
         }
-        self.damage.see_end(&self.demuxer, self.rules);
+        if !was_at_end {
+            self.damage.see_end(&self.demuxer, self.rules, self.file.as_ref())?;
+        }
         Ok(None)
     }
 

@@ -6,6 +6,8 @@ use super::demuxers::Ending;
 use crate::io::Input;
 
 const LONGEST_PAGE: u64 = 27 + 255 + 255 * 255;
+/// The start of an MXF partition's key. The next byte is 2 for the header, 3 for the body and 4 for the footer.
+const PARTITION: &[u8] = b"\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x02\x01\x01";
 
 /// The length that a file which starts with `head` should have at the least.
 pub fn stated_length(ending: Ending, head: &[u8]) -> Option<u64> {
@@ -26,8 +28,38 @@ pub fn stated_length(ending: Ending, head: &[u8]) -> Option<u64> {
             let at = after(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11\x8e\xe4\x00\xc0\x0c\x20\x53\x65")?;
             (word(at + 72)? & 1 == 0).then_some(u64::from(word(at + 28)?) << 32 | u64::from(word(at + 24)?))
         }
+        Ending::MxfFooter => {
+            let start = after(PARTITION)? - PARTITION.len();
+            let (value, _) = klv(&head[start..])?;
+            let footer = u64::from_be_bytes(*head.get(start + value + 24..)?.first_chunk()?);
+            (footer > 0).then(|| footer.saturating_add(start as u64))
+        }
         _ => None,
     }
+}
+
+/// Where the value of the KLV packet at the start of `bytes` begins, and its length.
+fn klv(bytes: &[u8]) -> Option<(usize, u64)> {
+    let first = *bytes.get(16).filter(|_| bytes.starts_with(&PARTITION[..4]))?;
+    let Some(count) = first.checked_sub(0x80).map(usize::from) else { return Some((17, first.into())) };
+    Some((17 + count, bytes.get(17..17 + count)?.iter().fold(0, |length, &byte| length << 8 | u64::from(byte))))
+}
+
+/// Whether the packets of an MXF break off before its footer. FFmpeg looks for the next without a word.
+pub fn has_broken_klv(file: &Input) -> io::Result<bool> {
+    const LONGEST_RUN_IN: usize = 1 << 16;
+    let head = file.read_at(0, LONGEST_RUN_IN + PARTITION.len())?;
+    let Some(start) = memchr::memmem::find(&head, PARTITION) else { return Ok(false) };
+    let (mut at, end) = (start as u64, file.length().unwrap_or(0));
+    while at < end {
+        let bytes = file.read_at(at, 25)?;
+        if bytes.starts_with(PARTITION) && bytes.get(PARTITION.len()) == Some(&4) {
+            return Ok(false);
+        }
+        let Some((value, length)) = klv(&bytes) else { return Ok(true) };
+        at = (at + value as u64).saturating_add(length);
+    }
+    Ok(at > end)
 }
 
 /// Why the last bytes of `file` are no proper end, if they are not.

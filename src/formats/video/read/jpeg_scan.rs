@@ -1,1 +1,0 @@
-pub use crate::formats::jpeg::scan::has_broken_scan;
