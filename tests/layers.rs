@@ -44,7 +44,7 @@ fn each_module_uses_only_those_above_it() {
 fn libraries_and_files_stay_in_their_layers() {
     for (module, name, text) in files() {
         let code = if name.contains("tests") { "" } else { text.split("#[cfg(test)]\nmod tests {").next().unwrap() };
-        assert!(module == "cli" || !code.contains("clap"), "{name} uses clap");
+        assert!(module == "cli" || !code.contains("clap::"), "{name} uses clap");
         assert!(module == "os" || !(code.contains("std::os::") || code.contains("rustix")), "{name} uses Unix");
         let has_io = ["crate::io", "std::fs", "std::io", "crate::os"].iter().any(|path| code.contains(path));
         assert!(!(has_io && ["pad", "source", "decide", "transform"].contains(&&*module)), "{name} does I/O");

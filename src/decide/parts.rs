@@ -12,7 +12,7 @@ use crate::pad::request::Request;
 use crate::pad::samples::Samples;
 use crate::pad::units::{Rect, Size};
 use crate::pixels::{Traits, stored_tags, upright_format};
-use crate::source::{Role, Source, Video};
+use crate::source::{Role, Shrink, Source, Video};
 
 /// A warning names this many pictures, and counts the rest.
 const MOST_NAMED: usize = 6;
@@ -111,7 +111,7 @@ fn companion(video: &Video, leader: &PixelPlan) -> Result<PixelPlan> {
     };
     Ok(PixelPlan {
         input,
-        shrink: 1,
+        shrink: Shrink::NONE,
         request: Request {
             background,
             blur: leader.request.blur.map(|sigma| sigma * across as f64 / leader.geometry.canvas.width as f64),

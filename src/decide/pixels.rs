@@ -15,14 +15,14 @@ use crate::pad::layout::{Layout, Model};
 use crate::pad::request::{Fill, Filter, Request};
 use crate::pad::units::{Orientation, Ratio, Size};
 use crate::pixels::{ColorMap, FrameFormat, Icc, Traits, profile_of_tags};
-use crate::source::{Source, Video};
+use crate::source::{Shrink, Source, Video};
 
 /// How a video stream is padded and encoded.
 #[derive(Clone)]
 pub struct PixelPlan {
-    /// What the reader gives at first, and what it has divided the picture's sides by to give that.
+    /// What the reader gives at first, and how it has shrunk the picture to give that.
     pub input: FrameFormat,
-    pub shrink: usize,
+    pub shrink: Shrink,
     /// Whether that is all that it gives.
     pub is_still: bool,
     /// The job's request, with its colour as the values that show as that colour in this picture.
@@ -127,7 +127,7 @@ pub fn decide(
     };
     let shrink = shrink(video, request, geometry.picture.size);
     Ok(Action::PadPixels(Box::new(PixelPlan {
-        input: FrameFormat { size: input.size.in_blocks(Size::new(shrink, shrink)), ..input },
+        input: FrameFormat { size: input.size.in_blocks(Size::new(shrink.factor, shrink.factor)), ..input },
         shrink,
         is_still: source.is_still(),
         request: request.clone(),
@@ -173,8 +173,8 @@ fn holds_same_values(from: PixFmt, to: PixFmt) -> bool {
     Traits { chroma: to.chroma, ..from } == to
 }
 
-/// What the decoder is to divide the sides by, when the picture is then scaled down to `size`.
-fn shrink(video: &Video, request: &Request, size: Size) -> usize {
+/// How the decoder is to shrink the picture, when that is then scaled down to `size`.
+fn shrink(video: &Video, request: &Request, size: Size) -> Shrink {
     /// The filter still has this much to shrink by, which hides the decoder's coarser way of doing it.
     const LEFT_TO_FILTER: f64 = 1.5;
     // Turning moves a last pixel that is only partly there to the start, where the filter does not expect it.
@@ -184,8 +184,10 @@ fn shrink(video: &Video, request: &Request, size: Size) -> usize {
     };
     let sides = [(video.format.size.width, size.width, flip_x), (video.format.size.height, size.height, flip_y)];
     let shrinks = (1..=video.most_shrink.ilog2()).rev().map(|power| 1 << power);
-    let may_shrink = request.filter != Filter::Point && !request.linear_light;
-    shrinks.filter(|_| may_shrink).find(|&shrink| sides.into_iter().all(|side| suits(shrink, side))).unwrap_or(1)
+    let may_shrink =
+        request.filter != Filter::Point && !(request.linear_light && Traits::of(video.format.pix_fmt).is_print());
+    let factor = shrinks.filter(|_| may_shrink).find(|&shrink| sides.into_iter().all(|side| suits(shrink, side)));
+    factor.map_or(Shrink::NONE, |factor| Shrink { factor, in_linear_light: request.linear_light })
 }
 
 /// Whether the stream's packets, as they are, are what the options ask for.

@@ -178,8 +178,9 @@ fn the_canvas_lies_on_the_grids_of_the_codec_and_within_the_limits() {
         ("png_pipe png gray", "png w=16384 h=16384", "16384x16384 at 0"),
         ("png_pipe png gray", "jpg w=16384 h=16384", "16384x16384 at 0"),
         ("png_pipe png gray", "png w=16385 h=16384", "error canvas-too-large"),
-        ("png_pipe png gray", "tiff w=16255 h=16255", "16255x16255 at 0"),
-        ("png_pipe png gray", "tiff w=16256 h=16256", "error canvas-too-large"),
+        ("png_pipe png gray", "pgm w=16255 h=16255", "16255x16255 at 0"),
+        ("png_pipe png gray", "tiff w=16384 h=16384", "16384x16384 at 0"),
+        ("png_pipe png gray", "pgm w=16256 h=16256", "error canvas-too-large"),
         ("png_pipe png rgb24", "webp w=16384", "error canvas-too-large"),
     ];
     check(&rows, |decision| format!("{} at {}", decision.summary.canvas.0, decision.summary.picture.x));

@@ -66,8 +66,8 @@ pub fn excess(size: Size) -> Option<String> {
     limits::excess(size).or_else(|| {
         is_refused.then(|| {
             format!(
-                "{size} is over FFmpeg's limit, which is 16255x16255 for a square; only PNG, DDS and a JPEG output go \
-                 up to 16384x16384"
+                "{size} is over FFmpeg's limit, which is 16255x16255 for a square; PNG, JPEG, TIFF and DDS go up to \
+                 16384x16384"
             )
         })
     })

@@ -17,7 +17,7 @@ use crate::pad::frame::Frame;
 use crate::pad::limits;
 use crate::pad::units::Size;
 use crate::pixels::palette::{ENTRIES, OPAQUE};
-use crate::source::{Source, Video};
+use crate::source::{Shrink, Source, Video};
 
 pub const FULL_RANGE: ColorTags = ColorTags { full_range: Some(true), ..ColorTags::NONE };
 
@@ -88,7 +88,7 @@ pub struct Decoded {
 }
 
 impl PictureDecoder for Option<Decoded> {
-    fn decode(&mut self, _: usize, _: usize, warnings: &mut Warnings) -> Result<Picture> {
+    fn decode(&mut self, _: usize, _: Shrink, warnings: &mut Warnings) -> Result<Picture> {
         let Decoded { picture, fault, .. } = self.take().context("it has been read already")?;
         fault.iter().for_each(|cause| still::note_damage(cause, warnings));
         Ok(picture)

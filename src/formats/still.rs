@@ -16,17 +16,17 @@ use crate::pad::color::ColorTags;
 use crate::pad::limits;
 use crate::pad::units::{Orientation, Size};
 use crate::pixels::{FrameFormat, Traits};
-use crate::source::{Item, Payload, Source, Video, VideoFrame};
+use crate::source::{Item, Payload, Shrink, Source, Video, VideoFrame};
 
 /// What a reader knows of a file that only the writer of the same format has a use for.
 pub type Structure = Arc<dyn Any + Send + Sync>;
 
 /// Decodes the pictures of one file.
 pub trait PictureDecoder: Send {
-    /// The picture of `stream` as it is stored, not turned, with its sides divided by `shrink` and rounded up.
+    /// The picture of `stream` as it is stored, not turned, after `shrink`.
     ///
     /// It has the format that the probe stated. If a part of it is missing, [`note_damage`] says so.
-    fn decode(&mut self, stream: usize, shrink: usize, warnings: &mut Warnings) -> Result<Picture>;
+    fn decode(&mut self, stream: usize, shrink: Shrink, warnings: &mut Warnings) -> Result<Picture>;
 }
 
 /// `input` as a file, and all its bytes.
@@ -71,7 +71,7 @@ pub fn probed(
 ) -> Result<Probed> {
     let mut reader = StillReader {
         decoder: Box::new(decoder),
-        wanted: VecDeque::from([(0, 1, source.main_video().format)]),
+        wanted: VecDeque::from([(0, Shrink::NONE, source.main_video().format)]),
         first: None,
         warnings: Warnings::default(),
     };
@@ -79,7 +79,7 @@ pub fn probed(
         note_damage(cause, &mut reader.warnings);
     }
     for video in source.videos.iter_mut().filter(|video| Traits::of(video.format.pix_fmt).alpha) {
-        let picture = reader.decode(video.stream.index, 1, &video.format)?;
+        let picture = reader.decode(video.stream.index, Shrink::NONE, &video.format)?;
         video.inspect(&picture, true)?;
         if video.stream.index == 0 {
             reader.first = Some(picture);
@@ -91,14 +91,14 @@ pub fn probed(
 struct StillReader {
     decoder: Box<dyn PictureDecoder>,
     /// Each stream that is still to be given, with its shrink and the format that results.
-    wanted: VecDeque<(usize, usize, FrameFormat)>,
+    wanted: VecDeque<(usize, Shrink, FrameFormat)>,
     /// The main picture, if the probe has decoded it.
     first: Option<Picture>,
     warnings: Warnings,
 }
 
 impl StillReader {
-    fn decode(&mut self, stream: usize, shrink: usize, format: &FrameFormat) -> Result<Picture> {
+    fn decode(&mut self, stream: usize, shrink: Shrink, format: &FrameFormat) -> Result<Picture> {
         let decoded = self.decoder.decode(stream, shrink, &mut self.warnings);
         let picture = match decoded {
             Err(cause) if ErrorCode::find(&cause).is_none() => Err(anyhow::anyhow!(
@@ -126,7 +126,7 @@ impl Reader for StillReader {
 
     fn next_item(&mut self) -> Result<Option<Item>> {
         let Some((stream, shrink, format)) = self.wanted.pop_front() else { return Ok(None) };
-        let picture = match self.first.take().filter(|_| shrink == 1) {
+        let picture = match self.first.take().filter(|_| shrink.factor == 1) {
             Some(picture) => picture,
             None => self.decode(stream, shrink, &format)?,
         };

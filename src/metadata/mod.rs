@@ -152,10 +152,6 @@ impl Metadata {
         self.lossless_webp
     }
 
-    pub fn is_animated_webp(&self) -> bool {
-        self.format == Some(ImageKind::Webp) && self.plays.is_some()
-    }
-
     /// Whether the file ends before its own structure does.
     pub fn is_cut(&self) -> bool {
         self.cut

@@ -145,7 +145,9 @@ impl ColorMap {
         let Some(transform) = &self.transform else {
             return signals.chunks(inputs).flat_map(|pixel| unmanaged(pixel, outputs)).collect();
         };
-        let scale = |model, index: usize| if model == Model::Lab && index % 3 > 0 { LAB_CODE } else { (65535.0, 0.0) };
+        let scale = |model, index: usize| {
+            if model == Model::Lab && !index.is_multiple_of(3) { LAB_CODE } else { (65535.0, 0.0) }
+        };
         let code = |(index, signal): (usize, &f32)| {
             let (scale, offset) = scale(self.from, index);
             (signal * scale + offset).round() as u16

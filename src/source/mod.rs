@@ -4,7 +4,7 @@ mod item;
 mod video;
 
 pub use item::{Item, Payload, VideoFrame};
-pub use video::{Role, Video};
+pub use video::{Role, Shrink, Video};
 
 use crate::ffmpeg::{Chapter, Stream, StreamKind, Tags, side_data};
 use crate::metadata::Metadata;

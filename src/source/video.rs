@@ -111,3 +111,15 @@ impl Video {
         }
     }
 }
+
+/// How a decoder is to make a picture smaller.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Shrink {
+    /// What the sides are divided by, rounding up.
+    pub factor: usize,
+    pub in_linear_light: bool,
+}
+
+impl Shrink {
+    pub const NONE: Shrink = Shrink { factor: 1, in_linear_light: false };
+}

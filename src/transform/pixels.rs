@@ -39,7 +39,7 @@ fn scene(plan: &PixelPlan, input: &FrameFormat, geometry: Geometry) -> Result<Sc
         None => color_texels(&layout, space, plan.request.color(), plan.profile.as_deref()),
     };
     let scene = Scene::new(&plan.request, layout, space, plan.thinned.unwrap_or(input.size), geometry);
-    let share = |whole: usize| whole as f64 / whole.next_multiple_of(plan.shrink) as f64;
+    let share = |whole: usize| whole as f64 / whole.next_multiple_of(plan.shrink.factor) as f64;
     let filled = (share(plan.subject.size.width), share(plan.subject.size.height));
     Ok(Scene { interlaced: input.top_field_first.is_some(), filled, texels, ..scene })
 }

@@ -25,7 +25,7 @@ use crate::pad::frame::{Frame, Pool};
 use crate::pad::layout::Layout;
 use crate::pad::limits;
 use crate::pad::units::Size;
-use crate::source::{Role, Source, Video};
+use crate::source::{Role, Shrink, Source, Video};
 
 const ADVICE: &str = "check that the file is whole and opens elsewhere";
 
@@ -156,7 +156,7 @@ struct Decoder {
 }
 
 impl PictureDecoder for Decoder {
-    fn decode(&mut self, stream: usize, _: usize, _: &mut Warnings) -> Result<Picture> {
+    fn decode(&mut self, stream: usize, _: Shrink, _: &mut Warnings) -> Result<Picture> {
         let (Group { format, elements }, size) = (&self.groups[stream], self.size);
         let layout = Layout::of(*format).context("the picture has no layout")?;
         let mut canvas = Pool::new(&layout.extents(size), 1).take()?;

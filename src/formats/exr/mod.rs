@@ -30,7 +30,7 @@ use crate::pad::avutil::nearest_ratio;
 use crate::pad::color::ColorTags;
 use crate::pad::units::Orientation;
 use crate::pixels::Traits;
-use crate::source::{Role, Source, Video};
+use crate::source::{Role, Shrink, Source, Video};
 
 /// H.273's code for linear light.
 const LINEAR: u32 = 8;
@@ -103,7 +103,7 @@ struct Decoder {
 }
 
 impl PictureDecoder for Decoder {
-    fn decode(&mut self, stream: usize, _: usize, warnings: &mut Warnings) -> Result<Picture> {
+    fn decode(&mut self, stream: usize, _: Shrink, warnings: &mut Warnings) -> Result<Picture> {
         let (file, layer) = (&self.contents.file, &self.contents.layers[stream]);
         let rasters = match self.part.take().filter(|(part, _)| *part == layer.part) {
             Some((_, rasters)) => rasters,

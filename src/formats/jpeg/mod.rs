@@ -1,6 +1,7 @@
 //! JPEG, on libjpeg-turbo, with the pictures and the clip that may follow the first picture.
 
 mod gain_map;
+mod linear;
 mod mpf;
 mod parts;
 mod read;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use super::linear::Cells;
 use super::parts::Contents;
 use super::scan::has_broken_scan;
 use crate::decide::images::jpeg::CMYK;
@@ -16,6 +17,7 @@ use crate::pad::color::{ColorTags, Matrix};
 use crate::pad::frame::{Canvas, Frame, Pool};
 use crate::pad::layout::Layout;
 use crate::pad::units::Size;
+use crate::source::Shrink;
 
 /// FFmpeg's `AVCHROMA_LOC_CENTER`.
 const CENTRED: u32 = 2;
@@ -51,19 +53,27 @@ pub fn format(header: &Header) -> (PixFmt, ColorTags) {
 pub struct Decoder(pub Arc<Contents>);
 
 impl PictureDecoder for Decoder {
-    fn decode(&mut self, stream: usize, shrink: usize, warnings: &mut Warnings) -> Result<Picture> {
+    fn decode(&mut self, stream: usize, shrink: Shrink, warnings: &mut Warnings) -> Result<Picture> {
+        let Shrink { factor, in_linear_light } = shrink;
         let file = &self.0.file[self.0.pictures[stream].bytes.clone()];
         let decompressor = Decompressor::new(file)?;
         let header = decompressor.header.clone();
-        let ((format, tags), size) = (format(&header), header.size.in_blocks(Size::new(shrink, shrink)));
+        let ((format, tags), size) = (format(&header), header.size.in_blocks(Size::new(factor, factor)));
         let layout = Layout::of(format).context("a JPEG's format has a layout")?;
         let mut canvas = Pool::new(&layout.extents(size), 1).take()?;
-        let complaints = if shrink == 1 && chroma(&header) == Some(layout.grid()) {
+        let complaints = if factor == 1 && chroma(&header) == Some(layout.grid()) {
             decompressor.read_planes(&mut canvas)?
         } else {
             let mut sums = vec![vec![0; size.width]; layout.components.len()];
             let mask = if header.color.components() == 4 { 0xff } else { 0 };
-            decompressor.read_rows(shrink, |y, row| scatter(row, mask, (y, size), &layout, &mut sums, &mut canvas))?
+            let mut put = |y, row: &[u8]| scatter(row, mask, (y, size), &layout, &mut sums, &mut canvas);
+            if in_linear_light {
+                let mut cells = Cells::new(factor, header.size, layout.model, tags.resolve(&layout, size));
+                decompressor
+                    .read_rows(1, true, |y, row| cells.add(y, row).iter().for_each(|row| put(y / factor, row)))?
+            } else {
+                decompressor.read_rows(factor, false, put)?
+            }
         };
         if let Some(cause) = complaints.damage {
             note_damage(&cause, warnings);

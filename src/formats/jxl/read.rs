@@ -19,7 +19,7 @@ use crate::pad::layout::{Layout, Model};
 use crate::pad::limits;
 use crate::pad::units::{Orientation, Size};
 use crate::pixels::profile_model;
-use crate::source::{Role, Source, Video};
+use crate::source::{Role, Shrink, Source, Video};
 
 const CODEC: &str = "jpegxl";
 /// The extra channels together hold at most as many samples as this many of the largest pictures.
@@ -233,7 +233,7 @@ impl Decoder {
 }
 
 impl PictureDecoder for Decoder {
-    fn decode(&mut self, stream: usize, _: usize, warnings: &mut Warnings) -> Result<Picture> {
+    fn decode(&mut self, stream: usize, _: Shrink, warnings: &mut Warnings) -> Result<Picture> {
         if self.pictures.is_empty() {
             self.pictures = self.next_pictures(warnings)?;
         }

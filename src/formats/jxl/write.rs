@@ -8,12 +8,12 @@ use anyhow::{Context, Result};
 use super::{ChannelUse, Original, boxes, channels, color, distance};
 use crate::decide::images::jxl::{EFFORT, MODULAR};
 use crate::decide::{PixelPlan, Timing};
-use crate::diagnostics::{ErrorCode, Warnings};
+use crate::diagnostics::{ErrorCode, Warnings, coded};
 use crate::ffmpeg::{Picture, Rational, Rescale, side_data};
 use crate::formats::encode::Lookahead;
 use crate::formats::image::{Commission, ImageEncoder};
 use crate::imaging::jxl::{
-    Animation, Color, Depth, Encoder, ExtraChannel, FrameHeader, Header, Pixels, Purpose, Settings,
+    self, Animation, Color, Depth, Encoder, ExtraChannel, FrameHeader, Frames, Header, Pixels, Purpose, Settings, Word,
 };
 use crate::metadata::{Metadata, Recipient};
 use crate::pad::layout::{Layout, Model};
@@ -43,6 +43,8 @@ struct JxlEncoder {
     /// It is opened with the first frame, on which the header depends.
     encoder: Option<Encoder>,
     count: usize,
+    /// A checksum of the first frame, if that is single floats which are to stay exact.
+    floats: Option<u32>,
 }
 
 pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
@@ -86,6 +88,7 @@ pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
         companions: BTreeMap::new(),
         encoder: None,
         count: 0,
+        floats: None,
     }))
 }
 
@@ -174,6 +177,7 @@ impl JxlEncoder {
             }
         };
         header.is_xyb = distance > 0.0 && !has_inks;
+        self.floats = (distance == 0.0 && header.depth == Depth::SINGLE).then(|| crc32fast::hash(&pixels.color.bytes));
         let settings = Settings { distance, ..self.settings };
         match Encoder::new(&header, settings, self.has_boxes) {
             // libjxl is stricter about profiles than viewers are. One that it refuses is named as lost.
@@ -231,6 +235,19 @@ impl ImageEncoder for JxlEncoder {
             rest.lose(side_data::MASTERING.name);
         }
         rest.lost.extend(stated(side_data::LIGHT_LEVEL).map(|_| side_data::LIGHT_LEVEL.name.to_owned()));
-        self.encoder.map(Encoder::finish).context("the input gave no frame")
+        let file = self.encoder.map(Encoder::finish).context("the input gave no frame")?;
+        self.floats.map_or(Ok(()), |checksum| check_floats(&file, checksum, self.settings.threads))?;
+        Ok(file)
+    }
+}
+
+/// libjxl 0.7 spoils single floats when a picture comes to fewer than 100 codes.
+fn check_floats(file: &[u8], checksum: u32, threads: usize) -> Result<()> {
+    let file = file.into();
+    let decoded = Frames::open(&file, &jxl::header(&file)?, false, threads)?.next_frame(Word::F32, &[]);
+    match decoded {
+        Ok((pixels, _)) if crc32fast::hash(&pixels.color.bytes) == checksum => Ok(()),
+        Err(cause) if ErrorCode::find(&cause).is_some() => Err(cause),
+        _ => Err(coded!(EncodeFailed, "this libjxl cannot store these floats exactly; write an EXR or a TIFF")),
     }
 }

@@ -19,6 +19,7 @@ use crate::pad::frame::{Canvas, Frame, Pool};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::units::Size;
 use crate::pixels::Traits;
+use crate::source::Shrink;
 
 pub struct TiffDecoder {
     file: Vec<u8>,
@@ -34,7 +35,7 @@ impl TiffDecoder {
 }
 
 impl PictureDecoder for TiffDecoder {
-    fn decode(&mut self, stream: usize, _: usize, warnings: &mut Warnings) -> Result<Picture> {
+    fn decode(&mut self, stream: usize, _: Shrink, warnings: &mut Warnings) -> Result<Picture> {
         if !self.ready.contains_key(&stream) {
             let image = &self.contents.images[self.contents.image_of(stream)];
             self.ready.clear();

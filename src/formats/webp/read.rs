@@ -16,7 +16,7 @@ use crate::metadata::{self, Metadata};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Matrix};
 use crate::pad::frame::{Frame, Pool};
-use crate::source::Source;
+use crate::source::{Shrink, Source};
 
 const RGB: ColorTags = ColorTags { matrix: Matrix::IDENTITY, full_range: Some(true), ..ColorTags::NONE };
 /// Chroma lies in the middle of its block.
@@ -55,7 +55,7 @@ struct Still {
 }
 
 impl PictureDecoder for Still {
-    fn decode(&mut self, _: usize, _: usize, warnings: &mut Warnings) -> Result<Picture> {
+    fn decode(&mut self, _: usize, _: Shrink, warnings: &mut Warnings) -> Result<Picture> {
         let Still { features, format, .. } = *self;
         let mut canvas = Pool::new(&Picture::extents(format, features.size), 1).take()?;
         if !features.is_lossless {

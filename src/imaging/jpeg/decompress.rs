@@ -110,12 +110,14 @@ impl<'a> Decompressor<'a> {
     }
 
     /// Gives `take` each row of interleaved samples, with the sides divided by `shrink`: 1, 2, 4 or 8.
-    pub fn read_rows(self, shrink: usize, mut take: impl FnMut(usize, &[u8])) -> Result<Complaints> {
+    /// With `as_rgb`, YCbCr comes as RGB.
+    pub fn read_rows(self, shrink: usize, as_rgb: bool, mut take: impl FnMut(usize, &[u8])) -> Result<Complaints> {
         let info = self.raw.0;
+        let color = if as_rgb && self.header.color == Color::YCbCr { Color::Rgb } else { self.header.color };
         // SAFETY: the row is as long as libjpeg says that its rows are.
         let outcome = guarded(|| unsafe {
             ((*info).scale_num, (*info).scale_denom) = (1, shrink as u32);
-            (*info).out_color_space = self.header.color.spaces().1;
+            (*info).out_color_space = color.spaces().1;
             ffi::jpeg_start_decompress(info);
             let mut row = vec![0; (*info).output_width as usize * (*info).output_components as usize];
             for y in 0..(*info).output_height as usize {

@@ -183,7 +183,7 @@ fn samples_mean_what_they_do_to_ffmpeg() {
         let kind = Kind { descriptor, bits, packing, is_big_endian: bits != 12 };
         dir.write("in.dpx", kind.file(&[]));
         dir.gpupad("-i in.dpx --margin 2 --codec rawvideo --overwrite -o out.nut").ok();
-        assert!(raw(&dir, "out.nut", "crop=14:9:2:2") == raw(&dir, "in.dpx", "null"), "{kind:?}");
+        assert!(raw(&dir, "out.nut", "crop=14:9:2:2") == raw(&dir, "in.dpx", "crop=14:9:0:0"), "{kind:?}");
     }
 }
 

@@ -260,6 +260,24 @@ fn a_picture_that_shrinks_as_it_is_decoded_matches_one_that_is_decoded_whole() {
 }
 
 #[test]
+fn a_picture_that_shrinks_as_it_is_decoded_does_so_in_linear_light_too() {
+    let dir = Dir::new();
+    // Half of white's light is 188 in sRGB. The last cells are only partly there.
+    for (format, right) in [("gray", [60, 60, 60]), ("yuvj420p", [200, 60, 30]), ("yuvj444p", [20, 90, 220])] {
+        let row = (0..1021).flat_map(|x| if x < 512 { [x % 2 * 255; 3] } else { right }).map(|code| code as u8);
+        dir.write("in.ppm", [b"P6\n1021 765\n255\n", &row.collect::<Vec<_>>().repeat(765)[..]].concat());
+        dir.gpupad(&format!("-i in.ppm --pix-fmt {format} --quality 100 --overwrite -o in.jpg")).ok();
+        dir.gpupad("-i in.jpg --fit 80x60 --linear-light --overwrite -o out.png").clean();
+        let shrunk = dir.frame("out.png", "rgb24");
+        for (found, expected) in
+            [(shrunk.at(0, 0), [188; 3]), (shrunk.at(20, 59), [188; 3]), (shrunk.at(79, 59), right)]
+        {
+            assert!(found.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 2), "{format}: {found:?}");
+        }
+    }
+}
+
+#[test]
 fn a_cameras_slack_after_the_scan_is_no_damage() {
     let dir = Dir::new();
     let file = jpeg(SIZE, ColorType::Rgb, &[], |_| {});

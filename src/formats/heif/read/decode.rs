@@ -14,6 +14,7 @@ use crate::formats::still::{PictureDecoder, note_damage};
 use crate::pad::frame::{Canvas, Frame, Plane, Pool};
 use crate::pad::samples::Samples;
 use crate::pad::units::{Rect, Size};
+use crate::source::Shrink;
 
 /// A coded picture may be larger than its item by less than a block.
 const BLOCK: usize = 64;
@@ -25,7 +26,7 @@ pub struct Pictures {
 }
 
 impl PictureDecoder for Pictures {
-    fn decode(&mut self, stream: usize, _: usize, warnings: &mut Warnings) -> Result<Picture> {
+    fn decode(&mut self, stream: usize, _: Shrink, warnings: &mut Warnings) -> Result<Picture> {
         let image = &self.images[stream];
         let mut planes = |mosaic: &Mosaic, is_vital: bool| {
             let (frame, damage) = assemble(mosaic, self.threads, is_vital)?;

@@ -59,7 +59,8 @@ fn each_format_keeps_what_it_can_and_names_the_rest() {
         let found = Metadata::read(&file);
         assert!(!found.is_cut() && !contains(&file, samples::OLD_THUMBNAIL), "{codec}");
         assert!(found.icc() == (!lost.contains(&"ICC profile")).then_some(&icc[..]), "{codec}");
-        assert_eq!(found.orientation(), (!lost.contains(&"EXIF")).then_some(Orientation::UPRIGHT), "{codec}");
+        let states_it = !(lost.contains(&"EXIF") && lost.contains(&"XMP"));
+        assert_eq!(found.orientation(), states_it.then_some(Orientation::UPRIGHT), "{codec}");
         // What was written is read again, and all of it goes back into the same format.
         let (again, warnings) = embed(&file, codec, &plain);
         assert_eq!((Metadata::read(&again).names(), &warnings[..]), (found.names(), ""), "{codec}");
@@ -175,8 +176,8 @@ fn the_encoding_is_recognised() {
     assert_eq!(read("png", "").plays(), None);
     assert_eq!([read("gif", "-loop -1"), read("gif", "-loop 2")].map(|gif| gif.plays()), [Some(1), Some(3)]);
     let (still, moving) = (read("webp", ""), read("webp", "-frames:v 3 -loop 5 -lossless 1"));
-    assert!(!still.is_animated_webp() && !still.is_lossless_webp() && read("webp", "-lossless 1").is_lossless_webp());
-    assert!(moving.is_animated_webp() && moving.is_lossless_webp() && moving.plays() == Some(5));
+    assert!(still.plays().is_none() && !still.is_lossless_webp() && read("webp", "-lossless 1").is_lossless_webp());
+    assert!(moving.is_lossless_webp() && moving.plays() == Some(5));
     assert_eq!(read("tiff", "-compression_algo lzw").compression(), Some("lzw"));
     let half = read("exr", "-compression zip1 -format half");
     assert!(half.is_half_float() && half.compression() == Some("zip1") && !read("exr", "").is_half_float());

@@ -120,7 +120,7 @@ fn describe(
     let first = &decoder.ready[0];
     let image = source.is_image().then_some(&source.metadata);
     let (mut video, presentation) = describe::video(source.streams[index].clone(), first, image, warnings)?;
-    video.lossless = decoder.lossless || source.metadata.is_lossless_webp();
+    video.lossless = decoder.lossless;
     let mut packets = reader.ahead.iter().map(|(packet, _)| packet).filter(|packet| packet.stream() == index);
     video.has_plain_times =
         !reader.packets.rules.omits_pts && packets.all(|packet| packet.pts().is_some() && !is_hidden(packet));
@@ -134,10 +134,6 @@ fn describe(
 /// The error for a source in which nothing decodes, with the `cause` for its last video stream.
 fn no_picture(source: &Source, cause: Option<anyhow::Error>) -> anyhow::Error {
     match cause {
-        _ if source.metadata.is_animated_webp() => anyhow!(
-            "this FFmpeg cannot decode animated WebP; convert it to APNG or GIF first, or build gpupad on a \
-             newer FFmpeg"
-        ),
         Some(cause) if ErrorCode::of(&cause) == ErrorCode::TooLarge => cause,
         Some(cause) if !source.is_file => anyhow!(
             "its picture cannot be decoded from a pipe: {cause:#}; give it as a file, or pipe a format that streams: \

@@ -50,7 +50,8 @@ fn every_channel_keeps_its_type_and_its_bits_on_every_back_end() {
 #[test]
 fn the_picture_is_found_among_any_channels() {
     let layer = ["Layer.AO.R", "Layer.AO.G", "Layer.AO.B", "Layer.Combined.R", "Layer.Combined.G", "Layer.Combined.B"];
-    let cases: [(&[(&str, u32)], &str, &[f64]); 6] = [
+    type Channels<'a> = &'a [(&'a str, u32)];
+    let cases: [(Channels, &str, &[f64]); 6] = [
         (&[("R", UINT), ("G", UINT), ("B", UINT)], "R B", &[u32::MAX as f64; 2]),
         (&[("Y", HALF)], "Y", &[1.0]),
         (&[("Y", FLOAT), ("A", HALF)], "Y A", &[1.0, 1.0]),

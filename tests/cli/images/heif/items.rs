@@ -1,7 +1,7 @@
 //! What a file holds besides its main picture.
 
 use super::craft::{self, Item, Parsed, body, boxed, words};
-use super::{FORMATS, SIZE, assert_near, assert_shows, encode, png, scene, shown};
+use super::{FORMATS, SIZE, assert_near, assert_shows, png, scene, shown};
 use crate::support::{Dir, Frame, find};
 
 const GAIN_MAP: &str = "urn:com:apple:photo:2020:aux:hdrgainmap";
@@ -156,8 +156,8 @@ fn an_iso_gain_map_gets_a_border_of_no_gain() {
 fn a_thumbnail_is_made_again_from_the_canvas() {
     let dir = Dir::new();
     scene(&dir, "in.png", (256, 128), 3);
-    encode(&dir, "in.png", "-A -t 64", "in.heic");
-    dir.gpupad("-i in.heic --height 256 -y 0 -c blue -o out.avif").clean();
+    dir.tool("heif-enc", "-A -q 80 -p speed=9 -t 64 in.png -o in.avif");
+    dir.gpupad("-i in.avif --height 256 -y 0 -c blue -o out.avif").clean();
     assert!(dir.tool("heif-info", "out.avif").text().contains("thumbnail: 64x64"));
     let out = Parsed::read(&dir, "out.avif");
     let id = out.ids("av01").into_iter().find(|&id| !out.targets(id, "thmb").is_empty()).unwrap();

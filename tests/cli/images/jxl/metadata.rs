@@ -39,8 +39,12 @@ fn the_colour_encoding_and_the_intensity_target_are_kept() {
             format!("{:?} {:?}", header.colour_encoding, header.tone_mapping)
         };
         assert_eq!(stated("out.jxl"), stated("in.jxl"));
-        let after = picture(&dir, "out.jxl").crop((4, 4), SIZE);
-        assert!(after.psnr(&picture(&dir, "in.jxl")) > 40.0, "{space}");
+        // jxl-oxide maps the tones of HDR by each picture's own peak.
+        let [before, after] = ["in.jxl", "out.jxl"].map(|name| {
+            dir.tool("djxl", &format!("{name} shown.ppm"));
+            dir.frame("shown.ppm", "rgb24")
+        });
+        assert!(after.crop((4, 4), SIZE).psnr(&before) > 40.0, "{space}");
     }
     make(&dir, "in.jxl", &gradient(), 255, "-d 0 -x color_space=RGB_D65_DCI_Rel_SRG");
     dir.gpupad("-i in.jxl --margin 4 -c red -o red.jxl").clean();

@@ -21,12 +21,13 @@ fn lossless_stays_lossless_on_every_back_end() {
     picture(&dir, "back.jxl").assert_holds(&pattern(4, 255), (4, 4));
 }
 
-/// Makes a lossless `in.jxl` of the pattern. cjxl 0.7 misreads a PAM of one bit, so it gets that as 8.
+/// Makes a lossless `in.jxl` of the pattern. cjxl 0.7 misreads a PAM of under 8 bits, so it gets that as 8.
 fn make_deep(dir: &Dir, channels: usize, bits: u32) {
-    let (peak, scale) = ((1 << bits) - 1, if bits == 1 { 255 } else { 1 });
+    let (peak, given) = ((1 << bits) - 1, (1 << bits.max(8)) - 1);
     let source = pattern(channels, peak);
-    let scaled = Frame::from_fn(SIZE, |x, y| source.at(x, y).iter().map(|code| code * scale).collect::<Vec<_>>());
-    make(dir, "in.jxl", &scaled, peak * usize::from(scale), &format!("-d 0 --override_bitdepth={bits}"));
+    let scale = |&code: &u16| ((usize::from(code) * given + peak / 2) / peak) as u16;
+    let scaled = Frame::from_fn(SIZE, |x, y| source.at(x, y).iter().map(scale).collect::<Vec<_>>());
+    make(dir, "in.jxl", &scaled, given, &format!("-d 0 --override_bitdepth={bits}"));
 }
 
 #[test]
@@ -52,13 +53,26 @@ fn every_depth_is_kept_with_and_without_colour_and_alpha() {
 #[test]
 fn floats_keep_every_bit_outside_0_to_1() {
     let dir = Dir::new();
-    let values: Vec<f32> = (0..8 * 3).map(|number| number as f32 / 7.0 - 1.0).collect();
-    dir.write("in.pfm", [b"PF\n8 1\n-1.0\n", bytemuck::cast_slice(&values)].concat());
+    let write = |width: usize| {
+        let values: Vec<f32> = (0..width * 3).map(|number| number as f32 / 7.0 - 1.0).collect();
+        dir.write("in.pfm", [format!("PF\n{width} 1\n-1.0\n").as_bytes(), bytemuck::cast_slice(&values)].concat());
+        values
+    };
+    let assert_exact = |name, values: &[f32]| {
+        let image = open(&dir, name);
+        assert!(matches!(image.image_header().metadata.bit_depth, BitDepth::FloatSample { bits_per_sample: 32, .. }));
+        assert_eq!(image.render_frame(0).unwrap().image_all_channels().buf()[..values.len()], *values);
+    };
+    let values = write(80);
     dir.tool("cjxl", "in.pfm in.jxl -d 0 -e 3 -x color_space=RGB_D65_SRG_Rel_Lin");
-    dir.gpupad("-i in.jxl -w 12 -o out.jxl").clean();
-    let image = open(&dir, "out.jxl");
-    assert!(matches!(image.image_header().metadata.bit_depth, BitDepth::FloatSample { bits_per_sample: 32, .. }));
-    assert_eq!(image.render_frame(0).unwrap().image_all_channels().buf()[..values.len()], values);
+    dir.gpupad("-i in.jxl -w 84 -o out.jxl").clean();
+    assert_exact("out.jxl", &values);
+    // libjxl 0.7 spoils so few, which must not pass unseen.
+    let values = write(8);
+    match dir.gpupad("-i in.pfm -w 12 --lossless -o few.jxl") {
+        run if run.code == Some(0) => assert_exact("few.jxl", &values),
+        run => drop(run.fails(1, &["floats exactly"])),
+    }
 }
 
 #[test]
@@ -137,10 +151,11 @@ fn animation(dir: &Dir) {
 fn an_animation_keeps_its_frames_and_how_it_plays() {
     let dir = Dir::new();
     animation(&dir);
-    let source = dir.frames("in.apng", "rgb24");
-    // cjxl 0.7 makes every animation play for ever.
+    let colors = |shown: Frame| Frame::from_fn(shown.size(), |x, y| &shown.at(x, y)[..3]);
+    // cjxl 0.7 makes every animation play for ever, and clears what lies around a partial frame.
+    let source: Vec<_> = (0..4).map(|index| colors(frame(&open(&dir, "in.jxl"), index, 255))).collect();
     dir.gpupad("-i in.apng -o twice.jxl").clean();
-    for (input, plays) in [("in.jxl", 0), ("twice.jxl", 2)] {
+    for (input, plays, source) in [("in.jxl", 0, &source), ("twice.jxl", 2, &dir.frames("in.apng", "rgb24"))] {
         dir.gpupad(&format!("-i {input} --margin 4 --overwrite -o out.jxl")).clean();
         let image = open(&dir, "out.jxl");
         let header = image.image_header().metadata.animation.as_ref().unwrap();
@@ -148,8 +163,7 @@ fn an_animation_keeps_its_frames_and_how_it_plays() {
         let delays: Vec<_> = ticks.map(|ticks| ticks * 1000 * header.tps_denominator / header.tps_numerator).collect();
         assert_eq!((delays, header.num_loops), (vec![40, 60, 80, 500], plays), "{input}");
         for (index, source) in source.iter().enumerate() {
-            let shown = frame(&image, index, 255);
-            Frame::from_fn(shown.size(), |x, y| &shown.at(x, y)[..3]).assert_holds(source, (4, 4));
+            colors(frame(&image, index, 255)).assert_holds(source, (4, 4));
         }
     }
     dir.gpupad("-i in.jxl --margin 4 -o out.apng").clean();
