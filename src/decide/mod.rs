@@ -13,6 +13,7 @@ mod parts;
 mod pixels;
 mod preflight;
 mod rehearsal;
+mod sequence;
 mod storage;
 mod streams;
 #[cfg(test)]
@@ -46,9 +47,11 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
     }
     let may_copy = conditions.may_copy && parts::can_copy(source, options, &container);
     let conditions = Conditions { may_copy, ..conditions };
+    let for_colors = sequence::for_colors(source, options, &container);
     let mains = source.videos.iter().filter(|video| video.role == Role::Main);
     for video in mains.take(if container.rules.single { 1 } else { usize::MAX }) {
         let index = video.stream.index;
+        let options = for_colors.as_ref().unwrap_or(options);
         let action = pixels::decide(source, video, options, conditions, &container, &mut decision.warnings);
         let name_stream = |cause: anyhow::Error| {
             if source.videos.len() > 1 && !source.is_still() {
@@ -60,6 +63,7 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
         decision.actions.insert(index, action.map_err(name_stream)?);
     }
     parts::decide(source, options, conditions, &container, &mut decision)?;
+    sequence::decide(source, options, conditions, &container, &mut decision)?;
     streams::decide(source, &container, &mut decision);
     if source.metadata.is_unread && decision.pads() && !container.is_null() {
         let text = "gpupad has no reader for this format's metadata, so any that the file has is left out";

@@ -39,7 +39,7 @@ pub fn decide(
     let conditions = Conditions { may_copy: false, ..conditions };
     let mut pages = options.output.frames.unwrap_or(u64::MAX) - 1;
     let mut dropped = Vec::new();
-    for video in source.videos.iter().filter(|video| video.role != Role::Main) {
+    for video in source.videos.iter().filter(|video| !matches!(video.role, Role::Main | Role::Alpha { .. })) {
         let action = match video.role {
             _ if coder.is_none() => Action::Copy,
             // Those beyond `--frames` go as they were asked to.
@@ -53,7 +53,7 @@ pub fn decide(
                 let plan = decision.pixel_plan(of).context("a companion has no picture to follow")?;
                 Action::PadPixels(Box::new(companion(video, plan).context(video.label.clone())?))
             }
-            Role::Main | Role::Page => {
+            _ => {
                 pages -= 1;
                 let action = pixels::decide(source, video, options, conditions, container, &mut decision.warnings);
                 action.context(video.label.clone())?

@@ -25,21 +25,23 @@ pub fn orientation(exif: &[u8]) -> Option<Orientation> {
     order.find(exif, &order.first(exif)?.0, ORIENTATION).map(|value| Orientation::from_exif(value as u32))
 }
 
-/// Makes `exif` describe an upright picture of `size`, with no thumbnail. If it had one, gives the place of its link.
-pub fn update(exif: &mut Vec<u8>, size: Size, transposed: bool) -> Option<usize> {
+/// Makes `exif` describe a picture of `size`, with no thumbnail. If it had one, gives the place of its link.
+/// With a `turn`, the picture has been through that and is upright.
+pub fn update(exif: &mut Vec<u8>, size: Size, turn: Option<Orientation>) -> Option<usize> {
     let order = Order::of(exif)?;
     let (mut entries, link) = order.first(exif)?;
     let inner = order.find(exif, &entries, ifd::EXIF).and_then(|at| order.entries(exif, at));
     entries.extend(inner.into_iter().flat_map(|(entries, _)| entries));
     for entry in &entries {
         match entry.tag {
-            ORIENTATION => set(exif, order, entry, 1)?,
+            ORIENTATION if turn.is_some() => set(exif, order, entry, 1)?,
             tag if WIDTHS.contains(&tag) => set(exif, order, entry, size.width)?,
             tag if HEIGHTS.contains(&tag) => set(exif, order, entry, size.height)?,
             _ => {}
         }
     }
     let place = |tag: u16| entries.iter().find(|entry| entry.tag == tag).map(|entry| entry.at + 2);
+    let transposed = turn.is_some_and(|turn| turn.transpose);
     if let (true, Some(x), Some(y)) = (transposed, place(ifd::X_RESOLUTION), place(ifd::Y_RESOLUTION)) {
         (0..10).for_each(|byte| exif.swap(x + byte, y + byte));
     }

@@ -60,14 +60,24 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
     let aspect = le(file, ASPECT, 1)?;
     found.density = Density::new(aspect as f64 + 15.0, 64.0, Unit::None).filter(|_| aspect != 0);
     let mut at = first_block(file)?;
+    let (mut is_first, mut clear) = (true, None);
     loop {
         match *file.get(at)? {
             IMAGE => {
-                at += 11 + table_bytes(*file.get(at + 9)?);
+                let local = table_bytes(*file.get(at + 9)?);
+                if let (true, Some(index)) = (std::mem::take(&mut is_first), clear) {
+                    let table =
+                        if local > 0 { span(file, at + 10, local)? } else { &file[ASPECT + 1..first_block(file)?] };
+                    found.gif_clear = table.as_chunks().0.get(usize::from(index)).copied();
+                }
+                at += 11 + local;
                 at += sub_blocks(file, at)?.len();
             }
             EXTENSION => {
                 let blocks = sub_blocks(file, at + 2)?;
+                if let (GRAPHIC_CONTROL, &[4, flags, _, _, index, ..]) = (file[at + 1], blocks) {
+                    clear = (flags & 1 != 0).then_some(index);
+                }
                 read_extension(file[at + 1], blocks, found);
                 at += 2 + blocks.len();
             }

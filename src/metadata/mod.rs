@@ -90,6 +90,8 @@ pub struct Metadata {
     /// PNG's bit depth and colour type.
     pub png_samples: [u8; 2],
     pub lossless_webp: bool,
+    /// The colour under the clear pixels of a GIF's first frame.
+    pub gif_clear: Option<[u8; 3]>,
     pub compression: Option<&'static str>,
     pub half_float: bool,
     /// TIFF's colours are multiplied by alpha, and FFmpeg hands them on that way.
@@ -275,8 +277,11 @@ impl Metadata {
             warnings.add(WarningCode::ProfileDropped, text);
             new.icc = None;
         }
+        // HEIF's viewers differ on a tag that no property backs, so each is left to show what it did.
+        let is_heif = kind == Some(Heif) && self.format == kind;
+        let turn = Some(self.orientation.unwrap_or_default()).filter(|turn| !is_heif || *turn != Orientation::UPRIGHT);
         if let Some(exif) = &mut new.exif {
-            let had_thumbnail = exif::update(exif, canvas.size, self.is_transposed());
+            let had_thumbnail = exif::update(exif, canvas.size, turn);
             if let Some(directory) = had_thumbnail {
                 let thumbnail = if kind == Some(Jpeg) { (to.thumbnail)(canvas)? } else { None };
                 let room = |jpeg: &Vec<u8>| exif.len() + jpeg.len() + exif::THUMBNAIL_OVERHEAD <= jpeg::EXIF_BYTES;
@@ -286,13 +291,13 @@ impl Metadata {
                 }
             }
         }
-        new.xmp = new.xmp.map(|packet| xmp::detach(xmp::update(packet, to, warnings)));
+        new.xmp = new.xmp.map(|packet| xmp::detach(xmp::update(packet, to, turn.is_some(), warnings)));
         Ok(new)
     }
 
     /// Undoes what [`Metadata::updated`] did to the `source`'s XMP about attached pictures and clips, as they are kept.
     pub fn restore_attachments(&mut self, source: Option<&[u8]>, to: &Recipient<'_>) {
-        self.xmp = source.map(|packet| xmp::update(packet.to_vec(), to, &mut Warnings::default()));
+        self.xmp = source.map(|packet| xmp::update(packet.to_vec(), to, true, &mut Warnings::default()));
     }
 
     pub fn is_transposed(&self) -> bool {

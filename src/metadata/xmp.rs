@@ -21,21 +21,20 @@ pub fn orientation(packet: &[u8]) -> Option<Orientation> {
     value(packet, "tiff:Orientation")?.parse().ok().map(Orientation::from_exif)
 }
 
-/// `packet` for the upright canvas of `to`, with no thumbnail.
-pub fn update(packet: Vec<u8>, to: &Recipient<'_>, warnings: &mut Warnings) -> Vec<u8> {
+/// `packet` for the canvas of `to`, with no thumbnail. Its orientation stays unless the canvas `is_upright`.
+pub fn update(packet: Vec<u8>, to: &Recipient<'_>, is_upright: bool, warnings: &mut Warnings) -> Vec<u8> {
     let size = to.canvas.size;
     let mut text = match String::from_utf8(packet) {
         Ok(text) => text,
         Err(other) => return other.into_bytes(),
     };
     let numbers = [
-        ("tiff:Orientation", 1),
         ("tiff:ImageWidth", size.width),
         ("tiff:ImageLength", size.height),
         ("exif:PixelXDimension", size.width),
         ("exif:PixelYDimension", size.height),
     ];
-    for (name, number) in numbers {
+    for (name, number) in numbers.into_iter().chain(is_upright.then_some(("tiff:Orientation", 1))) {
         set(&mut text, name, number);
     }
     remove(&mut text, "xmp:Thumbnails");

@@ -36,6 +36,8 @@ pub struct Source {
     pub streams: Vec<Stream>,
     /// The video streams that can be decoded, in order. A probe finds at least one.
     pub videos: Vec<Video>,
+    /// The streams that are only an image sequence's first frame again, for viewers of stills.
+    pub posters: Vec<usize>,
     pub tags: Tags,
     pub program_tags: Tags,
     pub chapters: Vec<Chapter>,
@@ -93,10 +95,10 @@ impl Source {
         place.ok().map(|place| &self.videos[place])
     }
 
-    /// Whether `stream` is QuickTime's way of storing a timecode or chapters, which muxers write afresh.
+    /// Whether `stream` is a poster, or QuickTime's way of storing a timecode or chapters, which muxers write afresh.
     pub fn is_rebuilt(&self, stream: &Stream) -> bool {
         let is_chapters = &stream.codec_tag == b"text" && !self.chapters.is_empty();
         let is_timecode = &stream.codec_tag == b"tmcd" && stream.tags.get("timecode").is_some();
-        stream.kind == StreamKind::Data && (is_chapters || is_timecode)
+        (stream.kind == StreamKind::Data && (is_chapters || is_timecode)) || self.posters.contains(&stream.index)
     }
 }

@@ -19,6 +19,8 @@ pub enum Role {
     /// It shows the same scene as the earlier stream `of`, at any size, and is padded in proportion to that: a gain
     /// map, a depth map, a mask, an overview or a further band. Its format never changes.
     Companion { of: usize },
+    /// A movie's track of grey frames that are the alpha of stream `of`.
+    Alpha { of: usize },
 }
 
 /// The colours of an indexed picture.

@@ -73,7 +73,15 @@ impl Container {
 
     /// The container that the options or the output's name ask for.
     pub fn choose(options: &OutputOptions, to: Conditions<'_>, source: &Source) -> Result<Container> {
-        let container = match (&options.format, Container::named(to.extension)) {
+        // FFmpeg has no muxer for these extensions.
+        let alias = match (to.extension, &*source.main_video().stream.codec) {
+            ("pnm", codec @ ("pbm" | "pgm" | "pam")) => codec,
+            ("pnm", _) => "ppm",
+            ("bw", _) => "sgi",
+            ("avifs", _) => "avif",
+            (extension, _) => extension,
+        };
+        let container = match (&options.format, Container::named(alias)) {
             (Some(name), _) => Container::require(name)?,
             (None, Some(container)) => container,
             (None, None) if !to.is_file => Container::require("y4m")?,
@@ -119,6 +127,11 @@ impl Container {
 
     pub fn is_image(&self) -> bool {
         matches!(self.rules.timing, Timing::Still | Timing::Animation)
+    }
+
+    /// Whether it is an animated AVIF.
+    pub fn is_sequence(&self) -> bool {
+        self.name == STILL_AVIF.extensions[0] && !self.is_image()
     }
 
     pub fn is_quicktime(&self) -> bool {

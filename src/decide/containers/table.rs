@@ -291,8 +291,8 @@ pub(super) const CONTAINERS: &[ContainerRules] = &[
 pub const DDS: &str = "dds";
 
 /// The stills and the videos that have no row.
-const OTHER_STILLS: &str = "avif jp2 pam pbm pcx pfm pgm ppm qoi sgi";
-const OTHER_VIDEOS: &str = "3g2 dv h264 h265 hevc m2v mjpeg mjpg";
+const OTHER_STILLS: &str = "avif j2k jp2 pam pbm pcx pfm pgm pnm ppm qoi sgi";
+const OTHER_VIDEOS: &str = "3g2 avifs dv h264 h265 hevc m2v mjpeg mjpg";
 
 /// Whether files with this extension, in lower case, usually hold one picture.
 pub fn is_still_extension(extension: &str) -> bool {

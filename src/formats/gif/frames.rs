@@ -15,6 +15,8 @@ use crate::pixels::palette::{self, CLEAR, ENTRIES, Indexed, OPAQUE, Reduction};
 pub struct Gif {
     encoder: Encoder<Vec<u8>>,
     size: Size,
+    /// What the transparent index shows to a reader that leaves transparency out.
+    pub clear: [u8; 3],
     /// A frame says how it is to be disposed of, which depends on the next one.
     held: Option<HeldFrame>,
     /// The last frame as it was given, once any frame has had its colours reduced.
@@ -46,7 +48,7 @@ impl Gif {
             None | Some(0) => Repeat::Infinite,
             Some(plays) => Repeat::Finite(u16::try_from(plays - 1).unwrap_or(u16::MAX)),
         })?;
-        Ok(Gif { encoder, size, held: None, original: None })
+        Ok(Gif { encoder, size, clear: [0; 3], held: None, original: None })
     }
 
     /// Adds a whole `bgra` frame, and gives the next bytes of the file.
@@ -128,6 +130,10 @@ impl Gif {
 
     fn write(&mut self, patch: &Patch, delay: u16, dispose: DisposalMethod) -> Result<()> {
         let Patch { area, pixels: Indexed { colors, indices, .. } } = patch;
+        let entry = |&color: &u32| match color.to_be_bytes() {
+            _ if color == CLEAR => self.clear,
+            [_, rgb @ ..] => rgb,
+        };
         let frame = gif::Frame {
             delay,
             dispose,
@@ -136,7 +142,7 @@ impl Gif {
             top: area.y as u16,
             width: area.size.width as u16,
             height: area.size.height as u16,
-            palette: Some(colors.iter().flat_map(|color| color.to_be_bytes().into_iter().skip(1)).collect()),
+            palette: Some(colors.iter().flat_map(entry).collect()),
             buffer: indices.into(),
             ..gif::Frame::default()
         };

@@ -24,7 +24,8 @@ struct GifEncoder {
 pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
     let (source, encoding) = (commission.source, &commission.plan.encoding);
     let plays = source.metadata.plays().or((!source.is_still()).then_some(0));
-    let gif = Gif::new(encoding.size, plays)?;
+    let mut gif = Gif::new(encoding.size, plays)?;
+    gif.clear = source.metadata.gif_clear.unwrap_or_default();
     Ok(Box::new(GifEncoder { gif, lookahead: Lookahead::default(), time_base: encoding.time_base }))
 }
 

@@ -5,6 +5,7 @@ mod catalog;
 mod coding;
 mod properties;
 mod read;
+mod sequence;
 mod write;
 
 use anyhow::Result;
@@ -14,25 +15,35 @@ use super::{InputFormat, Probed, still, video};
 use crate::diagnostics::Warnings;
 use crate::io::Input;
 
-/// The major brands of files whose main content is a still. An image sequence has another, and is a movie to FFmpeg.
+/// The major brands of files whose main content is a still, and of those that are an image sequence.
 const STILL_BRANDS: [&[u8]; 13] = [
     b"heic", b"heix", b"heim", b"heis", b"avif", b"mif1", b"mif2", b"mif3", b"miaf", b"avci", b"vvic", b"jpeg", b"j2ki",
 ];
+const SEQUENCE_BRANDS: [&[u8]; 4] = [b"avis", b"msf1", b"hevc", b"hevx"];
 
 pub struct Heif;
 
 impl InputFormat for Heif {
     fn recognizes(&self, head: &[u8], _: &str) -> bool {
-        let Some(first) = boxes::children(head).next().filter(|first| &first.kind == b"ftyp") else { return false };
-        let brands = head[first.body].as_chunks::<4>().0;
-        brands.first().is_some_and(|major| STILL_BRANDS.contains(&&major[..])) && !brands.contains(b"avis")
+        let is_ours = |major: &[u8; 4]| STILL_BRANDS.iter().chain(&SEQUENCE_BRANDS).any(|brand| brand == major);
+        brands(head).first().is_some_and(is_ours)
     }
 
     fn probe(&self, input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
         let (file, bytes) = still::load(input)?;
+        let brands = brands(&bytes);
+        if brands.contains(b"avis") || brands.first().is_some_and(|major| SEQUENCE_BRANDS.contains(&&major[..])) {
+            return sequence::probe(file, bytes, threads, warnings);
+        }
         match boxes::read(bytes)? {
             Some(found) => read::probe(found, file, threads),
             None => video::Ffmpeg.probe(file, threads, warnings),
         }
     }
+}
+
+/// The major brand, its version, and the compatible brands.
+fn brands(head: &[u8]) -> &[[u8; 4]] {
+    let first = boxes::children(head).next().filter(|first| &first.kind == b"ftyp");
+    first.map_or(&[], |first| head[first.body].as_chunks().0)
 }

@@ -79,3 +79,25 @@ fn a_drawing_is_padded_or_named_as_this_ffmpeg_allows() {
         assert_refused(&dir, "in.svg", "SVG");
     }
 }
+
+#[test]
+fn a_gif_keeps_the_colour_under_its_clear_pixels() {
+    let dir = Dir::new();
+    let mut encoder = gif::Encoder::new(Vec::new(), 2, 1, &[10, 20, 30, 200, 100, 50]).unwrap();
+    encoder.write_frame(&gif::Frame::from_indexed_pixels(2, 1, [0, 1], Some(1))).unwrap();
+    dir.write("in.gif", encoder.into_inner().unwrap());
+    dir.gpupad("-i in.gif -w 3 -o out.gif").clean();
+    let file = dir.read("out.gif");
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    let mut decoder = options.read_info(&file[..]).unwrap();
+    assert_eq!(*decoder.read_next_frame().unwrap().unwrap().buffer, [10, 20, 30, 255, 200, 100, 50, 0, 0, 0, 0, 255]);
+}
+
+#[test]
+fn a_pnm_stays_the_kind_of_map_that_it_is() {
+    let dir = Dir::new();
+    dir.write("in.pnm", b"P5\n2 1\n255\n\x10\x20");
+    dir.gpupad("-i in.pnm -w 3 -o out.pnm").clean();
+    assert_eq!(dir.read("out.pnm"), b"P5\n3 1\n255\n\x10\x20\0");
+}

@@ -172,7 +172,7 @@ fn update(item: &mut Item, plan: &PixelPlan, canvas: &Picture, warnings: &mut Wa
         thumbnail: |_| Ok(None),
     };
     let orientation = Some(plan.input.orientation);
-    let old = Metadata { exif: exif_of(item), xmp: xmp_of(item), orientation, ..Metadata::default() };
+    let old = Metadata { format: to.kind, exif: exif_of(item), xmp: xmp_of(item), orientation, ..Metadata::default() };
     let mut new = old.updated(&to, warnings)?;
     match (new.exif.take(), new.xmp.take()) {
         (Some(exif), _) => set_exif(item, &exif),

@@ -42,7 +42,9 @@ fn profile_exif_and_xmp_stay_and_only_the_properties_turn_the_picture() {
             dir.gpupad(&format!("-i in.{format} --margin 16 -c red -o {output}")).clean();
             let tags = dir.tags(&output);
             assert_eq!((&tags["IFD0:Artist"], &tags["XMP-dc:Source"]), (&"Ann".into(), &"a camera".into()));
-            assert_eq!((&tags["IFD0:Orientation"], &tags["XMP-tiff:Orientation"]), (&1.into(), &1.into()));
+            // A JPEG's viewers would go by the tags.
+            let turn = if output.ends_with("jpg") { 1 } else { 6 };
+            assert_eq!((&tags["IFD0:Orientation"], &tags["XMP-tiff:Orientation"]), (&turn.into(), &turn.into()));
             assert_eq!(tags["ExifIFD:ExifImageWidth"], 160);
             assert!(find(&dir.read(&output), &profile).is_some());
         }

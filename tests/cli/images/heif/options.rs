@@ -2,7 +2,7 @@
 
 use super::craft::body;
 use super::{FORMATS, SIZE, assert_shows, encode, scene, shown};
-use crate::support::{Dir, Run, find};
+use crate::support::{Dir, Frame, Run, find, warning_codes};
 
 #[test]
 fn quality_orders_the_sizes_and_the_default_looks_unchanged() {
@@ -61,4 +61,36 @@ fn an_image_sequence_stays_a_movie() {
     dir.gpupad("-i in.avif --margin 4 -o out.avif").ok();
     assert!(find(body(&dir.read("out.avif"), "ftyp").unwrap(), b"avis").is_some());
     assert!(dir.tool("avifdec", "--info out.avif").text().contains("3 frames"));
+}
+
+#[test]
+fn a_sequences_alpha_follows_its_colours_or_is_named() {
+    let dir = Dir::new();
+    let picture = scene(&dir, "in.png", SIZE, 4);
+    dir.tool("avifenc", "-s 10 -y 420 in.png in.png in.png in.avif");
+    let alpha = |frame: &Frame| Frame::from_fn(frame.size(), |x, y| [frame.at(x, y)[3]]);
+    for (color, opacity) in [("black", 255), ("red@0.4", 102)] {
+        // The colours can only lie on even columns.
+        let run = dir.gpupad(&format!("-i in.avif -w iw+16 -x 5 -c {color} --json --overwrite -o out.avif")).ok();
+        assert_eq!(warning_codes(&run.json()), ["offset-rounded"]);
+        assert!(dir.tool("avifdec", "--info out.avif").text().contains("3 frames"));
+        let shown = alpha(&shown(&dir, "out.avif", "rgba"));
+        shown.assert_holds(&alpha(&picture), (4, 0));
+        assert_eq!(shown.at(0, 0), [opacity]);
+    }
+    dir.gpupad("-i in.avif --margin 4 -o out.apng").warns(&["track of alpha"]);
+    assert_eq!(dir.frames("out.apng", "rgb24").len(), 3);
+}
+
+#[test]
+fn a_sequences_metadata_and_loop_count_are_kept_or_named() {
+    let dir = Dir::new();
+    scene(&dir, "in.png", SIZE, 3);
+    dir.write("in.xmp", "<x:xmpmeta xmlns:x='adobe:ns:meta/'>Harbour</x:xmpmeta>");
+    dir.tool("avifenc", "-s 10 --xmp in.xmp in.png in.png in.avif");
+    dir.gpupad("-i in.avif --margin 4 -o out.avif").warns(&["XMP"]);
+    dir.gpupad("-i in.avif --margin 4 -o out.apng").ok();
+    assert!(find(&dir.read("out.apng"), b"Harbour").is_some());
+    dir.clip("twice.apng", SIZE, 2, "-pix_fmt rgb24 -plays 2");
+    dir.gpupad("-i twice.apng --margin 4 -o twice.avif").warns(&["loop count"]);
 }

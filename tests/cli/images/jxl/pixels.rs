@@ -21,9 +21,9 @@ fn lossless_stays_lossless_on_every_back_end() {
     picture(&dir, "back.jxl").assert_holds(&pattern(4, 255), (4, 4));
 }
 
-/// Makes a lossless `in.jxl` of the pattern. cjxl 0.7 misreads a PAM of under 8 bits, so it gets that as 8.
+/// Makes a lossless `in.jxl` of the pattern. cjxl 0.7 reads a PAM rightly only if it has 8 or 16 bits.
 fn make_deep(dir: &Dir, channels: usize, bits: u32) {
-    let (peak, given) = ((1 << bits) - 1, (1 << bits.max(8)) - 1);
+    let (peak, given) = ((1 << bits) - 1, (1 << bits.next_multiple_of(8)) - 1);
     let source = pattern(channels, peak);
     let scale = |&code: &u16| ((usize::from(code) * given + peak / 2) / peak) as u16;
     let scaled = Frame::from_fn(SIZE, |x, y| source.at(x, y).iter().map(scale).collect::<Vec<_>>());
@@ -36,11 +36,14 @@ fn every_depth_is_kept_with_and_without_colour_and_alpha() {
     for (bits, channels) in [(1, 1), (3, 3), (4, 2), (8, 1), (10, 3), (12, 4), (16, 2), (16, 4)] {
         let peak = (1 << bits) - 1;
         make_deep(&dir, channels, bits);
+        frame(&open(&dir, "in.jxl"), 0, peak).assert_holds(&pattern(channels, peak), (0, 0));
         dir.gpupad("-i in.jxl --margin 4 -c white --overwrite -o out.jxl").clean();
         let image = open(&dir, "out.jxl");
-        let header = &image.image_header().metadata;
-        let mut depths = header.ec_info.iter().map(|extra| extra.bit_depth).chain([header.bit_depth]);
-        assert!(depths.all(|depth| depth.bits_per_sample() == bits), "{bits} bits");
+        let depths = |image: &jxl_oxide::JxlImage| {
+            let header = &image.image_header().metadata;
+            (header.bit_depth.bits_per_sample(), header.ec_info.first().map(|alpha| alpha.bit_depth))
+        };
+        assert_eq!(depths(&image), (bits, depths(&open(&dir, "in.jxl")).1));
         let output = frame(&image, 0, peak);
         output.assert_holds(&pattern(channels, peak), (4, 4));
         assert_eq!(output.at(0, 0), vec![peak as u16; channels]);
