@@ -315,6 +315,23 @@ fn no_mutation_of_another_container_hides_a_loss() {
 }
 
 #[test]
+fn a_jpeg_with_changed_bytes_is_damaged_wherever_ffmpeg_finds_it_so() {
+    let (dir, mut rng) = (Dir::new(), Rng::with_seed(5));
+    let whole = make(&dir, "whole.jpg", "96x64", &format!("{STILL} -q 2"));
+    for number in 0..40 {
+        let mut bytes = whole.clone();
+        (0..3).for_each(|_| bytes[rng.usize(whole.len() / 2..whole.len() - 20)] ^= rng.u8(1..));
+        dir.write(&format!("changed/{number}.jpg"), bytes);
+    }
+    let reports = dir.gpupad(&format!("-i changed {PAD} --format null")).json_lines();
+    let passed: Vec<_> = reports.iter().filter(|report| report["status"] == "ok").collect();
+    assert!(passed.len() < 20);
+    for name in passed.into_iter().map(|report| report["input"].as_str().unwrap()) {
+        assert_eq!(ffmpeg_reads(&dir, name), (1, false), "{name}");
+    }
+}
+
+#[test]
 fn no_mutation_of_an_image_hides_a_loss() {
     assert_no_silent_loss(
         3,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::linear::Cells;
 use super::parts::Contents;
-use super::scan::has_broken_scan;
+use super::scan::{has_broken_scan, has_senseless_code};
 use crate::decide::images::jpeg::CMYK;
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::{self, Packet, Picture, Stream, StreamKind};
@@ -61,25 +61,30 @@ impl PictureDecoder for Decoder {
         let ((format, tags), size) = (format(&header), header.size.in_blocks(Size::new(factor, factor)));
         let layout = Layout::of(format).context("a JPEG's format has a layout")?;
         let mut canvas = Pool::new(&layout.extents(size), 1).take()?;
-        let complaints = if factor == 1 && chroma(&header) == Some(layout.grid()) {
-            decompressor.read_planes(&mut canvas)?
-        } else {
-            let mut sums = vec![vec![0; size.width]; layout.components.len()];
-            let mask = if header.color.components() == 4 { 0xff } else { 0 };
-            let mut put = |y, row: &[u8]| scatter(row, mask, (y, size), &layout, &mut sums, &mut canvas);
-            if in_linear_light {
-                let mut cells = Cells::new(factor, header.size, layout.model, tags.resolve(&layout, size));
-                decompressor
-                    .read_rows(1, true, |y, row| cells.add(y, row).iter().for_each(|row| put(y / factor, row)))?
+        let mut is_senseless = false;
+        let complaints = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| is_senseless = has_senseless_code(file));
+            if factor == 1 && chroma(&header) == Some(layout.grid()) {
+                decompressor.read_planes(&mut canvas)
             } else {
-                decompressor.read_rows(factor, false, put)?
+                let mut sums = vec![vec![0; size.width]; layout.components.len()];
+                let mask = if header.color.components() == 4 { 0xff } else { 0 };
+                let mut put = |y, row: &[u8]| scatter(row, mask, (y, size), &layout, &mut sums, &mut canvas);
+                if in_linear_light {
+                    let mut cells = Cells::new(factor, header.size, layout.model, tags.resolve(&layout, size));
+                    decompressor
+                        .read_rows(1, true, |y, row| cells.add(y, row).iter().for_each(|row| put(y / factor, row)))
+                } else {
+                    decompressor.read_rows(factor, false, put)
+                }
             }
-        };
+        })?;
         if let Some(cause) = complaints.damage {
             note_damage(&cause, warnings);
         } else if has_broken_scan(file) {
             note_damage("a stretch of a JPEG scan is wiped", warnings);
-        } else if complaints.has_surplus && has_bad_codes(file, header.size)? {
+        } else if is_senseless || (header.is_progressive && complaints.has_surplus && has_bad_codes(file, header.size)?)
+        {
             note_damage("a JPEG scan holds codes that make no sense", warnings);
         }
         Ok(Picture { frame: Frame::new(canvas), format, size, tags, palette: None })

@@ -48,6 +48,8 @@ fn profile_exif_and_xmp_stay_and_only_the_properties_turn_the_picture() {
             assert_eq!(tags["ExifIFD:ExifImageWidth"], 160);
             assert!(find(&dir.read(&output), &profile).is_some());
         }
+        // The tag would go into the PNG, and turn that.
+        dir.tool("exiftool", &format!("-Orientation= {format}.{format}"));
         let canvas = shown(&dir, &format!("{format}.{format}"), "rgb24");
         assert_shows(&canvas, &picture, (16, 16));
         assert_near(canvas.at(2, 2), &[234, 51, 35]);

@@ -76,7 +76,7 @@ fn floats_keep_every_bit_outside_0_to_1() {
     let values = write(8);
     match dir.gpupad("-i in.pfm -w 12 --lossless -o few.jxl") {
         run if run.code == Some(0) => assert_exact("few.jxl", &values),
-        run => drop(run.fails(1, &["floats exactly"])),
+        run => drop(run.fails(1, &["libjxl"])),
     }
 }
 

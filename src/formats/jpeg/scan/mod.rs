@@ -1,15 +1,27 @@
-//! Finds a zeroed stretch in a JPEG's scan, as a bad sector or a broken download leaves.
+//! Finds damage in a JPEG's scan that decoders pass over, by following its Huffman codes.
 //!
-//! Zeros are valid Huffman codes, so a decoder turns them into senseless blocks, and too many or too few.
-//! Following the codes shows that. It is done only for a file with a long run of zeros, as it takes time.
+//! A bad sector or a broken download leaves zeros. They are valid codes, so a decoder turns them into senseless blocks,
+//! and too many or too few. Other changes often give a code that makes no sense, which libjpeg-turbo takes for a zero.
+
+mod sequential;
+
+use std::collections::BTreeMap;
+
+use sequential::Lookup;
 
 /// What encoders leave after their last block, or short of it, in bytes.
 const TOLERANCE: usize = 8;
 
-/// Whether a scan of `file` is not as long as its blocks. A kind of JPEG that this cannot follow passes.
+/// Whether a scan of `file` has a long run of zeros, and is not as long as its blocks.
+/// A kind of JPEG that this cannot follow passes.
 pub fn has_broken_scan(file: &[u8]) -> bool {
     let has_zeros = |(.., coded): Segment<'_>| coded.as_chunks().0.contains(&[0; 16]);
     segments(file).any(has_zeros) && CodedPicture::default().fits(file) == Some(false)
+}
+
+/// Whether a sequential scan of `file` has a code that makes no sense.
+pub fn has_senseless_code(file: &[u8]) -> bool {
+    CodedPicture { checks_only_codes: true, ..CodedPicture::default() }.fits(file) == Some(false)
 }
 
 /// A marker, its contents, and the coded data that follows it.
@@ -31,6 +43,7 @@ fn segments(file: &[u8]) -> impl Iterator<Item = Segment<'_>> {
 
 #[derive(Default)]
 struct CodedPicture<'a> {
+    checks_only_codes: bool,
     is_progressive: bool,
     width: usize,
     height: usize,
@@ -69,6 +82,7 @@ impl<'a> CodedPicture<'a> {
                     }
                 }
                 0xdd => self.restart_interval = number(contents, 0)?,
+                0xda if self.checks_only_codes && self.is_progressive => return None,
                 0xda if !self.scan_fits(contents, coded)? => return Some(false),
                 _ => {}
             }
@@ -104,8 +118,26 @@ impl<'a> CodedPicture<'a> {
         }
         let interval = if self.restart_interval == 0 { units } else { self.restart_interval };
         let mut intervals = unstuffed(coded).into_iter();
+        let mut known = BTreeMap::new();
+        for &table in blocks.iter().filter(|_| self.checks_only_codes).flat_map(|(_, tables)| tables) {
+            known.entry(table).or_insert_with(|| Lookup::new(table));
+        }
+        let lookups: Vec<_> =
+            blocks.iter().filter_map(|(_, [dc, ac])| Some([known.get(dc)?, known.get(ac)?])).collect();
         for start in (0..units).step_by(interval.max(1)) {
             let mut bits = Bits { bytes: intervals.next().unwrap_or_default(), at: 0, empty_blocks: 0 };
+            if self.checks_only_codes {
+                for &lookups in std::iter::repeat_n(&lookups, interval.min(units - start)).flatten() {
+                    let is_senseless = bits.sequential_block(lookups).is_none();
+                    // The decoder tells of data that runs out.
+                    if bits.at / 8 >= bits.bytes.len() {
+                        break;
+                    } else if is_senseless {
+                        return Some(false);
+                    }
+                }
+                continue;
+            }
             for unit in start..units.min(start + interval) {
                 for &(index, tables) in &blocks {
                     let mut unused = 0;
@@ -130,7 +162,10 @@ fn is_long_run_of_zeros(bytes: &[u8]) -> bool {
 
 /// The bytes of each restart interval.
 fn unstuffed(coded: &[u8]) -> Vec<Vec<u8>> {
-    let mut pieces = coded.split(|&byte| byte == 0xff);
+    let mut start = 0;
+    let mut pieces = memchr::memchr_iter(0xff, coded)
+        .chain([coded.len()])
+        .map(|end| &coded[std::mem::replace(&mut start, end + 1)..end]);
     let mut intervals = Vec::new();
     let mut bytes = pieces.next().unwrap_or_default().to_vec();
     for (&code, rest) in pieces.filter_map(<[u8]>::split_first) {
@@ -255,6 +290,7 @@ mod tests {
         for round in 0..20 {
             let mut file = photo(&mut rng, round % 2 == 0);
             assert_eq!(CodedPicture::default().fits(&file), Some(true), "round {round}");
+            assert!(!has_senseless_code(&file), "round {round}");
             let (.., longest) = segments(&file).max_by_key(|(.., coded)| coded.len()).unwrap();
             let at = longest.as_ptr().addr() - file.as_ptr().addr() + rng.usize(..longest.len() / 2);
             file[at..at + 512].fill(0);
@@ -270,6 +306,7 @@ mod tests {
             .map(|round| {
                 let mut file = whole[round % 2].clone();
                 (0..3).for_each(|_| file[rng.usize(..500)] = rng.u8(..));
+                has_senseless_code(&file);
                 CodedPicture::default().fits(&file)
             })
             .collect();
