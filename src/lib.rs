@@ -29,6 +29,7 @@ mod imaging;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
+mod inventory;
 mod io;
 mod job;
 mod metadata;

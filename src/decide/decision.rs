@@ -7,7 +7,7 @@ use super::pixels::PixelPlan;
 use super::texture::TexturePlan;
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::EncoderInfo;
-use crate::pad::units::{Orientation, Rect, Size};
+use crate::pad::units::{Rect, Size};
 use crate::source::Source;
 
 /// What happens to one stream.
@@ -23,7 +23,7 @@ pub enum Action {
     ConvertText(EncoderInfo),
     /// Cover art becomes a file in the container's header.
     Attach,
-    /// The muxer writes it afresh, from the tags or the chapters.
+    /// It is written afresh from the tags or the chapters, or comes along with the container's own items.
     Rebuild,
     /// It is left out, and a warning names it.
     Drop,
@@ -116,8 +116,7 @@ impl Decision {
 
     /// Whether any picture has a new frame around it, or is turned.
     pub fn moves_pictures(&self) -> bool {
-        self.pixel_plans()
-            .any(|plan| plan.geometry.canvas != plan.input.size || plan.input.orientation != Orientation::UPRIGHT)
+        self.pixel_plans().any(PixelPlan::moves_picture)
     }
 }
 

@@ -67,6 +67,12 @@ pub fn list(
     if encoder.has_option("a53cc") {
         list.set("a53cc", 1);
     }
+    if encoder.has_option("udu_sei") {
+        list.set("udu_sei", 1);
+    }
+    if let Some(timecode) = origin.video.gop_timecode.filter(|_| encoder.has_option("gop_timecode")) {
+        list.set("gop_timecode", timecode.at(encoding.rate));
+    }
     list.set_all(recipe.options);
     quality(&mut list, storage, options, encoder, warnings)?;
     if let Some(variant) = encoding.codec.variant {

@@ -169,6 +169,10 @@ impl Encoding {
         }
     }
 
+    pub fn has_gop_timecode(&self) -> bool {
+        matches!(&self.coder, Coder::Ffmpeg { info, .. } if info.has_option("gop_timecode"))
+    }
+
     pub fn is_raw(&self) -> bool {
         self.name == RAW
     }

@@ -7,6 +7,7 @@ mod decision;
 mod encoder_options;
 mod encoding;
 pub mod images;
+pub mod items;
 mod options;
 mod origin;
 mod parts;
@@ -69,6 +70,9 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
         let text = "gpupad has no reader for this format's metadata, so any that the file has is left out";
         decision.warnings.add(WarningCode::MetadataUnread, text);
     }
+    if !container.is_null() {
+        items::warn_of_layers(source, &mut decision);
+    }
     if let Some(plan) = decision.pixel_plan(decision.main) {
         decision.summary = Summary {
             canvas: (plan.geometry.canvas, plan.encoding.stored.name()),
@@ -82,6 +86,7 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
         OutputPlan::Nothing
     } else if !container.is_image() {
         preflight::warn(source, &container, &mut decision);
+        items::warn(source, &container, &mut decision);
         OutputPlan::Movie(container)
     } else if decision.pixel_plan(decision.main).is_some() {
         OutputPlan::Image(container)

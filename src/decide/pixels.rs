@@ -43,6 +43,11 @@ pub struct PixelPlan {
 }
 
 impl PixelPlan {
+    /// Whether the picture has a new frame around it, or is turned.
+    pub fn moves_picture(&self) -> bool {
+        self.geometry.canvas != self.input.size || self.input.orientation != Orientation::UPRIGHT
+    }
+
     /// The size of the largest frame on the way.
     pub fn frame_bytes(&self) -> usize {
         Layout::of(self.work).map_or(0, |layout| layout.bytes(self.geometry.canvas.max(self.input.size)))

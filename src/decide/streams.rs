@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 
 use super::containers::{Container, Covers};
-use super::{Action, Decision};
+use super::{Action, Decision, items};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{AudioConverter, EncoderInfo, Stream, StreamKind, SubtitleConverter};
 use crate::source::Source;
@@ -22,6 +22,8 @@ pub fn decide(source: &Source, container: &Container, decision: &mut Decision) {
             Action::Copy
         } else if source.is_rebuilt(stream) {
             Action::Rebuild
+        } else if let Some(action) = items::action(source, stream, container) {
+            action
         } else if container.rules.single && source.streams.iter().any(is_rival) {
             dropped(stream, container, "holds one stream of each kind", &mut decision.warnings)
         } else {

@@ -70,6 +70,7 @@ codes! {
         CaptionsLost = "captions-lost",
         ActiveFormatDropped = "active-format-dropped",
         TagsLost = "tags-lost",
+        ItemsLost = "items-lost",
         PictureTagsLost = "picture-tags-lost",
         MetadataLost = "metadata-lost",
         MetadataUnread = "metadata-unread",

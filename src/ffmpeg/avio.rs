@@ -86,18 +86,6 @@ impl Avio {
         let code = unsafe { (*self.0).error };
         (-4096..0).contains(&code).then(|| io::Error::from_raw_os_error(-code))
     }
-
-    /// Lets the muxer of `context` read back what it has written, which is how MP4's index moves to the front.
-    ///
-    /// # Safety
-    /// `context` is live, and its `pb` is from [`Avio::writing`] whenever it is used.
-    pub unsafe fn allow_reading_back(context: *mut ffi::AVFormatContext) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            (*context).io_open = Some(open_again);
-            (*context).io_close2 = Some(close_again);
-        }
-    }
 }
 
 impl Read for Avio {
@@ -166,34 +154,4 @@ unsafe extern "C" fn seek(opaque: *mut c_void, offset: i64, whence: c_int) -> i6
         (End::Output(output), None) => output.length(),
     };
     outcome.map_or_else(|error| code(&error).into(), |position| position as i64)
-}
-
-unsafe extern "C" fn open_again(
-    context: *mut ffi::AVFormatContext,
-    opened: *mut *mut ffi::AVIOContext,
-    _name: *const std::ffi::c_char,
-    flags: c_int,
-    _options: *mut *mut ffi::AVDictionary,
-) -> c_int {
-    // SAFETY: the promise made to `allow_reading_back`. None of that context's callbacks is running.
-    let End::Output(output) = (unsafe { &*(*(*context).pb).opaque.cast() }) else { return -libc::EBADF };
-    if flags & ffi::AVIO_FLAG_WRITE != 0 {
-        return -libc::EPERM;
-    }
-    match output.read_back().map(Avio::reading) {
-        Ok(Ok(avio)) => {
-            // SAFETY: FFmpeg passes a place for the context, and gives that to `close_again` when it is done.
-            unsafe { *opened = std::mem::ManuallyDrop::new(avio).0 };
-            0
-        }
-        Ok(Err(_)) => -libc::ENOMEM,
-        Err(error) => code(&error),
-    }
-}
-
-unsafe extern "C" fn close_again(_: *mut ffi::AVFormatContext, opened: *mut ffi::AVIOContext) -> c_int {
-    if opened.is_null() {
-        return 0;
-    }
-    Avio(opened).error().map_or(0, |error| code(&error))
 }

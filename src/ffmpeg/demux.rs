@@ -10,7 +10,7 @@ use ffmpeg_next::{Packet, ffi};
 use super::avio::Avio;
 use super::log::{FaultLog, Faults};
 use super::stream::{self, known};
-use super::{Chapter, Stream, Tags, allocated, array, check, describe, int, out_of_memory, ran_out_of_memory};
+use super::{Chapter, Program, Stream, Tags, allocated, array, check, describe, int, out_of_memory, ran_out_of_memory};
 use crate::io::{Input, Side};
 use crate::pad::avutil::string;
 
@@ -122,15 +122,18 @@ impl Demuxer {
         unsafe { Tags::read((*self.context).metadata) }
     }
 
-    /// The tags of a broadcast's first programme, such as the name of its service.
-    pub fn program_tags(&self) -> Tags {
-        // SAFETY: an open input owns this many programmes.
-        unsafe {
-            array((*self.context).programs, (*self.context).nb_programs)
-                .first()
-                .map(|&raw| Tags::read((*raw).metadata))
-                .unwrap_or_default()
-        }
+    /// The programmes that have any stream.
+    pub fn programs(&self) -> Vec<Program> {
+        // SAFETY: an open input owns this many programmes, and each its list of streams.
+        let all = unsafe {
+            array((*self.context).programs, (*self.context).nb_programs).iter().map(|&raw| Program {
+                number: (*raw).id,
+                table_id: (*raw).pmt_pid,
+                streams: array((*raw).stream_index, (*raw).nb_stream_indexes).iter().map(|&it| it as usize).collect(),
+                tags: Tags::read((*raw).metadata),
+            })
+        };
+        all.filter(|program| !program.streams.is_empty()).collect()
     }
 
     pub fn chapters(&self) -> Vec<Chapter> {

@@ -199,6 +199,22 @@ impl AvFrame {
 
     pub fn set_side_data(&mut self, kind: SideKind, bytes: &[u8]) -> Result<()> {
         self.remove_side_data(kind);
+        self.add_side_data(kind, bytes)
+    }
+
+    /// Takes out the entries of `kind` that are `unwanted`, and says whether any is left.
+    pub fn sift_side_data(&mut self, kind: SideKind, unwanted: fn(&[u8]) -> bool) -> Result<bool> {
+        // SAFETY: a live frame has this many entries, each with its bytes.
+        let kept: Vec<_> = unsafe {
+            let entries = array((*self.raw()).side_data, (*self.raw()).nb_side_data).iter();
+            let entries = entries.filter(|&&entry| int(&raw const (*entry).type_) == kind.frame);
+            entries.map(|&entry| array((*entry).data, (*entry).size).to_vec()).filter(|it| !unwanted(it)).collect()
+        };
+        self.remove_side_data(kind);
+        kept.iter().try_for_each(|bytes| self.add_side_data(kind, bytes)).map(|()| !kept.is_empty())
+    }
+
+    fn add_side_data(&mut self, kind: SideKind, bytes: &[u8]) -> Result<()> {
         // SAFETY: the new entry has room for the bytes.
         unsafe {
             let entry = allocated(av_frame_new_side_data(self.raw_mut(), kind.frame, bytes.len()))?;

@@ -35,7 +35,7 @@ pub use log::{Faults, forward_log};
 use log::{ran_out_of_memory, take_complaints};
 pub use mux::{Muxer, MuxerInfo, StreamCodec};
 pub use scale::Scaler;
-pub use stream::{Chapter, Stream, StreamKind};
+pub use stream::{Chapter, Program, Stream, StreamKind};
 pub use subtitle::SubtitleConverter;
 pub use tags::Tags;
 

@@ -11,8 +11,8 @@ use ffmpeg_next::{Packet, Rational, Rescale, ffi};
 use super::avio::Avio;
 use super::side_data::SideData;
 use super::{
-    Chapter, CodecInfo, Encoder, Stream, StreamKind, Tags, allocated, array, check, int, rational, set_int, set_option,
-    take_complaints,
+    Chapter, CodecInfo, Encoder, Program, Stream, StreamKind, Tags, allocated, array, check, int, rational, set_int,
+    set_option, take_complaints,
 };
 use crate::io::Output;
 use crate::pad::avutil::{PixFmt, string};
@@ -274,6 +274,25 @@ impl Muxer {
         unsafe { tags.write(&raw mut (*self.context).metadata) }
     }
 
+    /// Adds a programme, whose streams have their indices in the output.
+    pub fn add_program(&mut self, program: &Program) -> Result<()> {
+        // SAFETY: the new programme belongs to the context, which checks each index.
+        unsafe {
+            let raw = allocated(ffi::av_new_program(self.context, program.number))?;
+            for &index in &program.streams {
+                ffi::av_program_add_stream_index(self.context, program.number, index as _);
+            }
+            program.tags.write(&raw mut (*raw).metadata)
+        }
+    }
+
+    /// Passes a stream of data off as GoPro's, the one kind that the MP4 muxer writes.
+    pub fn disguise(&mut self, index: usize) {
+        // SAFETY: a live stream.
+        unsafe { (*(*self.stream(index)).codecpar).codec_id = ffi::AVCodecID::AV_CODEC_ID_BIN_DATA };
+        self.set_codec_tag(index, *b"gpmd");
+    }
+
     pub fn add_chapter(&mut self, chapter: &Chapter) -> Result<()> {
         // SAFETY: the chapter is allocated as FFmpeg would, and the context frees it.
         unsafe {
@@ -293,7 +312,6 @@ impl Muxer {
         // SAFETY: a live context, and an I/O context that outlives it.
         unsafe {
             (*self.context).pb = io.raw();
-            Avio::allow_reading_back(self.context);
             check(ffi::avformat_write_header(self.context, null_mut())).map(drop)
         }
     }

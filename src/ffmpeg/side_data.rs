@@ -4,7 +4,7 @@
 
 use std::ffi::c_int;
 
-use crate::pad::units::{Rect, Size};
+use crate::pad::units::{Ratio, Rect, Size};
 
 /// A kind of side data: its number on a stream or packet, and on a frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,6 +35,10 @@ pub const AMBIENT: SideKind = kind(35, 26, "the ambient viewing environment");
 pub const CROP: SideKind = kind(36, NONE, "the container's crop");
 pub const EXIF: SideKind = kind(40, 31, "EXIF");
 pub const PAN_SCAN: SideKind = kind(NONE, 0, "the pan and scan area");
+pub const GOP_TIMECODE: SideKind = kind(NONE, 12, "the GOP timecode");
+pub const TIMECODE: SideKind = kind(NONE, 18, "the timecode in the video's SEI");
+pub const USER_DATA: SideKind =
+    kind(NONE, 20, "the user data in the video's SEI, such as a camera's date and exposure");
 pub const DOLBY_RPU: SideKind = kind(NONE, 23, "Dolby Vision");
 pub const DOLBY: SideKind = kind(NONE, 24, "Dolby Vision");
 pub const HDR_VIVID: SideKind = kind(NONE, 25, "HDR Vivid");
@@ -77,6 +81,48 @@ pub fn crop(bytes: &[u8], size: Size) -> Option<Rect> {
     let [top, bottom, left, right] = bytes.as_chunks().0.first_chunk()?.map(|word| u32::from_le_bytes(word) as usize);
     let rest = |side: usize, cut: usize| side.checked_sub(cut).filter(|rest| *rest > 0);
     Some(Rect { x: left, y: top, size: Size::new(rest(size.width, left + right)?, rest(size.height, top + bottom)?) })
+}
+
+/// The side data for a container's `crop` of a frame of `size`.
+pub fn crop_bytes(Rect { x, y, size: rest }: Rect, size: Size) -> Vec<u8> {
+    [y, size.height - y - rest.height, x, size.width - x - rest.width].map(|cut| (cut as u32).to_le_bytes()).concat()
+}
+
+/// Whether user data is an encoder's note of itself: x264's, x265's, Apple's or FFmpeg's.
+pub fn is_signature(user_data: &[u8]) -> bool {
+    let uuids: [&[u8]; 4] = [b"\xdc\x45\xe9\xbd", b"\x2c\xa2\xde\x09", b"\x47\x56\x4a\xdc", b"\x59\x94\x8b\x28"];
+    uuids.iter().any(|start| user_data.starts_with(start))
+}
+
+/// The 25 bits of time in the header of an MPEG-1 or MPEG-2 GOP.
+#[derive(Clone, Copy)]
+pub struct GopTimecode(u32);
+
+impl GopTimecode {
+    const DROPS_FRAMES: u32 = 1 << 24;
+    const MARKER: u32 = 1 << 12;
+
+    pub fn new(bytes: &[u8]) -> Option<GopTimecode> {
+        Some(GopTimecode(i64::from_ne_bytes(*bytes.first_chunk()?) as u32))
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.0 & !(Self::DROPS_FRAMES | Self::MARKER) == 0
+    }
+
+    /// The same for video at `rate`. Only NTSC's rates drop frame numbers.
+    pub fn at(self, rate: Ratio) -> GopTimecode {
+        let may_drop = rate.den == 1001 && matches!(rate.num, 30_000 | 60_000);
+        GopTimecode(if may_drop { self.0 } else { self.0 & !Self::DROPS_FRAMES })
+    }
+}
+
+impl std::fmt::Display for GopTimecode {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let [hours, minutes, seconds, frames] = [self.0 >> 19 & 31, self.0 >> 13 & 63, self.0 >> 6 & 63, self.0 & 63];
+        let mark = if self.0 & Self::DROPS_FRAMES == 0 { ':' } else { ';' };
+        write!(f, "{hours:02}:{minutes:02}:{seconds:02}{mark}{frames:02}")
+    }
 }
 
 /// `AVMasteringDisplayMetadata`: x and y of red, green, blue and white, then the least and most nits.

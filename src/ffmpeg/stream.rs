@@ -146,6 +146,11 @@ impl Stream {
         Ok(Stream { extradata: bytes.to_vec(), parameters: Arc::new(parameters), ..self })
     }
 
+    /// Whether it runs along with the others, and is not a file in the header.
+    pub fn is_track(&self) -> bool {
+        !matches!(self.kind, StreamKind::Cover | StreamKind::Attachment)
+    }
+
     /// Whether it holds subtitles as text, and not as bitmaps.
     pub fn is_text(&self) -> bool {
         CodecInfo::find(&self.codec).is_some_and(CodecInfo::is_text)
@@ -168,6 +173,17 @@ impl Stream {
         };
         format!("{kind} stream {} ({})", self.index, name.escape_debug())
     }
+}
+
+/// A broadcast's service.
+#[derive(Clone)]
+pub struct Program {
+    pub number: i32,
+    /// The PID of its map table.
+    pub table_id: i32,
+    /// The indices of its streams.
+    pub streams: Vec<usize>,
+    pub tags: Tags,
 }
 
 /// A chapter mark.

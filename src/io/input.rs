@@ -78,11 +78,16 @@ impl Input {
         if self.length.is_some() {
             return self.read_at(0, count).reading();
         }
-        let mut head = Vec::new();
-        self.take(count as u64).read_to_end(&mut head).reading()?;
-        self.peeked = head.iter().chain(&self.peeked).copied().collect();
-        self.position -= head.len() as u64;
-        Ok(head)
+        self.peek_at(0, count)
+    }
+
+    /// Up to `count` bytes of a pipe, from `offset` bytes ahead. They are still there to be read.
+    pub fn peek_at(&mut self, offset: usize, count: usize) -> Result<Vec<u8>> {
+        let mut peeked = std::mem::take(&mut self.peeked);
+        let missing = (offset + count).saturating_sub(peeked.len());
+        let read = io::copy(&mut self.take(missing as u64), &mut peeked).reading()?;
+        (self.position, self.peeked) = (self.position - read, peeked);
+        Ok(self.peeked.iter().skip(offset).take(count).copied().collect())
     }
 
     /// Up to `count` bytes of a file, from `offset` on.

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
@@ -36,7 +37,7 @@ impl Destination<'_> {
             Destination::Stdout => os::stdout().writing()?,
             Destination::Scratch { .. } => scratch()?,
         };
-        let mut output = Output { file, is_file: self.is_file() };
+        let mut output = Output { file, is_file: self.is_file(), start: None };
         if output.is_file {
             output.clear().writing()?;
         }
@@ -48,9 +49,37 @@ impl Destination<'_> {
 pub struct Output {
     file: File,
     is_file: bool,
+    /// The first bytes, while they are held back.
+    start: Option<(Vec<u8>, Box<Mender>)>,
 }
 
+/// Gives what takes the place of an output's first bytes, once there are enough of them.
+type Mender = dyn Fn(&[u8]) -> Option<Vec<u8>> + Send;
+
 impl Output {
+    pub fn mending_start(self, mender: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + 'static) -> Output {
+        Output { start: Some((Vec::new(), Box::new(mender))), ..self }
+    }
+
+    pub fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.seek(SeekFrom::Start(offset))?;
+        self.write_all(bytes)
+    }
+
+    /// Moves a part of a file `distance` bytes towards its end.
+    pub fn move_on(&mut self, part: Range<u64>, distance: u64) -> io::Result<()> {
+        const PIECE: u64 = 1 << 20;
+        let written = self.read_back()?;
+        (0..(part.end - part.start).div_ceil(PIECE)).rev().try_for_each(|number| {
+            let at = part.start + number * PIECE;
+            self.write_at(at + distance, &written.read_at(at, PIECE.min(part.end - at) as usize)?)
+        })
+    }
+
+    pub fn cut_at(&mut self, length: u64) -> io::Result<()> {
+        self.file.set_len(length)
+    }
+
     pub fn is_file(&self) -> bool {
         self.is_file
     }
@@ -61,7 +90,7 @@ impl Output {
 
     /// A second handle, at the same position as this one from now on.
     pub fn try_clone(&self) -> io::Result<Output> {
-        Ok(Output { file: self.file.try_clone()?, is_file: self.is_file })
+        Ok(Output { file: self.file.try_clone()?, is_file: self.is_file, start: None })
     }
 
     /// What has been written so far to a file or to a [`Destination::Scratch`].
@@ -84,7 +113,13 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        patiently(|| self.file.write(bytes))
+        let Some((start, mender)) = &mut self.start else { return patiently(|| self.file.write(bytes)) };
+        start.extend_from_slice(bytes);
+        if let Some(mended) = mender(start) {
+            self.start = None;
+            self.write_all(&mended)?;
+        }
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

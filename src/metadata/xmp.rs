@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Recipient;
 use crate::diagnostics::{WarningCode, Warnings};
-use crate::pad::units::Orientation;
+use crate::pad::units::{Orientation, Size};
 
 /// Properties that are laid over the whole picture, whatever its size.
 const OVERLAYS: [(&str, &str); 3] =
@@ -28,6 +28,28 @@ pub fn update(packet: Vec<u8>, to: &Recipient<'_>, is_upright: bool, warnings: &
         Ok(text) => text,
         Err(other) => return other.into_bytes(),
     };
+    set_geometry(&mut text, size, is_upright);
+    remove(&mut text, "xmp:Thumbnails");
+    follow_panorama(&mut text, to, warnings);
+    for (_, what) in OVERLAYS.iter().filter(|(name, _)| to.picture.size != size && text.contains(name)) {
+        warnings.add(WarningCode::MetadataStale, format!("XMP still places its {what} as if there were no border"));
+    }
+    text.into_bytes()
+}
+
+/// A movie's `packet` for its new `canvas`, which has had its turn if it `is_turned`.
+pub fn follow_video(packet: Vec<u8>, canvas: Size, is_turned: bool) -> Vec<u8> {
+    let Ok(text) = str::from_utf8(&packet) else { return packet };
+    let (head, size) = text.split_at(text.find("xmpDM:videoFrameSize").unwrap_or(text.len()));
+    let mut size = size.to_owned();
+    set(&mut size, "stDim:w", canvas.width);
+    set(&mut size, "stDim:h", canvas.height);
+    let mut text = head.to_owned() + &size;
+    set_geometry(&mut text, canvas, is_turned);
+    text.into_bytes()
+}
+
+fn set_geometry(text: &mut String, size: Size, is_upright: bool) {
     let numbers = [
         ("tiff:ImageWidth", size.width),
         ("tiff:ImageLength", size.height),
@@ -35,14 +57,8 @@ pub fn update(packet: Vec<u8>, to: &Recipient<'_>, is_upright: bool, warnings: &
         ("exif:PixelYDimension", size.height),
     ];
     for (name, number) in numbers.into_iter().chain(is_upright.then_some(("tiff:Orientation", 1))) {
-        set(&mut text, name, number);
+        set(text, name, number);
     }
-    remove(&mut text, "xmp:Thumbnails");
-    follow_panorama(&mut text, to, warnings);
-    for (_, what) in OVERLAYS.iter().filter(|(name, _)| to.picture.size != size && text.contains(name)) {
-        warnings.add(WarningCode::MetadataStale, format!("XMP still places its {what} as if there were no border"));
-    }
-    text.into_bytes()
 }
 
 /// `packet` for a file that has nothing attached to its end.

@@ -6,7 +6,8 @@ mod video;
 pub use item::{Item, Payload, VideoFrame};
 pub use video::{Role, Shrink, Video};
 
-use crate::ffmpeg::{Chapter, Stream, StreamKind, Tags, side_data};
+use crate::ffmpeg::{Chapter, Program, Stream, StreamKind, Tags, side_data};
+use crate::inventory::Inventory;
 use crate::metadata::Metadata;
 use crate::texture;
 
@@ -39,7 +40,9 @@ pub struct Source {
     /// The streams that are only an image sequence's first frame again, for viewers of stills.
     pub posters: Vec<usize>,
     pub tags: Tags,
-    pub program_tags: Tags,
+    pub programs: Vec<Program>,
+    /// The container's own items.
+    pub inventory: Inventory,
     pub chapters: Vec<Chapter>,
     /// What a still or an animation holds besides its pixels.
     pub metadata: Metadata,
@@ -93,6 +96,11 @@ impl Source {
     pub fn video(&self, stream: usize) -> Option<&Video> {
         let place = self.videos.binary_search_by_key(&stream, |video| video.stream.index);
         place.ok().map(|place| &self.videos[place])
+    }
+
+    /// Which of the inventory's tracks `stream` is.
+    pub fn track(&self, stream: &Stream) -> Option<usize> {
+        self.inventory.track(stream, &self.streams)
     }
 
     /// Whether `stream` is a poster, or QuickTime's way of storing a timecode or chapters, which muxers write afresh.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::ffmpeg::side_data::SideKind;
+use crate::ffmpeg::side_data::{GopTimecode, SideKind};
 use crate::ffmpeg::{Palette, Picture, Stream};
 use crate::pad::units::Ratio;
 use crate::pixels::{Converter, FrameFormat, Traits, is_opaque, readable};
@@ -65,6 +65,9 @@ pub struct Video {
     pub blank: Option<Vec<f64>>,
     /// The largest power of two that its decoder can divide its sides by, at less cost than decoding it whole.
     pub most_shrink: usize,
+    /// Whether its packets have a layer that the decoder passes over, such as a second view.
+    pub has_further_layer: bool,
+    pub gop_timecode: Option<GopTimecode>,
     pub frame_side_data: Vec<(SideKind, Vec<u8>)>,
 }
 
@@ -85,6 +88,8 @@ impl Video {
             label: String::new(),
             blank: None,
             most_shrink: 1,
+            has_further_layer: false,
+            gop_timecode: None,
             frame_side_data: Vec::new(),
         }
     }

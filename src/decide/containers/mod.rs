@@ -13,7 +13,7 @@ pub use table::{Covers, DDS, Timing, cover_type, is_media_extension, is_still_ex
 use super::codecs::{Codec, RAW};
 use super::options::{Conditions, OutputOptions};
 use crate::diagnostics::usage;
-use crate::ffmpeg::{CodecInfo, EncoderInfo, MuxerInfo, Stream, StreamCodec, StreamKind};
+use crate::ffmpeg::{CodecInfo, EncoderInfo, MuxerInfo, Stream, StreamCodec, StreamKind, side_data};
 use crate::pad::avutil::PixFmt;
 use crate::pad::units::Size;
 use crate::pixels::Traits;
@@ -142,6 +142,15 @@ impl Container {
         self.rules.demuxer == "matroska"
     }
 
+    /// Whether it can hold several of a broadcast's programmes.
+    pub fn holds_programs(&self) -> bool {
+        self.rules.keeps_ids
+    }
+
+    pub fn holds_data(&self) -> bool {
+        !self.rules.data.is_empty()
+    }
+
     /// Whether its muxer takes frames in place of packets.
     pub fn takes_frames(&self) -> bool {
         self.rules.frame_wrapper.is_some()
@@ -174,7 +183,8 @@ impl Container {
             || !(Codec::find(&stream.codec).alpha_decoder.is_some() && Traits::of(video.format.pix_fmt).alpha);
         let keeps_shape = self.rules.copies == ANY || !video.overrides_sar;
         let travels = names(self.rules.copies, &stream.codec) && stream.codec != RAW && video.has_plain_times;
-        let has_packets = !self.is_null() && !self.takes_frames();
+        let keeps_crop = stream.side_data.get(side_data::CROP).is_none() || super::items::is_grafted(source, self);
+        let has_packets = keeps_crop && !self.is_null() && !self.takes_frames();
         has_packets && (self.like_input || (travels && keeps_alpha && keeps_shape)) && self.holds_copy(stream)
     }
 

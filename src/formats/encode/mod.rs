@@ -72,6 +72,8 @@ pub struct VideoEncoder {
     /// Side data that would be stale, or that is written another way.
     unwanted: Vec<SideKind>,
     has_captions: bool,
+    has_user_data: bool,
+    is_image: bool,
     compresses: bool,
 }
 
@@ -121,6 +123,8 @@ impl VideoEncoder {
             written: (encoding.written_tags, encoding.sar, encoding.top_field_first),
             unwanted,
             has_captions: info.has_option("a53cc"),
+            has_user_data: info.has_option("udu_sei"),
+            is_image: container.is_image(),
             compresses: !encoding.is_raw(),
         })
     }
@@ -141,6 +145,14 @@ impl VideoEncoder {
                     WarningCode::ActiveFormatDropped,
                     "the active format description is dropped: it no longer says where the bars are",
                 );
+            }
+            let has_user_data = properties.sift_side_data(side_data::USER_DATA, side_data::is_signature)?;
+            let lost = [
+                (side_data::USER_DATA, has_user_data && !self.has_user_data),
+                (side_data::TIMECODE, properties.side_data(side_data::TIMECODE).is_some()),
+            ];
+            for (kind, _) in lost.into_iter().filter(|(_, is_lost)| *is_lost && !self.is_image) {
+                warnings.add(WarningCode::TagsLost, format!("{} is lost: {} cannot write it", kind.name, self.name));
             }
             self.unwanted.iter().for_each(|&kind| properties.remove_side_data(kind));
             // Frames keep their own order, as soft telecine changes it from one to the next.

@@ -13,6 +13,7 @@ pub use write::encoder;
 
 use super::{InputFormat, Probed, still, video};
 use crate::diagnostics::Warnings;
+use crate::inventory::mp4::atom::children;
 use crate::io::Input;
 
 /// The major brands of files whose main content is a still, and of those that are an image sequence.
@@ -44,6 +45,6 @@ impl InputFormat for Heif {
 
 /// The major brand, its version, and the compatible brands.
 fn brands(head: &[u8]) -> &[[u8; 4]] {
-    let first = boxes::children(head).next().filter(|first| &first.kind == b"ftyp");
+    let first = children(head).next().filter(|first| &first.kind == b"ftyp");
     first.map_or(&[], |first| head[first.body].as_chunks().0)
 }

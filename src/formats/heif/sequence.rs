@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 
-use super::boxes::{self, Kind, children};
+use super::boxes;
 use super::catalog::{exif_of, xmp_of};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::StreamKind;
 use crate::formats::{InputFormat, Probed, video};
+use crate::inventory::Inventory;
+use crate::inventory::mp4::atom::{children, inside};
 use crate::io::Input;
 use crate::metadata::bytes::be;
 use crate::source::{Role, Source};
@@ -15,6 +17,8 @@ use crate::source::{Role, Source};
 pub fn probe(input: Input, file: Vec<u8>, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
     let mut probed = video::Ffmpeg.probe(input, threads, warnings)?;
     let source = &mut probed.source;
+    // Its boxes are the still's items, which are sorted here.
+    source.inventory = Inventory::None;
     let movie = inside(&file, &[b"moov"]).unwrap_or_default();
     let tracks: Vec<_> = children(movie).filter(|child| &child.kind == b"trak").map(|it| &movie[it.body]).collect();
     let is_still_first = children(&file).take_while(|child| &child.kind != b"moov").any(|it| &it.kind == b"meta");
@@ -57,9 +61,4 @@ fn plays(track: &[u8]) -> Option<u32> {
     let (whole, once) = (be(header, 12 + 2 * width(header), width(header))?, be(edits, 8, width(edits))?);
     let count = u32::try_from(whole.div_ceil(once.max(1))).ok().filter(|_| whole < u32::MAX as usize);
     Some(if be(edits, 3, 1)? & 1 == 0 { 1 } else { count.unwrap_or(0) })
-}
-
-/// The body of the box at the end of `path`.
-fn inside<'a>(bytes: &'a [u8], path: &[&Kind]) -> Option<&'a [u8]> {
-    path.iter().try_fold(bytes, |bytes, kind| children(bytes).find(|it| &it.kind == *kind).map(|it| &bytes[it.body]))
 }

@@ -9,11 +9,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use mp4_atom::{FourCC, ItemInfoEntry};
-pub use read::{Found, children, read};
+pub use read::{Found, read};
 pub use write::write;
 
-/// The four characters that name a box, an item's type or a link.
-pub type Kind = [u8; 4];
+pub use crate::inventory::mp4::atom::Kind;
 
 /// All that the `meta` box describes.
 #[derive(Clone, Default)]

@@ -9,6 +9,7 @@ use mp4_atom::{Atom, Iloc, Ipma, Iref, ItemInfoEntry, ItemLocation, Pitm};
 
 use super::{Data, Group, Item, Kind, Meta, Property, name};
 use crate::diagnostics::coded;
+use crate::inventory::mp4::atom::{Child, children};
 use crate::metadata::bytes::be;
 
 const WAY_OUT: &str = "check that the file is whole and opens elsewhere";
@@ -21,30 +22,6 @@ pub struct Found {
     pub others: Vec<String>,
     /// Whether a box that holds items ends too soon.
     pub is_cut: bool,
-}
-
-/// A box within another.
-pub struct Child {
-    pub kind: Kind,
-    /// As much of it as there is.
-    pub body: Range<usize>,
-    pub is_cut: bool,
-}
-
-/// The boxes in `bytes`, as far as they make sense.
-pub fn children(bytes: &[u8]) -> impl Iterator<Item = Child> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let kind = *bytes.get(at + 4..)?.first_chunk()?;
-        let (header, length) = match be(bytes, at, 4)? {
-            0 => (8, bytes.len() - at),
-            1 => (16, be(bytes, at + 8, 8)?),
-            length => (8, length),
-        };
-        let (start, end) = (at + header, at.saturating_add(length));
-        at = end.min(bytes.len());
-        (length >= header).then_some(Child { kind, body: start..at, is_cut: end > at })
-    })
 }
 
 /// `None` for a file that has a movie and no still.

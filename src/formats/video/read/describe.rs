@@ -6,6 +6,7 @@ use super::clock::nominal_rate;
 use crate::decide::Codec;
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{self, AvFrame, Stream, side_data};
+use crate::inventory::Display;
 use crate::metadata::Metadata;
 use crate::pad::color::{ColorTags, Matrix, UNSPECIFIED};
 use crate::pad::layout::Model;
@@ -24,6 +25,26 @@ pub struct Presentation {
     is_progressive: bool,
     /// The matrix that players would guess for the first frame, if that has none.
     guessed_matrix: Option<Matrix>,
+}
+
+/// Adds what the container says of a stream's frames, and FFmpeg has not passed on.
+pub fn complete(stream: &mut Stream, Display { crop, sar, colors }: Display) {
+    if let Some(crop) = crop {
+        stream.side_data.set(side_data::CROP, &side_data::crop_bytes(crop, stream.size));
+        stream.sar = sar.or(stream.sar);
+    }
+    // A ProRes frame's tags take the place of the container's, even where they say nothing.
+    if let Some([primaries, transfer, matrix]) = colors {
+        let matrix = Some(Matrix(matrix)).filter(|it| it.is_known() && *it != Matrix::IDENTITY);
+        let known = |code: u32| if code < 23 { code } else { UNSPECIFIED };
+        let stated = ColorTags {
+            primaries: known(primaries),
+            transfer: known(transfer),
+            matrix: matrix.unwrap_or(Matrix(UNSPECIFIED)),
+            ..stream.color
+        };
+        stream.color = merged(stream.color, stated);
+    }
 }
 
 /// Describes a stream by its `first` frame. `image` is the file's own metadata, if it is a still or an animation.
@@ -63,6 +84,7 @@ pub fn video(
     let video = Video {
         rate: nominal_rate(stream),
         is_turnable,
+        gop_timecode: first.side_data(side_data::GOP_TIMECODE).and_then(side_data::GopTimecode::new),
         overrides_sar: stream.sar.is_some() && stream.sar != first.sar(),
         frame_side_data: side_data::OF_FRAMES.into_iter().filter_map(of_frame).collect(),
         ..Video::new(stream.clone(), format)

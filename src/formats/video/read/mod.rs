@@ -5,6 +5,7 @@ mod damage;
 mod decode;
 mod demuxers;
 mod describe;
+mod layers;
 mod packets;
 mod preview;
 mod reader;
@@ -19,7 +20,7 @@ use packets::{Opened, Packets};
 use reader::StreamReader;
 
 use crate::diagnostics::{ErrorCode, WarningCode, Warnings, coded};
-use crate::ffmpeg::{StreamKind, is_hidden};
+use crate::ffmpeg::{Packet, StreamKind, is_hidden};
 use crate::formats::{self, InputFormat, Probed};
 use crate::io::Input;
 use crate::metadata::Metadata;
@@ -62,6 +63,7 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
         format: packets.demuxer.format.clone(),
         is_file: file.is_some(),
         streams: packets.streams.clone(),
+        inventory: packets.inventory.clone(),
         has_transport_clock: packets.has_transport_clock(),
         ..Source::default()
     };
@@ -102,7 +104,7 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
     }
     let demuxer = &reader.packets.demuxer;
     source.tags = demuxer.tags();
-    source.program_tags = demuxer.program_tags();
+    source.programs = demuxer.programs();
     source.chapters = demuxer.chapters();
     source.start = demuxer.start();
     source.seconds = demuxer.duration().map(|(seconds, _)| seconds);
@@ -122,6 +124,9 @@ fn describe(
     let (mut video, presentation) = describe::video(source.streams[index].clone(), first, image, warnings)?;
     video.lossless = decoder.lossless;
     let mut packets = reader.ahead.iter().map(|(packet, _)| packet).filter(|packet| packet.stream() == index);
+    let has_layer = |packet: &Packet| layers::has_further_layer(&video.stream, packet.data().unwrap_or_default());
+    // A newer FFmpeg decodes a layer of alpha.
+    video.has_further_layer = !Traits::of(video.format.pix_fmt).alpha && packets.clone().any(has_layer);
     video.has_plain_times =
         !reader.packets.rules.omits_pts && packets.all(|packet| packet.pts().is_some() && !is_hidden(packet));
     if Traits::of(video.format.pix_fmt).alpha {

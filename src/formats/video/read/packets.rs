@@ -5,9 +5,11 @@ use anyhow::{Context, Result};
 use super::clock::{self, Splicer};
 use super::damage::{Damage, first_fault};
 use super::demuxers::{Content, DemuxerRules};
+use super::describe;
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings, coded};
 use crate::ffmpeg::{self, Demuxer, Packet, Recognized, Stream};
 use crate::formats::HEAD_BYTES;
+use crate::inventory::Inventory;
 use crate::io::Input;
 use crate::pad::limits;
 
@@ -19,6 +21,7 @@ pub struct Packets {
     pub demuxer: Demuxer,
     pub rules: DemuxerRules,
     pub streams: Vec<Stream>,
+    pub inventory: Inventory,
     /// The input's bytes, unless it is a pipe.
     pub file: Option<Input>,
     pub damage: Damage,
@@ -42,6 +45,7 @@ impl Packets {
         let head = input.peek(HEAD_BYTES)?;
         let file = input.reopen();
         let extension = input.extension();
+        let inventory = Inventory::read(&mut input, &head)?;
         let recognized = unrecognized(Recognized::new(input))?;
         let rules = DemuxerRules::of(&recognized.format, &extension);
         if rules.content == Content::Text {
@@ -60,13 +64,20 @@ impl Packets {
         if !(is_still || rules.describes_all || (is_ours && rules.describes_ours)) {
             unrecognized(demuxer.find_stream_info())?;
         }
-        let streams = demuxer.streams()?;
+        let mut streams = demuxer.streams()?;
+        for index in 0..streams.len() {
+            if let Some(track) = inventory.track(&streams[index], &streams) {
+                let display = inventory.display(track, streams[index].size);
+                describe::complete(&mut streams[index], display);
+            }
+        }
         let mut packets = Packets {
             damage: Damage::new(&demuxer, &streams, rules, &head, file.as_ref())?,
             splicer: (demuxer.may_jump() && !rules.has_steady_clock).then(Splicer::default),
             demuxer,
             rules,
             streams,
+            inventory,
             file,
             warnings: Warnings::default(),
             unread: Vec::new(),

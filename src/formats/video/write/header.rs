@@ -1,14 +1,19 @@
 //! Sets a muxer up with the input's streams, tags and chapters.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 
+use super::graft::Graft;
 use super::outlet::{ENCODER_DELAY, Feed, Outlet};
 use crate::decide::{Codec, Container, Encoding, LASTING, Timing, cover_type};
 use crate::diagnostics::{ErrorCode, OrCode};
 use crate::ffmpeg::{
-    CodecInfo, Disposition, MICROSECONDS, Muxer, Rational, Rescale, Stream, StreamCodec, StreamKind, Tags, side_data,
+    CodecInfo, Disposition, MICROSECONDS, Muxer, Program, Rational, Rescale, Stream, StreamCodec, StreamKind, Tags,
+    side_data,
 };
 use crate::formats::encode::VideoEncoder;
+use crate::inventory::{Fate, Inventory, Track};
 use crate::io::Output;
 use crate::pixels::Traits;
 use crate::source::Source;
@@ -42,6 +47,9 @@ pub struct MovieHeader<'a> {
     pub source: &'a Source,
     pub container: &'a Container,
     pub outlets: Vec<&'a Outlet>,
+    /// By the index of their stream in the source.
+    pub tracks: BTreeMap<usize, Track>,
+    pub graft: Graft,
     /// What is taken off every timestamp, and where chapters are cut, in microseconds.
     pub shift: i64,
     pub end: Option<i64>,
@@ -60,17 +68,24 @@ impl MovieHeader<'_> {
             if container.rules.keeps_ids && container.like_input && stream.id < FIRST_TABLE_ID {
                 muxer.set_id(index, stream.id);
             }
+            // A graft finds each track by its number.
+            if container.is_quicktime() {
+                let track = self.tracks.get(&stream.index);
+                let unused = self.tracks.values().map(|track| track.id).max().unwrap_or(0) + 1 + index as u32;
+                muxer.set_id(index, track.map_or(unused, |track| track.id) as i32);
+                if track.is_some_and(|track| track.fate == Fate::Disguised) {
+                    muxer.disguise(index);
+                }
+            }
             // A copy keeps its own tag, as its packets may need that.
             let retagged = container.is_quicktime() && (outlet.encoding().is_some() || !container.like_input);
             if let Some(tag) = Codec::find(codec).apple_tag.filter(|_| retagged) {
                 muxer.set_codec_tag(index, tag);
             }
         }
-        let tags = source.tags.clone().without(is_stale);
+        let tags = self.tags();
         muxer.set_tags(&tags)?;
-        if container.like_input {
-            muxer.set_tags(&source.program_tags)?;
-        }
+        self.add_programs(&mut muxer)?;
         for chapter in &source.chapters {
             let ticks = |time: i64| time.rescale(MICROSECONDS, chapter.time_base);
             let mut chapter = chapter.clone();
@@ -86,22 +101,61 @@ impl MovieHeader<'_> {
             let has_cover = self.outlets.iter().any(|outlet| outlet.stream.kind == StreamKind::Cover);
             // The `mdta` list leaves no room for cover art.
             let has_own_keys = tags.keys().any(|key| container.lacks_atom(&key.to_ascii_lowercase()));
-            let layout =
-                if output.is_file() { "+faststart" } else { "+frag_keyframe+empty_moov+delay_moov+default_base_moof" };
+            // The trailer has offsets into the file, which a graft would make false.
+            let fragments = "+frag_keyframe+empty_moov+delay_moov+default_base_moof+skip_trailer";
+            let layout = if output.is_file() { "0" } else { fragments };
             let keys = if has_own_keys && !has_cover { "+use_metadata_tags" } else { "" };
             let has_profile = encodings().any(|encoding| encoding.side_data(side_data::ICC).is_some());
             let profile = if has_profile { "+prefer_icc+write_colr" } else { "" };
             muxer.set_option("movflags", &[layout, keys, profile].concat())?;
+            muxer.set_option("use_stream_ids_as_track_ids", "1")?;
+        }
+        if let Graft::Matroska(graft) = &self.graft {
+            muxer.set_option("metadata_header_padding", &graft.room().to_string())?;
         }
         if encodings().any(|encoding| CodecInfo::find(&encoding.name).is_some_and(CodecInfo::is_intra_only)) {
             // Such packets are large and come without delay, so few should wait for a stream that has gone quiet.
             muxer.set_option("max_interleave_delta", "1000000")?;
         }
         muxer
-            .start(output)
+            .start(self.graft.watch(output))
             .or_code(ErrorCode::WriteFailed)
             .with_context(|| format!("cannot start writing {}", container.name))?;
         Ok(muxer)
+    }
+
+    /// The file's tags that the muxer is to write.
+    fn tags(&self) -> Tags {
+        let MovieHeader { source, container, .. } = *self;
+        let tags = source.tags.clone().without(is_stale);
+        match &source.inventory {
+            // The graft brings them all. MOV and MP4 have atoms of their own for the usual ones, which get them too.
+            Inventory::Mp4(movie) if container.is_quicktime() => {
+                let is_alike = movie.is_quicktime == (container.name == "mov");
+                let is_in_header = |key: &str| matches!(key, "creation_time" | "timecode");
+                tags.without(|key| !is_in_header(key) && (is_alike || container.lacks_atom(key)))
+            }
+            _ => tags,
+        }
+    }
+
+    fn add_programs(&self, muxer: &mut Muxer) -> Result<()> {
+        let MovieHeader { source, container, .. } = *self;
+        let Some(first) = source.programs.first().filter(|_| container.like_input) else { return Ok(()) };
+        if !container.holds_programs() {
+            return muxer.set_tags(&first.tags);
+        }
+        let place = |index: &usize| self.outlets.iter().position(|outlet| outlet.stream.index == *index);
+        let mut programs = source.programs.clone();
+        programs.iter_mut().for_each(|program| program.streams = program.streams.iter().filter_map(place).collect());
+        programs.retain(|program| !program.streams.is_empty());
+        // The muxer numbers the tables in a row, and gives PIDs from 0x100 on to streams that have none.
+        let tables = first.table_id..first.table_id + programs.len() as i32;
+        let is_free = |outlet: &&Outlet| !tables.contains(&outlet.stream.id) && outlet.stream.id < FIRST_TABLE_ID;
+        if tables.start >= 0x20 && tables.end <= 0x1ffa && self.outlets.iter().all(is_free) {
+            muxer.set_option("mpegts_pmt_start_pid", &tables.start.to_string())?;
+        }
+        programs.iter().try_for_each(|program: &Program| muxer.add_program(program))
     }
 
     fn video_time_base(&self, stream: &Stream) -> Rational {
@@ -113,9 +167,9 @@ impl MovieHeader<'_> {
     fn stream_tags(&self, stream: &Stream, stale: fn(&str) -> bool) -> Tags {
         let mut tags = stream.tags.clone().without(stale);
         let is_rebuilt = |other: &&Stream| stream.kind == StreamKind::Video && self.source.is_rebuilt(other);
-        let mut rebuilt = self.source.streams.iter().filter(is_rebuilt);
-        if let Some(timecode) = rebuilt.find_map(|other| other.tags.get("timecode")) {
-            tags.suggest("timecode", &timecode);
+        for key in ["timecode", "reel_name"] {
+            let mut rebuilt = self.source.streams.iter().filter(is_rebuilt);
+            rebuilt.find_map(|other| other.tags.get(key)).iter().for_each(|value| tags.suggest(key, value));
         }
         tags
     }

@@ -1,6 +1,8 @@
 //! Writes a container of streams: the padded video, and everything else that the input has.
 
+mod amr;
 mod audit;
+mod graft;
 mod header;
 mod outlet;
 mod sink;
@@ -9,11 +11,12 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use audit::Audit;
+use graft::Graft;
 use header::MovieHeader;
 use outlet::Outlet;
 use sink::Sink;
 
-use crate::decide::{Container, Decision};
+use crate::decide::{Container, Decision, items};
 use crate::diagnostics::Warnings;
 use crate::formats::Writer;
 use crate::io::Destination;
@@ -31,16 +34,20 @@ impl MovieWriter {
     pub fn create(source: &Source, decision: &Decision, container: &Container, to: Destination<'_>) -> Result<Self> {
         let mut outlets = BTreeMap::new();
         for stream in source.streams.iter().filter(|stream| decision.action(stream.index).is_kept()) {
-            outlets.insert(stream.index, Outlet::open(stream, outlets.len(), decision, container)?);
+            outlets.insert(stream.index, Outlet::open(source, stream, outlets.len(), decision, container)?);
         }
         let frames = decision.frame_limit.filter(|_| decision.pads());
+        let end = frames.map(|frames| (frames as f64 / source.main_video().rate.value() * 1e6) as i64);
+        let tracks: BTreeMap<_, _> = items::tracks(source, container, decision).into_iter().collect();
         let header = MovieHeader {
+            graft: Graft::new(source, container, tracks.values().cloned().collect(), end),
+            tracks,
             source,
             container,
             outlets: outlets.values().collect(),
             // A broadcast's clock starts anywhere, and a file's at zero.
             shift: if source.has_transport_clock && !container.like_input { source.start } else { 0 },
-            end: frames.map(|frames| (frames as f64 / source.main_video().rate.value() * 1e6) as i64),
+            end,
         };
         let sink = Sink::open(&header, to)?;
         let audit = container.is_readable().then(|| Audit::new(source, decision, container, header.end.is_none()));

@@ -2,13 +2,16 @@
 
 use anyhow::{Context, Result};
 
+use super::amr;
 use super::sink::Sink;
 use crate::decide::{Action, Container, Decision, Encoding, Timing};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{AudioConverter, Packet, Rational, Stream, StreamKind, SubtitleConverter, is_hidden};
 use crate::formats::encode::VideoEncoder;
-use crate::pad::units::Ratio;
-use crate::source::VideoFrame;
+use crate::inventory::Inventory;
+use crate::inventory::mp4::Subject;
+use crate::pad::units::{Orientation, Ratio};
+use crate::source::{Source, VideoFrame};
 
 /// Hidden sound that is longer than this many seconds was cut by an edit, and is left out where it cannot stay hidden.
 pub const ENCODER_DELAY: f64 = 0.15;
@@ -37,6 +40,8 @@ pub struct Outlet {
     is_moved: bool,
     /// Whether the container has edit lists.
     can_hide: bool,
+    /// What its packets say of the picture, if that has changed.
+    subject: Option<Subject>,
 }
 
 /// Checks frames against the ticks of a container that has only those.
@@ -49,7 +54,13 @@ struct Cadence {
 }
 
 impl Outlet {
-    pub fn open(stream: &Stream, index: usize, decision: &Decision, container: &Container) -> Result<Outlet> {
+    pub fn open(
+        source: &Source,
+        stream: &Stream,
+        index: usize,
+        decision: &Decision,
+        container: &Container,
+    ) -> Result<Outlet> {
         let mut cadence = None;
         let feed = match decision.action(stream.index) {
             Action::PadPixels(plan) => {
@@ -66,7 +77,15 @@ impl Outlet {
             Action::Attach => Feed::Attached,
             _ => Feed::Copied,
         };
+        let subject = match (&source.inventory, source.track(stream)) {
+            (Inventory::Mp4(movie), Some(track)) => movie.subject(track).filter(|subject| match subject {
+                Subject::Orientation => decision.pixel_plans().any(|it| it.input.orientation != Orientation::UPRIGHT),
+                Subject::Places => decision.moves_pictures(),
+            }),
+            _ => None,
+        };
         Ok(Outlet {
+            subject,
             stream: stream.clone(),
             feed,
             index,
@@ -98,7 +117,7 @@ impl Outlet {
         packets.try_for_each(|packet| sink.write(self.index, packet, self.stream.time_base, warnings))
     }
 
-    pub fn write_packet(&mut self, packet: Packet, sink: &mut Sink, warnings: &mut Warnings) -> Result<()> {
+    pub fn write_packet(&mut self, mut packet: Packet, sink: &mut Sink, warnings: &mut Warnings) -> Result<()> {
         let stream = &self.stream;
         let seconds = packet.pts().unwrap_or(0) as f64 * f64::from(stream.time_base);
         let start = *self.start.get_or_insert(seconds);
@@ -110,6 +129,15 @@ impl Outlet {
         if self.is_moved && is_text && is_positioned(packet.data().unwrap_or_default()) {
             let text = format!("{} has lines placed for the old frame, so players will move them", stream.label());
             warnings.add(WarningCode::SubtitlesMisplaced, text);
+        }
+        // A sample is items, each of which is its length, its key and its value.
+        match (self.subject, packet.data().unwrap_or_default()) {
+            (Some(Subject::Orientation), &[0, 0, 0, 10, _, _, _, _, _, _]) => upright(&mut packet),
+            (Some(_), sample) if sample.len() > 8 => {
+                let text = format!("{} is kept, and still describes the picture as it was", stream.label());
+                warnings.add(WarningCode::MetadataStale, text);
+            }
+            _ => {}
         }
         self.pass(Some(packet), sink, warnings)
     }
@@ -123,6 +151,9 @@ impl Outlet {
         let mut time_base = self.stream.time_base;
         let (packets, is_whole) = match (&mut self.feed, packet) {
             (Feed::Video(video, _), None) => (video.push(None, warnings)?, true),
+            (Feed::Copied, Some(packet)) if self.can_hide && self.stream.codec == "amr_nb" => {
+                (amr::split(&packet, time_base), true)
+            }
             (Feed::Copied, Some(packet)) => (vec![packet], true),
             (Feed::Audio(converter), packet) => {
                 time_base = converter.time_base;
@@ -140,6 +171,11 @@ impl Outlet {
         }
         packets.into_iter().try_for_each(|packet| sink.write(self.index, packet, time_base, warnings))
     }
+}
+
+/// Makes a sample of Apple's track of orientations say that the picture needs no turn.
+fn upright(packet: &mut Packet) {
+    packet.data_mut().into_iter().for_each(|sample| sample[8..].copy_from_slice(&[0, 1]));
 }
 
 /// Whether an event of a text subtitle names a place on the picture.

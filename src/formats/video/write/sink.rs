@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::graft::Graft;
 use super::header::MovieHeader;
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
 use crate::ffmpeg::{MICROSECONDS, Muxer, Packet, Rational, Rescale, StreamKind};
@@ -33,6 +34,8 @@ pub struct Sink {
     /// Whether two packets of a stream may have one time.
     lenient: bool,
     echo: Option<Echo>,
+    graft: Graft,
+    output: Output,
     /// The output, or the echo's file.
     readable: Output,
 }
@@ -45,7 +48,7 @@ impl Sink {
         } else {
             Destination::Scratch { is_file: false }.open()?
         };
-        let muxer = header.write(output)?;
+        let muxer = header.write(output.try_clone().writing()?)?;
         let echo = if to.is_file() { None } else { Some(header.write(readable.try_clone().writing()?)?) };
         let clock = |(index, kind)| StreamClock { kind, delay: muxer.missing_delay(index), last: None };
         Ok(Sink {
@@ -54,6 +57,8 @@ impl Sink {
             shift: header.shift,
             lenient: header.container.format.allows_equal_times(),
             echo: echo.map(|muxer| Echo { muxer, bytes: 0 }),
+            graft: header.graft.clone(),
+            output,
             readable,
         })
     }
@@ -100,10 +105,12 @@ impl Sink {
     }
 
     /// Ends the output, and gives it to be read back: whole if it is a file, and otherwise its start.
-    pub fn finish(self) -> Result<Input> {
+    pub fn finish(mut self) -> Result<Input> {
         self.muxer.finish().writing()?;
+        self.graft.finish(&mut self.output)?;
         if let Some(echo) = self.echo {
             echo.muxer.finish().or_code(ErrorCode::WriteFailed).context(NO_SCRATCH)?;
+            self.graft.finish(&mut self.readable)?;
         }
         self.readable.read_back().writing()
     }

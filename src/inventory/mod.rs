@@ -1,0 +1,143 @@
+//! A video container's own items, most of which FFmpeg does not show: what they are, and how they get into an output.
+//!
+//! FFmpeg writes the output's streams and a header. Into a container of the same family, the source's items are then
+//! grafted onto that header. An item that nobody knows is carried where that is safe, and is otherwise named.
+
+mod avi;
+pub mod matroska;
+pub mod mp4;
+mod window;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use window::Window;
+
+use crate::ffmpeg::Stream;
+use crate::io::Input;
+use crate::pad::units::{Ratio, Rect, Size};
+
+/// The most that is read of one item. A larger one is named.
+const MOST_BYTES: u64 = 256 << 20;
+/// The most items that are listed in one place. Only a senseless file has more.
+const MOST_ITEMS: usize = 4096;
+
+/// What a container holds besides its packets.
+#[derive(Clone, Default)]
+pub enum Inventory {
+    #[default]
+    None,
+    Mp4(Arc<mp4::Movie>),
+    Matroska(Arc<matroska::Segment>),
+    /// The names of items that no output keeps.
+    Named(Vec<String>),
+}
+
+/// What a container says of how a track's frames are shown, where not every FFmpeg passes that on.
+#[derive(Default)]
+pub struct Display {
+    pub crop: Option<Rect>,
+    /// The shape of a pixel, where it follows from the crop.
+    pub sar: Option<Ratio>,
+    /// H.273's primaries, transfer and matrix.
+    pub colors: Option<[u32; 3]>,
+}
+
+/// A track of the output.
+#[derive(Clone)]
+pub struct Track {
+    /// Its number in an MP4.
+    pub id: u32,
+    /// Which of the inventory's tracks it comes from.
+    pub source: Option<usize>,
+    pub fate: Fate,
+    /// Whether it is subtitles that do not show unless they are chosen.
+    pub is_off: bool,
+}
+
+/// What has become of a track's packets.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Copied,
+    /// Data that is copied under another description, as FFmpeg cannot write its own.
+    Disguised,
+    Converted,
+    Padded(Padding),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Padding {
+    pub canvas: Size,
+    /// Whether the picture has a new place or size, and whether it is turned.
+    pub is_moved: bool,
+    pub is_turned: bool,
+    pub keeps_codec: bool,
+    /// Whether the values mean what they did.
+    pub keeps_colors: bool,
+}
+
+impl Fate {
+    fn padding(self) -> Option<Padding> {
+        if let Fate::Padded(padding) = self { Some(padding) } else { None }
+    }
+}
+
+impl Inventory {
+    /// Walks a container that starts with `head`. Of a pipe, it sees what comes before the media, and takes nothing.
+    pub fn read(input: &mut Input, head: &[u8]) -> Result<Inventory> {
+        let window = &mut Window(input);
+        Ok(match head {
+            _ if mp4::recognizes(head) => Inventory::Mp4(Arc::new(mp4::Movie::read(window)?)),
+            [0x1a, 0x45, 0xdf, 0xa3, ..] => Inventory::Matroska(Arc::new(matroska::Segment::read(window)?)),
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'A', b'V', b'I', b' ', ..] => Inventory::Named(avi::names(window)?),
+            _ => Inventory::None,
+        })
+    }
+
+    /// The place among its tracks of `stream`, which is one of `all`.
+    pub fn track(&self, stream: &Stream, all: &[Stream]) -> Option<usize> {
+        match self {
+            Inventory::Mp4(movie) => movie.track(stream.id as u32),
+            // FFmpeg does not give the track's number, but keeps the order.
+            Inventory::Matroska(segment) => {
+                let is_whole = all.iter().filter(|stream| stream.is_track()).count() == segment.track_count();
+                Some(stream.index).filter(|&index| is_whole && index < segment.track_count())
+            }
+            _ => None,
+        }
+    }
+
+    /// How `track` shows its frames of `size`.
+    pub fn display(&self, track: usize, size: Size) -> Display {
+        match self {
+            Inventory::Mp4(movie) => movie.display(track, size),
+            Inventory::Matroska(segment) => segment.display(track, size),
+            _ => Display::default(),
+        }
+    }
+
+    /// Names what an output with these `tracks` lacks, beyond the streams and tags that FFmpeg shows.
+    pub fn losses(&self, tracks: &[Track], is_grafted: bool) -> Vec<String> {
+        let all = match self {
+            Inventory::None => Vec::new(),
+            Inventory::Mp4(movie) => movie.losses(tracks, is_grafted),
+            Inventory::Matroska(segment) => segment.losses(tracks, is_grafted),
+            Inventory::Named(names) => names.clone(),
+        };
+        let mut seen = rustc_hash::FxHashSet::default();
+        all.into_iter().filter(|name| seen.insert(name.clone())).collect()
+    }
+}
+
+/// What is left of `size` without these pixels at the left, top, right and bottom, if that is less and not nothing.
+fn cropped(size: Size, [left, top, right, bottom]: [usize; 4]) -> Option<Rect> {
+    let rest = |side: usize, a: usize, b: usize| side.checked_sub(a)?.checked_sub(b).filter(|rest| *rest > 0);
+    let rest = Size::new(rest(size.width, left, right)?, rest(size.height, top, bottom)?);
+    (rest != size).then_some(Rect { x: left, y: top, size: rest })
+}
+
+/// The shape of a pixel when `stored` pixels are shown in the shape of `shown`.
+fn pixel_shape(stored: Size, shown: [usize; 2]) -> Option<Ratio> {
+    let shape = (shown[0] as f64 * stored.height as f64) / (shown[1] as f64 * stored.width as f64);
+    Some(shape).filter(|shape| shape.is_normal()).and_then(|shape| crate::pad::avutil::nearest_ratio(shape, 1 << 16))
+}

@@ -1,0 +1,157 @@
+//! The boxes of MP4, MOV and 3GP.
+
+pub mod atom;
+mod graft;
+mod kinds;
+mod layout;
+mod read;
+
+use atom::{Atom, Kind, is_among};
+pub use graft::Graft;
+pub use layout::{finish_file, mend_fragmented};
+pub use read::recognizes;
+
+use super::{Display, Fate, Track, cropped, pixel_shape};
+use crate::metadata::bytes::be;
+use crate::pad::units::Size;
+
+/// A file's boxes, less those that hold or index its media.
+#[derive(Default)]
+pub struct Movie {
+    pub is_quicktime: bool,
+    /// At the top level: before `moov` and the media, between those, and after the media.
+    before: Vec<Atom>,
+    between: Vec<Atom>,
+    after: Vec<Atom>,
+    /// In `moov`.
+    boxes: Vec<Atom>,
+    tracks: Vec<Trak>,
+    /// The names of what cannot be carried over.
+    lost: Vec<String>,
+}
+
+#[derive(Default)]
+struct Trak {
+    /// The body of `tkhd`.
+    header: Vec<u8>,
+    handler: Kind,
+    /// In `trak`, `tref`, `mdia` and `minf`.
+    boxes: Vec<Atom>,
+    references: Vec<Atom>,
+    media: Vec<Atom>,
+    info: Vec<Atom>,
+    /// What says which kind of samples it has: `hdlr`, the media header and `stsd`.
+    description: Vec<Atom>,
+    entries: usize,
+    /// In the first sample entry.
+    extensions: Vec<Atom>,
+    lost: Vec<String>,
+}
+
+/// The place of the track's number in the body of a `tkhd`, and of the fields that follow its duration.
+fn header_fields(header: &[u8]) -> (usize, usize) {
+    if header.first() == Some(&1) { (20, 44) } else { (12, 32) }
+}
+
+fn track_id(header: &[u8]) -> Option<u32> {
+    be(header, header_fields(header).0, 4).map(|id| id as u32)
+}
+
+impl Trak {
+    fn extension(&self, kind: &Kind) -> Option<&[u8]> {
+        self.extensions.iter().find(|atom| &atom.kind == kind).map(|atom| &atom.body[..])
+    }
+
+    fn all_boxes(&self) -> impl Iterator<Item = &Atom> {
+        [&self.boxes, &self.media, &self.info, &self.extensions].into_iter().flatten()
+    }
+
+    /// Whether its description mentions `key`.
+    fn mentions(&self, key: &str) -> bool {
+        self.description.iter().any(|atom| memchr::memmem::find(&atom.body, key.as_bytes()).is_some())
+    }
+}
+
+/// What the samples of a track of timed metadata say of the picture.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    /// Apple's code for how it is turned, as in EXIF.
+    Orientation,
+    /// Where faces, bodies or things are in it.
+    Places,
+}
+
+impl Movie {
+    /// The one track that has this number.
+    pub(super) fn track(&self, id: u32) -> Option<usize> {
+        let mut places = (0..self.tracks.len()).filter(|&place| track_id(&self.tracks[place].header) == Some(id));
+        places.next().filter(|_| places.next().is_none() && (1..=i32::MAX as u32 / 2).contains(&id))
+    }
+
+    /// Whether `track` is data that means the same in any file.
+    pub fn has_portable_data(&self, track: usize) -> bool {
+        let Trak { handler, entries, .. } = &self.tracks[track];
+        *entries == 1 && !is_among(handler, "hint tmcd odsm sdsm vide soun ")
+    }
+
+    pub fn subject(&self, track: usize) -> Option<Subject> {
+        let trak = &self.tracks[track];
+        let places = trak.mentions("quicktime.detected-").then_some(Subject::Places);
+        places.or(trak.mentions("quicktime.video-orientation").then_some(Subject::Orientation))
+    }
+
+    /// Whether the user data has cover art, and so brings it along.
+    pub fn has_cover(&self) -> bool {
+        self.boxes.iter().any(|atom| memchr::memmem::find(&atom.body, b"covr").is_some())
+    }
+
+    pub(super) fn display(&self, track: usize, size: Size) -> Display {
+        let trak = &self.tracks[track];
+        let crop = trak.extension(b"clap").and_then(|clap| {
+            let fraction =
+                |at: usize| Some(f64::from(be(clap, at, 4)? as i32) / f64::from(be(clap, at + 4, 4)? as i32));
+            // The offset is that of the aperture's centre from the picture's. FFmpeg 9 rounds both edges down.
+            let edges = |side: usize, at: usize| {
+                let (length, centre) = (fraction(at)?, (side as f64 - 1.0) / 2.0 + fraction(at + 16)?);
+                let (first, last) = (centre - (length - 1.0) / 2.0, centre + (length - 1.0) / 2.0);
+                (first > -1.0 && last >= first)
+                    .then_some((first as usize, side.checked_sub(1)?.checked_sub(last as usize)?))
+            };
+            let ((left, right), (top, bottom)) = (edges(size.width, 0)?, edges(size.height, 8)?);
+            cropped(size, [left, top, right, bottom])
+        });
+        // With no `pasp`, FFmpeg compares the size that the track is shown at with the size before the crop.
+        let shown = [44, 48].map(|at| be(&trak.header, header_fields(&trak.header).1 + at, 2).unwrap_or(0));
+        let is_after_crop = trak.extension(b"pasp").is_none() && shown != [size.width, size.height];
+        let mut colors = trak.extensions.iter().filter(|it| &it.kind == b"colr" && it.body.starts_with(b"ncl"));
+        Display {
+            crop,
+            sar: crop.filter(|_| is_after_crop).and_then(|crop| pixel_shape(crop.size, shown)),
+            colors: colors.next().map(|colr| [4, 6, 8].map(|at| be(&colr.body, at, 2).unwrap_or(2) as u32)),
+        }
+    }
+
+    pub(super) fn losses(&self, tracks: &[Track], is_grafted: bool) -> Vec<String> {
+        let mut names = self.lost.clone();
+        if !is_grafted {
+            let all = [&self.before, &self.between, &self.boxes, &self.after].into_iter().flatten();
+            names.extend(all.flat_map(Atom::unshown));
+        }
+        for (trak, fate) in tracks.iter().filter_map(|track| Some((&self.tracks[track.source?], track.fate))) {
+            names.extend(trak.lost.iter().cloned());
+            if is_grafted {
+                let left = trak.all_boxes().filter(|atom| graft::verdict(trak, atom, fate) == graft::Verdict::Lost);
+                names.extend(left.map(Atom::name));
+            } else {
+                names.extend(trak.all_boxes().flat_map(Atom::unshown));
+            }
+        }
+        names
+    }
+}
+
+impl Fate {
+    fn is_moved(self) -> bool {
+        self.padding().is_some_and(|padding| padding.is_moved)
+    }
+}
