@@ -125,6 +125,17 @@ impl Storage {
             && !(origin.source.is_image() && for_players)
             && candidate.can_be_lossless();
         let lossless = options.lossless || stays_lossless;
+        if origin.video.lossless
+            && candidate.name == origin.codec
+            && !candidate.can_be_lossless()
+            && !options.is_lossy()
+        {
+            let text = format!(
+                "the lossless input becomes lossy: {} has no lossless encoder; PNG and FFV1 have",
+                candidate.name
+            );
+            warnings.add(WarningCode::CodecChanged, text);
+        }
 
         // A format that gave a palette with alpha can hold one.
         let gave_alpha = container.like_input && origin.source.is_still() && origin.video.see_through;

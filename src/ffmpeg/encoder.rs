@@ -1,7 +1,9 @@
 //! Encoders.
 
 use std::ffi::c_int;
+use std::mem::ManuallyDrop;
 use std::ptr::{null, null_mut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use ffmpeg_next::codec::Context;
@@ -33,7 +35,34 @@ pub struct VideoSettings<'a> {
 }
 
 /// An open encoder, of any kind of stream.
-pub struct Encoder(pub(super) encoder::Encoder);
+pub struct Encoder(pub(super) ManuallyDrop<encoder::Encoder>, Svt);
+
+/// SVT-AV1 needs care that no other encoder does.
+#[derive(Clone, Copy, PartialEq)]
+enum Svt {
+    /// It is another encoder, or is not open.
+    No,
+    /// It would wait for ever for a packet if it were closed now.
+    Idle,
+    Fed,
+}
+
+/// SVT-AV1 changes globals as it opens and closes.
+fn svt_lock() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Drop for Encoder {
+    fn drop(&mut self) {
+        if self.1 == Svt::Idle && self.feed_blank().is_err() {
+            return;
+        }
+        let _lock = (self.1 != Svt::No).then(svt_lock);
+        // SAFETY: it is not used again.
+        unsafe { ManuallyDrop::drop(&mut self.0) };
+    }
+}
 
 impl Encoder {
     /// An encoder that is not open yet, and its raw context.
@@ -43,7 +72,7 @@ impl Encoder {
         // SAFETY: the address is checked before it is used.
         let raw = allocated(unsafe { context.as_mut_ptr() })?;
         context.set_time_base(time_base);
-        Ok((Encoder(context.encoder()), raw))
+        Ok((Encoder(ManuallyDrop::new(context.encoder()), Svt::No), raw))
     }
 
     pub(super) fn open(mut self) -> Result<Encoder> {
@@ -86,7 +115,9 @@ impl Encoder {
                 };
             }
         }
-        let encoder = encoder.open()?;
+        let lock = (info.name() == "libsvtav1").then(svt_lock);
+        let mut encoder = encoder.open()?;
+        encoder.1 = lock.map_or(Svt::No, |_| Svt::Idle);
         match take_complaints().into_iter().find(|line| line.contains(" option")) {
             Some(line) => Err(usage!("{} does not take a parameter: {line}; check --encoder-option", info.name())),
             None => Ok(encoder),
@@ -107,6 +138,9 @@ impl Encoder {
             None => self.0.send_eof(),
         };
         sent.map_err(fault)?;
+        if self.1 == Svt::Idle {
+            self.1 = Svt::Fed;
+        }
         let mut packets = Vec::new();
         loop {
             let mut packet = Packet::empty();
@@ -115,6 +149,20 @@ impl Encoder {
             }
             packets.push(packet);
         }
+    }
+
+    /// Encodes one frame of zeros to its end.
+    fn feed_blank(&mut self) -> Result<()> {
+        let mut frame = AvFrame::new()?;
+        // SAFETY: a live frame and context. Each buffer that the frame gets has its own size.
+        unsafe {
+            let (raw, context) = (frame.raw_mut(), self.0.as_ptr());
+            ((*raw).width, (*raw).height, (*raw).pts) = ((*context).width, (*context).height, 0);
+            (*raw).format = super::int(&raw const (*context).pix_fmt);
+            check(ffi::av_frame_get_buffer(raw, 0))?;
+            (*raw).buf.iter().filter_map(|buffer| buffer.as_ref()).for_each(|it| it.data.write_bytes(0, it.size));
+        }
+        self.encode(Some(frame), true).and_then(|_| self.encode(None, false)).map(drop)
     }
 
     /// The side data of `kind` that the encoder has made for its stream.

@@ -214,7 +214,7 @@ impl AvFrame {
         kept.iter().try_for_each(|bytes| self.add_side_data(kind, bytes)).map(|()| !kept.is_empty())
     }
 
-    fn add_side_data(&mut self, kind: SideKind, bytes: &[u8]) -> Result<()> {
+    pub fn add_side_data(&mut self, kind: SideKind, bytes: &[u8]) -> Result<()> {
         // SAFETY: the new entry has room for the bytes.
         unsafe {
             let entry = allocated(av_frame_new_side_data(self.raw_mut(), kind.frame, bytes.len()))?;

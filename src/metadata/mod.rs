@@ -180,14 +180,18 @@ impl Metadata {
         self.icc.get_or_insert_with(|| profile.to_vec());
     }
 
-    /// Supplies the shape of the output's pixels, unless the file has a density. FFmpeg reads one as the other.
-    pub fn suggest_sar(&mut self, sar: Ratio) {
+    /// Supplies the shape of the output's pixels, unless the file has a density.
+    pub fn suggest_sar(&mut self, sar: Ratio, kind: Option<ImageKind>) {
+        let sar = if kind == Some(ImageKind::Tiff) { sar.inverse() } else { sar };
         self.density = self.density.or(Density::new(sar.num.into(), sar.den.into(), Unit::None));
     }
 
-    /// The shape of the upright picture's pixels, as FFmpeg reads it from the density.
+    /// The shape of the upright picture's pixels. The more of them there are to an inch, the narrower each is.
+    ///
+    /// Outside TIFF, a density with no unit is the shape itself, as FFmpeg writes it.
     pub fn sar(&self) -> Option<Ratio> {
-        self.density.and_then(|density| nearest_ratio(density.x / density.y, 0xffff))
+        let Density { x, y, unit } = self.density?;
+        nearest_ratio(if unit == Unit::None && self.format != Some(ImageKind::Tiff) { x / y } else { y / x }, 0xffff)
     }
 
     /// For a TIFF or an EXR, the nearest lossless compression that FFmpeg's encoder of that same format has.
@@ -276,6 +280,10 @@ impl Metadata {
             let text = format!("the ICC profile is for {described} and the output is {model}, so it was dropped");
             warnings.add(WarningCode::ProfileDropped, text);
             new.icc = None;
+        }
+        if to.picture.size != to.source {
+            // A picture that is scaled gets square pixels.
+            new.density = new.density.map(|density| Density { y: density.x, ..density });
         }
         // HEIF's viewers differ on a tag that no property backs, so each is left to show what it did.
         let is_heif = kind == Some(Heif) && self.format == kind;

@@ -189,7 +189,13 @@ pub fn take_tags(from: &mut Metadata) -> Directory {
             Fate::Native(Some(_)) => !DNG.contains(&tag),
             _ => [X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT].contains(&tag),
         };
-        tags.extend(exif.into_iter().filter(|&(tag, _)| describes(tag)));
+        // libtiff refuses a file over a value that says nothing.
+        let says_anything = |tag: u16, value: &Value| match value {
+            Value::Plain(_, bytes) if tag == RESOLUTION_UNIT => matches!(le(bytes, 0, 2), Some(1..=3)),
+            Value::Plain(_, bytes) => !bytes.is_empty(),
+            _ => true,
+        };
+        tags.extend(exif.into_iter().filter(|(tag, value)| describes(*tag) && says_anything(*tag, value)));
         from.exif = None;
     }
     from.texts.retain(|text| {
@@ -207,7 +213,11 @@ pub fn take_tags(from: &mut Metadata) -> Directory {
         (PHOTOSHOP, BYTE, resources),
         (ICC, UNDEFINED, from.icc.take()),
     ];
-    tags.extend(blocks.into_iter().filter_map(|(tag, kind, bytes)| Some((tag, Value::Plain(kind, bytes?)))));
+    tags.extend(
+        blocks
+            .into_iter()
+            .filter_map(|(tag, kind, bytes)| Some((tag, Value::Plain(kind, bytes.filter(|it| !it.is_empty())?)))),
+    );
     tags
 }
 

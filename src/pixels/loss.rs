@@ -105,7 +105,7 @@ impl Loss {
     pub fn words(self, exact: bool) -> Option<String> {
         let parts = [
             (self.color > 0, "colours"),
-            (self.range, "values outside 0 to 1"),
+            (self.range, "values below black or above white"),
             (self.bits > 0, "bit depth"),
             (self.chroma > 0, "chroma resolution"),
             (self.rounding && exact, "exact values"),

@@ -6,6 +6,7 @@ mod batch;
 mod changes;
 mod codes;
 mod color;
+mod containers;
 mod contract;
 mod conversion;
 mod damage;

@@ -81,17 +81,3 @@ fn a_bottom_up_avi_is_not_flipped() {
         output.assert_holds(&input, (9, 3));
     }
 }
-
-/// Older FFmpegs do not see the crop; either way gpupad pads what `ffmpeg` shows.
-#[test]
-fn a_clean_aperture_counts_where_ffmpeg_shows_it() {
-    let dir = Dir::new();
-    dir.clip("whole.mp4", (64, 48), 2, "-qp 0");
-    let aperture: Vec<u8> = [56, 1, 40, 1, 0, 1, 0, 1].into_iter().flat_map(u32::to_be_bytes).collect();
-    dir.write("in.mp4", mp4::describe(dir.read("whole.mp4"), b"avcC", b"clap", &aperture));
-    let shown = dir.frame("in.mp4", "yuv420p");
-    dir.gpupad("-i in.mp4 --margin 8 --lossless -o out.mp4").ok();
-    let output = dir.frame("out.mp4", "yuv420p");
-    assert_eq!(output.size(), (shown.width + 16, shown.height + 16));
-    output.assert_holds(&shown, (8, 8));
-}

@@ -47,8 +47,8 @@ impl Container {
         }
         // The only picture that an audio format takes is its cover.
         let is_audio = is_cover_codec(&codec) && format.usual_codec(StreamKind::Audio, &name).is_some();
-        let rules =
-            ContainerRules { timing: Timing::FixedRate, single: !format.has_timestamps(), ..rules("", "", &[], &[]) };
+        let timing = if name == STILL_AVIF.extensions[0] { Timing::Stamped } else { Timing::FixedRate };
+        let rules = ContainerRules { timing, single: !format.has_timestamps(), ..rules("", "", &[], &[]) };
         (!format.does_own_io() && !is_audio).then_some(Container { rules, format, name, like_input: false })
     }
 

@@ -33,7 +33,7 @@ const COMPRESSIONS: [(&str, u16); 7] = [
 /// What nearly every program reads. Rarer formats are written only for a source that has them, or on request.
 const COMMON: &str = "rgb24 rgb48le pal8 rgba rgba64le gray ya8 gray16le ya16le monob monow \
                       yuv420p yuv422p yuv440p yuv444p yuv410p yuv411p";
-const ON_REQUEST: &str = "grayf32le gbrpf32le gbrapf32le";
+const FLOATS: &str = "grayf32le gbrpf32le gbrapf32le";
 
 pub const RULES: ImageRules = ImageRules {
     serves: |facts| facts.options.encoder_options.iter().all(|option| number(option).is_some()),
@@ -44,8 +44,8 @@ pub const RULES: ImageRules = ImageRules {
 };
 
 fn formats(Facts { origin, container, options }: Facts<'_>) -> Vec<PixFmt> {
-    let mut formats = named(COMMON);
-    formats.extend(named(ON_REQUEST).into_iter().filter(|&format| options.pix_fmt == Some(format)));
+    let (mut formats, is_float) = (named(COMMON), Traits::of(origin.format).float);
+    formats.extend(named(FLOATS).into_iter().filter(|&format| is_float || options.pix_fmt == Some(format)));
     if container.like_input || Traits::of(origin.format).is_print() {
         // Few programs read YCbCr with alpha, so a clear border makes it RGBA.
         let count = if Traits::of(origin.format).model == Model::Yuv { 1 } else { 2 };

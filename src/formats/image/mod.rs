@@ -179,7 +179,7 @@ impl ImageWriter {
             metadata.icc = None;
         }
         if let Some(sar) = encoding.sar.filter(|sar| *sar != Ratio::ONE) {
-            metadata.suggest_sar(sar);
+            metadata.suggest_sar(sar, encoding.codec.image);
         }
         let commission = Commission { source, decision, plan, container, structure: probed.structure.as_ref() };
         let (encoder, output): (Box<dyn ImageEncoder>, _) = match encoding.coder {

@@ -22,7 +22,7 @@ use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
 use crate::pad::layout::Model;
 use crate::pad::limits;
-use crate::pad::units::{Orientation, Ratio, Size};
+use crate::pad::units::{Orientation, Size};
 use crate::source::{Role, Video};
 
 /// What the tags of all pages may hold, beyond twice the file's length. Pages can share one long value.
@@ -214,7 +214,7 @@ impl Image {
         };
         let mut main = describe(self.stream, self.format, self.tags)?;
         // A wide pixel is one of which an inch holds few.
-        main.format.sar = self.metadata.sar().map(Ratio::inverse);
+        main.format.sar = self.metadata.sar();
         (main.role, main.label, main.blank) = match self.part {
             Part::Page if earlier.is_empty() => (Role::Main, String::new(), self.blank()),
             Part::Page => (Role::Page, format!("page {number}"), self.blank()),

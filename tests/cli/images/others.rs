@@ -101,3 +101,40 @@ fn a_pnm_stays_the_kind_of_map_that_it_is() {
     dir.gpupad("-i in.pnm -w 3 -o out.pnm").clean();
     assert_eq!(dir.read("out.pnm"), b"P5\n3 1\n255\n\x10\x20\0");
 }
+
+#[test]
+fn a_density_that_differs_across_and_down_is_the_shape_of_the_pixels() {
+    let dir = Dir::new();
+    let tags = [
+        ("png", "-PNG:PixelsPerUnitX=8000 -PNG:PixelsPerUnitY=4000 -PNG:PixelUnits=meters", "PNG-pHYs:PixelsPerUnit?"),
+        ("jpg", "-JFIF:XResolution=200 -JFIF:YResolution=100 -JFIF:ResolutionUnit=inches", "JFIF:?Resolution"),
+        ("tif", "-XResolution=200 -YResolution=100 -ResolutionUnit=inches", "IFD0:?Resolution"),
+    ];
+    for (format, density, name) in tags {
+        dir.still(&format!("in.{format}"), (96, 64), if format == "jpg" { "yuvj444p" } else { "rgb24" });
+        dir.tool("exiftool", &format!("{density} in.{format}"));
+        // It prints as 0.48 by 0.64 inches.
+        let report = dir.gpupad(&format!("-i in.{format} --fit 200x200 --json -o out.{format}")).clean().json();
+        assert_eq!(crate::support::picture(&report).1, (150, 200), "{format}");
+        let found = dir.tags(&format!("out.{format}"));
+        let [across, down] = ["X", "Y"].map(|axis| found[name.replace('?', axis)].as_f64().unwrap());
+        assert_eq!(across, down, "{format}");
+    }
+}
+
+#[test]
+fn a_lossless_jpeg_does_not_become_lossy_unseen() {
+    let dir = Dir::new();
+    dir.clip("in.jpg", (32, 32), 1, "-c:v ljpeg -pix_fmt bgr24 -update 1");
+    dir.gpupad("-i in.jpg --margin 8 -o out.jpg").warns(&["lossless", "lossy"]);
+}
+
+#[test]
+fn exif_that_libtiff_would_refuse_stays_out_of_a_tiff() {
+    let dir = Dir::new();
+    dir.still("in.jpg", (32, 32), "yuvj420p");
+    dir.tool("exiftool", "-JFIF:all= -EXIF:Artist=Ann -EXIF:ResolutionUnit#=65535 in.jpg");
+    dir.gpupad("-i in.jpg --margin 8 -o out.tif").ok();
+    assert_eq!(dir.tool("tiffinfo", "out.tif").stderr, "");
+    assert_eq!(dir.tags("out.tif")["IFD0:Artist"], "Ann");
+}

@@ -116,7 +116,7 @@ fn density_is_converted_and_turned() {
     assert!(contains(&embed(&tiff, "mjpeg", &plain("mjpeg", "")).0, b"JFIF\0\x01\x02\x01\0\x96\x01\x2c"));
 
     let mut video = Metadata::default();
-    video.suggest_sar(Ratio::new(3, 2).unwrap());
+    video.suggest_sar(Ratio::new(3, 2).unwrap(), None);
     for codec in ["mjpeg", "png", "gif"] {
         let file = embed_as("rgb24", &video, codec, &plain(codec, "")).0;
         assert_eq!(probe(&file, "frame=sample_aspect_ratio").lines().next(), Some("3:2"), "{codec}");

@@ -5,7 +5,7 @@ mod damage;
 mod decode;
 mod demuxers;
 mod describe;
-mod layers;
+mod nal;
 mod packets;
 mod preview;
 mod reader;
@@ -20,7 +20,7 @@ use packets::{Opened, Packets};
 use reader::StreamReader;
 
 use crate::diagnostics::{ErrorCode, WarningCode, Warnings, coded};
-use crate::ffmpeg::{Packet, StreamKind, is_hidden};
+use crate::ffmpeg::{AvFrame, Packet, Stream, StreamKind, is_hidden, side_data};
 use crate::formats::{self, InputFormat, Probed};
 use crate::io::Input;
 use crate::metadata::Metadata;
@@ -92,6 +92,7 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
         if decoder.ready.is_empty() {
             failures.push((index, decoder.fault.take().unwrap_or_else(|| anyhow!("it has no frames"))));
         } else {
+            lead_with_user_data(&source.streams[index], &mut decoder.ready[0], &reader)?;
             source.videos.push(describe(&source, index, &decoder, &mut reader, warnings)?);
             reader.decoders.insert(index, decoder);
         }
@@ -124,7 +125,7 @@ fn describe(
     let (mut video, presentation) = describe::video(source.streams[index].clone(), first, image, warnings)?;
     video.lossless = decoder.lossless;
     let mut packets = reader.ahead.iter().map(|(packet, _)| packet).filter(|packet| packet.stream() == index);
-    let has_layer = |packet: &Packet| layers::has_further_layer(&video.stream, packet.data().unwrap_or_default());
+    let has_layer = |packet: &Packet| nal::has_further_layer(&video.stream, packet.data().unwrap_or_default());
     // A newer FFmpeg decodes a layer of alpha.
     video.has_further_layer = !Traits::of(video.format.pix_fmt).alpha && packets.clone().any(has_layer);
     video.has_plain_times =
@@ -134,6 +135,19 @@ fn describe(
     }
     reader.presentations.insert(index, presentation);
     Ok(video)
+}
+
+/// Gives the `first` frame that is shown the user data of the first that is stored.
+///
+/// A camera puts its date and exposure on the key frame, where readers look, and may show other frames before that.
+fn lead_with_user_data(stream: &Stream, first: &mut AvFrame, reader: &StreamReader) -> Result<()> {
+    let packet = reader.ahead.iter().map(|(packet, _)| packet).find(|packet| packet.stream() == stream.index);
+    let found = nal::user_data(stream, packet.and_then(Packet::data).unwrap_or_default());
+    if found.iter().all(|data| side_data::is_signature(data)) {
+        return Ok(());
+    }
+    first.remove_side_data(side_data::USER_DATA);
+    found.iter().try_for_each(|data| first.add_side_data(side_data::USER_DATA, data))
 }
 
 /// The error for a source in which nothing decodes, with the `cause` for its last video stream.

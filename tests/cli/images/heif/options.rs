@@ -94,3 +94,19 @@ fn a_sequences_metadata_and_loop_count_are_kept_or_named() {
     dir.clip("twice.apng", SIZE, 2, "-pix_fmt rgb24 -plays 2");
     dir.gpupad("-i twice.apng --margin 4 -o twice.avif").warns(&["loop count"]);
 }
+
+#[test]
+fn an_encoder_that_gets_no_frame_still_closes() {
+    let dir = Dir::new();
+    dir.clip("in.y4m", SIZE, 3, "");
+    dir.gpupad("-i in.y4m --margin 4 --codec libsvtav1 --format avif -o -").fails(1, &["avif"]);
+}
+
+#[test]
+fn many_avifs_are_encoded_at_once() {
+    let dir = Dir::new();
+    scene(&dir, "in.png", SIZE, 3);
+    (0..24).for_each(|number| dir.write(&format!("many/{number}.png"), dir.read("in.png")));
+    dir.gpupad("-i many --margin 4 --jobs 4 --threads 4 --format avif -o padded").clean();
+    assert!((1..24).all(|number| dir.read(&format!("padded/{number}.avif")) == dir.read("padded/0.avif")));
+}
