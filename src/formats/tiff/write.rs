@@ -158,7 +158,9 @@ impl TiffEncoder {
         let placement = Placement::of(plan);
         let mut native = Entries(tiff::take_native(rest));
         let mut entries = Entries(tiff::take_tags(rest).into_iter().collect());
-        if image.is_some() {
+        if placement.is_scaled {
+            native.remove(&[X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT]);
+        } else if image.is_some() {
             // The source's own figures are exact.
             entries.remove(&[X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT]);
         }

@@ -7,13 +7,13 @@ use crate::support::{Dir, find};
 fn a_cameras_sei_is_kept_or_named_and_an_encoders_is_dropped() {
     let dir = Dir::new();
     // AVCHD's UUID and mark, then two entries: the zone, year and month, and the day and time.
-    let data = "17ee8c60-f84d-11d9-8cd6-0800200c9a66+MDPM\x02\x18\x02\x19\x11\x12\x19\x25\x10\x30\x45";
-    dir.clip(
-        "in.m2ts",
-        SIZE,
-        5,
-        &format!("-c:v libx264 -bsf:v 'filter_units=remove_types=6,h264_metadata=sei_user_data={data}'"),
-    );
+    let data = b"\x17\xee\x8c\x60\xf8\x4d\x11\xd9\x8c\xd6\x08\0\x20\x0c\x9a\x66MDPM\x02\x18\x02\x19\x11\x12\x19\x25\x10\x30\x45";
+    dir.clip("plain.h264", SIZE, 5, "-bf 0");
+    let mut stream = dir.read("plain.h264");
+    let first = find(&stream, b"\0\0\x01\x06").unwrap();
+    stream.splice(first..first, [&[0, 0, 1, 6, 5, data.len() as u8][..], data, &[0x80]].concat());
+    dir.write("in.h264", stream);
+    dir.ffmpeg("-i in.h264 -c copy -bsf:v setts=ts=N*48000 in.m2ts");
     let date = dir.tags("in.m2ts")["H264:DateTimeOriginal"].take();
     assert!(date.as_str().unwrap().starts_with("1911:12:25 10:30:45"), "{date}");
     dir.gpupad(&format!("-i in.m2ts {PAD} -o out.m2ts")).clean();

@@ -54,7 +54,7 @@ fn a_phones_tags_stay_where_they_were_beside_cover_art() {
                 assert!(!before[name].is_null() && after[name] == before[name], "{name} in {after}");
             }
             assert_eq!([&after["XMP-xmpDM:VideoFrameSizeW"], &after["XMP-xmpDM:VideoFrameSizeH"]], [80, 64]);
-            assert_eq!(dir.decode(&format!("-i {output}"), "-map 0:V", "gray").len(), 5);
+            assert_eq!(dir.frames(output, "gray").len(), 5);
         });
     }
     dir.gpupad(&format!("-i in.mp4 {PAD} -o out.mkv")).warns(&["loses XMP"]);
@@ -153,14 +153,15 @@ fn a_phones_timed_data_is_kept_and_mended_or_called_stale() {
 fn what_only_the_container_says_of_a_master_stays() {
     let dir = Dir::new();
     let reel = "-timecode 01:00:00:00 -metadata:s:v reel_name=A001";
-    dir.clip("plain.mov", SIZE, 3, "-c:v prores_ks -pix_fmt yuv422p10le -vf setsar=4/3 -field_order tb");
+    dir.clip("plain.mov", SIZE, 3, "-c:v prores_ks -profile:v 2 -pix_fmt yuv422p10le -vf setsar=4/3");
     dir.ffmpeg(&format!("-i plain.mov -c copy {reel} in.mov"));
     let mut file = dir.read("in.mov");
-    let fields = find(&file, b"fiel").unwrap() + 4;
-    file[fields..fields + 2].copy_from_slice(&[2, 9]);
     // The description of the video is in the first of two tracks.
-    let end = fields + 2;
-    let colors = boxed(b"colr", b"nclc\0\x09\0\x10\0\x09");
+    let end = find(&file, b"pasp").unwrap() + 12;
+    if let Some(own) = find(&file, b"fiel") {
+        file[own..own + 4].copy_from_slice(b"free");
+    }
+    let colors = [boxed(b"fiel", &[2, 9]), boxed(b"colr", b"nclc\0\x09\0\x10\0\x09")].concat();
     let moov = file.windows(4).rposition(|part| part == b"moov").unwrap();
     for kind in [b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"apcn"] {
         let at = moov + find(&file[moov..], kind).unwrap();
