@@ -181,7 +181,7 @@ fn what_only_the_container_says_of_a_master_stays() {
     let white = dir.frames("out.mov", "yuv422p10le")[0].at(2, 2)[0];
     assert!(white.abs_diff(573) < 4, "{white}");
     dir.gpupad(&format!("-i in.mov {PAD} -o out.mkv")).ok();
-    assert_eq!(dir.tags("out.mkv")["Track1:ReelName"], "A001");
+    assert_eq!(dir.tags("out.mkv")["Matroska:ReelName"], "A001");
 }
 
 #[test]

@@ -167,7 +167,8 @@ fn unstuffed(coded: &[u8]) -> Vec<Vec<u8>> {
         .chain([coded.len()])
         .map(|end| &coded[std::mem::replace(&mut start, end + 1)..end]);
     let mut intervals = Vec::new();
-    let mut bytes = pieces.next().unwrap_or_default().to_vec();
+    let mut bytes = Vec::with_capacity(coded.len());
+    bytes.extend_from_slice(pieces.next().unwrap_or_default());
     for (&code, rest) in pieces.filter_map(<[u8]>::split_first) {
         if code == 0 {
             bytes.push(0xff);

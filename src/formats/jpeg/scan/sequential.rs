@@ -76,10 +76,15 @@ impl Bits {
     /// `None` for a code that is in no table, or a coefficient beyond the block's 64.
     #[inline]
     pub(super) fn sequential_block(&mut self, [dc, ac]: [&Lookup<'_>; 2]) -> Option<()> {
-        self.step(dc)?;
+        let mut word = self.word();
+        let mut used = usize::from(dc.first[(word >> (64 - WINDOW)) as usize].bits);
+        if used == 0 {
+            self.step(dc)?;
+            word = self.word();
+        }
+        word <<= used;
         let mut index = 1;
         loop {
-            let (mut word, mut used) = (self.word(), 0);
             while used <= 57 - WINDOW {
                 let Step { bits, moves } = ac.all[(word >> (64 - WINDOW)) as usize];
                 if index + moves % END >= 64 {
@@ -93,6 +98,7 @@ impl Bits {
             }
             self.at += used;
             if used > 57 - WINDOW {
+                (word, used) = (self.word(), 0);
                 continue;
             }
             let (start, Step { moves, .. }) = (self.at, self.step(ac)?);
@@ -105,6 +111,7 @@ impl Bits {
                 };
                 return (index == 64 || moves == END || is_run()).then_some(());
             }
+            (word, used) = (self.word(), 0);
         }
     }
 }
