@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::batch::{list, naming::Template};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::{Stream, StreamKind};
-use crate::inventory::{Fate, Inventory, Padding, Track, matroska, mp4};
+use crate::inventory::{Fate, Inventory, Padding, Track, avi, matroska, mp4, transport};
 use crate::io::Input;
 use crate::os::os_str;
 use crate::pad::color::Rgba;
@@ -86,23 +86,36 @@ pub fn fuzz_texture(bytes: &[u8]) {
 pub fn fuzz_container(bytes: &[u8]) {
     const MP4: &[u8] = include_bytes!("../samples/landscape.mp4");
     const MATROSKA: &[u8] = b"\x18\x53\x80\x67\xff\x15\x49\xa9\x66\x80\x16\x54\xae\x6b\x84\xae\x82\xe0\x80";
-    let inventory = Inventory::read(&mut Input::spool(bytes).expect("a temporary file"), bytes).expect("no I/O error");
+    let mut input = Input::spool(bytes).expect("a temporary file");
+    let (inventory, _) = Inventory::read(&mut input, bytes).expect("no I/O error");
     let canvas = Size::new(64, 48);
     let mut streams = [Stream::new(0, StreamKind::Video, "h264", canvas).expect("a known codec")];
     streams[0].id = 1;
     let source = inventory.track(&streams[0], &streams);
     let crop = source.and_then(|track| inventory.display(track, canvas).crop);
     assert!(crop.is_none_or(|crop| Size::new(crop.x + crop.size.width, crop.y + crop.size.height).fits_in(canvas)));
-    let padding = Padding { canvas, is_moved: true, is_turned: false, keeps_codec: true, keeps_colors: true };
+    let padding =
+        Padding { canvas, is_moved: true, is_turned: false, keeps_codec: true, keeps_colors: true, keeps_format: true };
     for fate in [Fate::Copied, Fate::Disguised, Fate::Padded(padding)] {
         let tracks = vec![Track { id: 1, source, fate, is_off: false }];
         assert!(inventory.losses(&tracks, fate == Fate::Copied).iter().all(|name| !name.is_empty()));
         let mended = match inventory.clone() {
-            Inventory::Mp4(movie) => mp4::mend_fragmented(&mp4::Graft { movie, tracks }, MP4),
+            Inventory::Mp4(movie) => {
+                mp4::mend_fragmented(&mp4::Graft { movie, tracks, is_quicktime: true, has_chapters: true }, MP4)
+            }
             Inventory::Matroska(segment) => {
                 matroska::Graft { segment, tracks, end: Some(1 << 20), is_stale: str::is_empty }.mend(MATROSKA, true)
             }
-            _ => return,
+            Inventory::Avi(riff) => {
+                let graft = avi::Graft { riff, tracks };
+                let room = [&b"JUNK"[..], &(graft.room() as u32).to_le_bytes(), &vec![0; graft.room()]].concat();
+                graft.mend(&[b"RIFF\0\0\0\0AVI LIST\x04\0\0\0hdrl", &room[..], b"LIST\0\0\0\0movi"].concat())
+            }
+            // Its own tables stand for the muxer's.
+            Inventory::Transport(multiplex) => {
+                Some(transport::Graft { multiplex, tracks, is_stamped: false, has_names: true }.filter()(bytes))
+            }
+            Inventory::None => return,
         };
         assert!(mended.is_some());
     }

@@ -1,7 +1,7 @@
 //! What becomes of a container's own items, and of what its video says beside the pictures.
 
 use super::{Action, Container, Decision};
-use crate::diagnostics::WarningCode;
+use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{Disposition, Stream, StreamKind};
 use crate::inventory::{Fate, Inventory, Padding, Track};
 use crate::pad::units::Orientation;
@@ -10,6 +10,8 @@ use crate::source::Source;
 
 /// A warning names this many items, and counts the rest.
 const MOST_NAMED: usize = 8;
+/// Why an item is lost even within its own family of containers.
+pub const NOT_CARRIED: &str = "gpupad cannot carry that over";
 
 /// Whether the source's items go into the output as they are.
 pub fn is_grafted(source: &Source, container: &Container) -> bool {
@@ -17,14 +19,20 @@ pub fn is_grafted(source: &Source, container: &Container) -> bool {
         Inventory::Mp4(_) => container.is_quicktime(),
         // Browsers refuse a WebM with elements that only Matroska has.
         Inventory::Matroska(segment) => container.is_matroska() && (segment.is_webm || container.name != "webm"),
-        _ => false,
+        Inventory::Transport(_) => {
+            container.is_transport() && (source.programs.len() < 2 || container.holds_programs())
+        }
+        Inventory::Avi(_) => container.like_input,
+        Inventory::None => false,
     }
 }
 
 /// The action for a stream that the graft takes care of.
-pub fn action(source: &Source, stream: &Stream, container: &Container) -> Option<Action> {
+pub fn action(source: &Source, stream: &Stream, container: &Container, decision: &Decision) -> Option<Action> {
     let is_carried = match (&source.inventory, stream.kind) {
         _ if !is_grafted(source, container) => false,
+        // A preview's chapters and timecode are written afresh, so that they end with it.
+        _ if source.is_rebuilt(stream) && decision.frame_limit.is_some() => false,
         (Inventory::Mp4(movie), StreamKind::Data) => {
             let is_portable = source.track(stream).is_some_and(|track| movie.has_portable_data(track));
             return (is_portable && container.holds_data()).then_some(Action::Copy);
@@ -36,13 +44,24 @@ pub fn action(source: &Source, stream: &Stream, container: &Container) -> Option
     is_carried.then_some(Action::Rebuild)
 }
 
+/// Whether QuickTime's own track of chapters (`text`) or of a timecode (`tmcd`) is copied, and not written afresh.
+pub fn copies(source: &Source, decision: &Decision, kind: &[u8; 4]) -> bool {
+    let is_copied = |stream: &Stream| source.is_rebuilt(stream) && decision.action(stream.index).is_kept();
+    source.streams.iter().any(|stream| &stream.codec_tag == kind && is_copied(stream))
+}
+
 /// The output's tracks, each with the index of its stream in the source.
 pub fn tracks(source: &Source, container: &Container, decision: &Decision) -> Vec<(usize, Track)> {
     let is_grafted = is_grafted(source, container);
     let streams = || source.streams.iter().filter(|it| it.is_track() && decision.action(it.index).is_kept());
     let keeps_ids = is_grafted && container.is_quicktime() && streams().all(|it| source.track(it).is_some());
-    let track = |stream: &Stream| Track {
-        id: if keeps_ids { stream.id as u32 } else { stream.index as u32 + 1 },
+    let mut pids = Vec::new();
+    let mut track = |stream: &Stream| Track {
+        id: match container.is_transport() {
+            true => new_pid(source, stream, container, &mut pids),
+            false if keeps_ids => stream.id as u32,
+            false => stream.index as u32 + 1,
+        },
         source: source.track(stream),
         fate: match decision.action(stream.index) {
             Action::PadPixels(plan) => {
@@ -53,6 +72,7 @@ pub fn tracks(source: &Source, container: &Container, decision: &Decision) -> Ve
                     is_moved: plan.moves_picture(),
                     is_turned: plan.input.orientation != Orientation::UPRIGHT,
                     keeps_codec: plan.encoding.name == stream.codec,
+                    keeps_format: plan.input.pix_fmt == plan.encoding.stored,
                     keeps_colors: model(plan.input.pix_fmt) == model(plan.encoding.stored)
                         && (old.primaries, old.transfer) == (new.primaries, new.transfer)
                         && (old.full_range == Some(true)) == (new.full_range == Some(true))
@@ -71,6 +91,36 @@ pub fn tracks(source: &Source, container: &Container, decision: &Decision) -> Ve
     streams().map(|stream| (stream.index, track(stream))).collect()
 }
 
+/// A PID for `stream` that is not `taken`, and its own if it can have that.
+fn new_pid(source: &Source, stream: &Stream, container: &Container, taken: &mut Vec<u32>) -> u32 {
+    let is_blu_ray = container.rules.is_blu_ray;
+    let usual = match stream.kind {
+        _ if !is_blu_ray => 0x100,
+        StreamKind::Video if !taken.contains(&0x1011) => 0x1011,
+        StreamKind::Video => 0x1b00,
+        StreamKind::Audio => 0x1100,
+        StreamKind::Subtitle => 0x1200,
+        _ => 0x1400,
+    };
+    // Blu-ray has its map on 0x100, and its streams from 0x1011 on.
+    let allowed = if is_blu_ray { 0x1011..0x1fff } else { 0x20..0x1fff };
+    let own = |stream: &Stream| Some(stream.id as u32).filter(|pid| container.like_input && allowed.contains(pid));
+    let is_others = |pid: &u32| source.streams.iter().any(|other| own(other) == Some(*pid));
+    let mut choices = own(stream).into_iter().chain((usual..allowed.end).filter(|pid| !is_others(pid)));
+    let pid = choices.find(|pid| !taken.contains(pid)).unwrap_or(usual);
+    taken.push(pid);
+    pid
+}
+
+/// Names the `lost` items, if there are any.
+pub fn warn_of(mut lost: Vec<String>, reason: &str, warnings: &mut Warnings) {
+    if !lost.is_empty() {
+        let rest = lost.split_off(lost.len().min(MOST_NAMED)).len();
+        let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
+        warnings.add(WarningCode::ItemsLost, format!("the container loses {}{more}: {reason}", lost.join(", ")));
+    }
+}
+
 /// Names what the output is going to lack.
 pub fn warn(source: &Source, container: &Container, decision: &mut Decision) {
     let (is_grafted, name) = (is_grafted(source, container), &container.name);
@@ -79,19 +129,16 @@ pub fn warn(source: &Source, container: &Container, decision: &mut Decision) {
     if source.programs.len() > 1 && !container.holds_programs() {
         lost.push(format!("the grouping into {} programmes", source.programs.len()));
     }
-    if !lost.is_empty() {
-        let rest = lost.split_off(lost.len().min(MOST_NAMED)).len();
-        let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
-        let reason = match is_grafted {
-            true => "that cannot be made true of the new file".to_owned(),
-            false => format!("gpupad cannot write that to {name}"),
-        };
-        let text = format!("the container loses {}{more}: {reason}", lost.join(", "));
-        decision.warnings.add(WarningCode::ItemsLost, text);
-    }
+    // FFmpeg calls a service that it is given no name for Service01.
+    let names = source.programs.iter().filter_map(|program| program.tags.get("service_name"));
+    let names = names.filter(|name| !container.is_transport() && !name.is_empty() && !name.starts_with("Service0"));
+    lost.extend(names.map(|name| format!("the service's name '{}'", name.escape_debug())));
+    let reason = if is_grafted { NOT_CARRIED.to_owned() } else { format!("gpupad cannot write that to {name}") };
+    warn_of(lost, &reason, &mut decision.warnings);
     for video in &source.videos {
         let Some(plan) = decision.pixel_plan(video.stream.index) else { continue };
-        let has_tag = [&video.stream.tags, &source.tags].iter().any(|tags| tags.get("timecode").is_some());
+        let has_tag = container.rules.has_one_reel
+            || [&video.stream.tags, &source.tags].iter().any(|tags| tags.get("timecode").is_some());
         let timecode =
             video.gop_timecode.filter(|code| !code.is_zero() && !has_tag && !plan.encoding.has_gop_timecode());
         if let Some(timecode) = timecode {

@@ -28,6 +28,7 @@ pub use decision::{Action, Decision, OutputPlan, Summary};
 pub use encoding::{Coder, Encoding, LASTING};
 pub use options::{Conditions, Options, OutputOptions};
 pub use pixels::{PixelPlan, subject};
+pub use streams::warn_dropped;
 pub use texture::TexturePlan;
 
 use crate::diagnostics::{WarningCode, usage};

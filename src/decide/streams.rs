@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow};
 use super::containers::{Container, Covers};
 use super::{Action, Decision, items};
 use crate::diagnostics::{WarningCode, Warnings};
-use crate::ffmpeg::{AudioConverter, EncoderInfo, Stream, StreamKind, SubtitleConverter};
+use crate::ffmpeg::{EncoderInfo, Stream, StreamKind, SubtitleConverter};
 use crate::source::Source;
 
 /// Gives an action to each stream that has none yet.
@@ -20,10 +20,10 @@ pub fn decide(source: &Source, container: &Container, decision: &mut Decision) {
         let is_rival = |other: &Stream| other.kind == stream.kind && decision.action(other.index).is_kept();
         let action = if container.is_null() {
             Action::Copy
+        } else if let Some(action) = items::action(source, stream, container, decision) {
+            action
         } else if source.is_rebuilt(stream) {
             Action::Rebuild
-        } else if let Some(action) = items::action(source, stream, container) {
-            action
         } else if container.rules.single && source.streams.iter().any(is_rival) {
             dropped(stream, container, "holds one stream of each kind", &mut decision.warnings)
         } else {
@@ -50,7 +50,7 @@ pub fn drop_all(source: &Source, format: &str, decision: &mut Decision) {
     }
 }
 
-fn warn_dropped(stream: &Stream, reason: &str, warnings: &mut Warnings) {
+pub fn warn_dropped(stream: &Stream, reason: &str, warnings: &mut Warnings) {
     let code =
         if stream.kind == StreamKind::Data { WarningCode::DataStreamDropped } else { WarningCode::StreamDropped };
     warnings.add(code, format!("{} is dropped: {reason}", stream.label()));
@@ -89,9 +89,11 @@ fn choose(stream: &Stream, container: &Container, warnings: &mut Warnings) -> Ac
 /// The action and its result in words, if the container has sound. Trying the codecs is the one way to learn their limits.
 fn convert_audio(stream: &Stream, container: &Container) -> Result<Option<(Action, String)>> {
     let Some(info) = container.audio_encoder() else { return Ok(None) };
-    let (had, has) = AudioConverter::open(stream, info, container.format.wants_global_header())?.channels;
+    let converter = container.convert_audio(stream, info)?;
+    let ((had, has), rate) = (converter.channels, converter.time_base.1);
+    let resampled = if rate == stream.sample_rate() { String::new() } else { format!(" at {rate} Hz") };
     let mixed = if has < had { format!(", with its {had} channels mixed down to {has}") } else { String::new() };
-    Ok(Some((Action::ConvertAudio(info), info.codec() + &mixed)))
+    Ok(Some((Action::ConvertAudio(info), info.codec() + &resampled + &mixed)))
 }
 
 fn convert_subtitles(stream: &Stream, container: &Container) -> Result<Option<(Action, String)>> {

@@ -29,11 +29,13 @@ pub struct AudioConverter {
 unsafe impl Send for AudioConverter {}
 
 impl AudioConverter {
-    pub fn open(stream: &Stream, info: EncoderInfo, global_header: bool) -> Result<AudioConverter> {
+    /// The sound keeps its rate if the encoder takes that, unless a `rate` is given.
+    pub fn open(stream: &Stream, info: EncoderInfo, global_header: bool, rate: Option<i32>) -> Result<AudioConverter> {
         let decoder = Decoder::open(stream, None, 1)?;
         // SAFETY: an open decoder.
-        let (rate, channels) =
+        let (own, channels) =
             unsafe { ((*decoder.context.as_ptr()).sample_rate, (*decoder.context.as_ptr()).ch_layout.nb_channels) };
+        let rate = rate.unwrap_or(own);
         let open = |channels: c_int, rate: c_int, format| -> Result<Encoder> {
             let (encoder, raw) = Encoder::prepare(info, Rational(1, rate))?;
             // SAFETY: a context that is not open yet, and that `encoder` keeps alive.

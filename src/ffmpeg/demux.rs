@@ -69,7 +69,16 @@ impl Recognized {
             ffi::av_dict_free(&mut options);
             opened
         };
-        check_reading(opened, &this.io).map(|()| this)
+        check_reading(opened, &this.io)?;
+        for &raw in this.raw_streams() {
+            // SAFETY: a live stream. QuickTime's demuxer would keep the packets of a chapter track to itself.
+            unsafe {
+                if int(&raw const (*(*raw).codecpar).codec_type) == ffi::AVMediaType::AVMEDIA_TYPE_DATA as c_int {
+                    (*raw).discard = ffi::AVDiscard::AVDISCARD_DEFAULT;
+                }
+            }
+        }
+        Ok(this)
     }
 }
 
@@ -191,6 +200,11 @@ impl Demuxer {
     /// The last 64 KiB or more that a pipe has given. After this call, no more are kept.
     pub fn take_tail(&self) -> Option<Vec<u8>> {
         self.io.take_tail()
+    }
+
+    /// Reads a pipe to its end, which may lie well after the last packet.
+    pub fn drain(&mut self) -> Result<()> {
+        std::io::copy(&mut self.io, &mut std::io::sink()).map(drop).reading()
     }
 
     /// The position and the size of each packet of stream `index` that the index knows.

@@ -35,7 +35,6 @@ pub const AMBIENT: SideKind = kind(35, 26, "the ambient viewing environment");
 pub const CROP: SideKind = kind(36, NONE, "the container's crop");
 pub const EXIF: SideKind = kind(40, 31, "EXIF");
 pub const PAN_SCAN: SideKind = kind(NONE, 0, "the pan and scan area");
-pub const GOP_TIMECODE: SideKind = kind(NONE, 12, "the GOP timecode");
 pub const TIMECODE: SideKind = kind(NONE, 18, "the timecode in the video's SEI");
 pub const USER_DATA: SideKind =
     kind(NONE, 20, "the user data in the video's SEI, such as a camera's date and exposure");
@@ -96,14 +95,29 @@ pub fn is_signature(user_data: &[u8]) -> bool {
 
 /// The 25 bits of time in the header of an MPEG-1 or MPEG-2 GOP.
 #[derive(Clone, Copy)]
-pub struct GopTimecode(u32);
+pub struct GopTimecode(pub u32);
 
 impl GopTimecode {
     const DROPS_FRAMES: u32 = 1 << 24;
     const MARKER: u32 = 1 << 12;
 
-    pub fn new(bytes: &[u8]) -> Option<GopTimecode> {
-        Some(GopTimecode(i64::from_ne_bytes(*bytes.first_chunk()?) as u32))
+    /// The hours, minutes, seconds and frames.
+    fn fields(self) -> [u32; 4] {
+        [self.0 >> 19 & 31, self.0 >> 13 & 63, self.0 >> 6 & 63, self.0 & 63]
+    }
+
+    /// The timecode so many `frames` on, at `rate`.
+    pub fn later(self, frames: u32, rate: Ratio) -> GopTimecode {
+        let (second, flags) =
+            ((rate.value().round() as u32).clamp(1, 60), self.0 & (Self::DROPS_FRAMES | Self::MARKER));
+        (0..frames).fold(self, |code, _| {
+            let [hours, minutes, seconds, frames] = code.fields();
+            let seconds = (hours * 60 + minutes) * 60 + seconds + (frames + 1) / second;
+            // Each minute but every tenth starts without its first numbers.
+            let drops = flags & Self::DROPS_FRAMES != 0 && seconds % 60 == 0 && seconds % 600 != 0;
+            let frames = ((frames + 1) % second).max(if drops { second / 15 } else { 0 });
+            GopTimecode(flags | (seconds / 3600 % 24) << 19 | (seconds / 60 % 60) << 13 | (seconds % 60) << 6 | frames)
+        })
     }
 
     pub fn is_zero(self) -> bool {
@@ -119,7 +133,7 @@ impl GopTimecode {
 
 impl std::fmt::Display for GopTimecode {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let [hours, minutes, seconds, frames] = [self.0 >> 19 & 31, self.0 >> 13 & 63, self.0 >> 6 & 63, self.0 & 63];
+        let [hours, minutes, seconds, frames] = self.fields();
         let mark = if self.0 & Self::DROPS_FRAMES == 0 { ':' } else { ';' };
         write!(f, "{hours:02}:{minutes:02}:{seconds:02}{mark}{frames:02}")
     }
@@ -169,6 +183,13 @@ pub fn move_dolby_area(bytes: &mut [u8], change: impl Fn([u16; 4]) -> [u16; 4]) 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_timecode_counts_on_as_smpte_12m_does() {
+        let code = |minutes: u32, drops: u32| GopTimecode(drops << 24 | minutes << 13 | 59 << 6 | 29);
+        let later = |code: GopTimecode| code.later(2, Ratio { num: 30_000, den: 1001 }).to_string();
+        assert_eq!([code(0, 0), code(0, 1), code(59, 1)].map(later), ["00:01:00:01", "00:01:00;03", "01:00:00;01"]);
+    }
 
     #[test]
     fn the_active_area_is_moved_only_where_ffmpeg_has_one() {

@@ -146,6 +146,11 @@ impl Stream {
         Ok(Stream { extradata: bytes.to_vec(), parameters: Arc::new(parameters), ..self })
     }
 
+    pub fn sample_rate(&self) -> i32 {
+        // SAFETY: live parameters.
+        unsafe { (*self.parameters.raw()).sample_rate }
+    }
+
     /// Whether it runs along with the others, and is not a file in the header.
     pub fn is_track(&self) -> bool {
         !matches!(self.kind, StreamKind::Cover | StreamKind::Attachment)

@@ -3,14 +3,18 @@
 //! FFmpeg writes the output's streams and a header. Into a container of the same family, the source's items are then
 //! grafted onto that header. An item that nobody knows is carried where that is safe, and is otherwise named.
 
-mod avi;
+pub mod avi;
+mod late;
 pub mod matroska;
 pub mod mp4;
+pub mod transport;
 mod window;
 
 use std::sync::Arc;
 
 use anyhow::Result;
+pub use late::Late;
+use late::Step;
 use window::Window;
 
 use crate::ffmpeg::Stream;
@@ -29,8 +33,8 @@ pub enum Inventory {
     None,
     Mp4(Arc<mp4::Movie>),
     Matroska(Arc<matroska::Segment>),
-    /// The names of items that no output keeps.
-    Named(Vec<String>),
+    Transport(Arc<transport::Multiplex>),
+    Avi(Arc<avi::Riff>),
 }
 
 /// What a container says of how a track's frames are shown, where not every FFmpeg passes that on.
@@ -46,7 +50,7 @@ pub struct Display {
 /// A track of the output.
 #[derive(Clone)]
 pub struct Track {
-    /// Its number in an MP4.
+    /// Its number in an MP4, or its PID.
     pub id: u32,
     /// Which of the inventory's tracks it comes from.
     pub source: Option<usize>,
@@ -74,6 +78,8 @@ pub struct Padding {
     pub keeps_codec: bool,
     /// Whether the values mean what they did.
     pub keeps_colors: bool,
+    /// Whether they have the same depth and subsampling too.
+    pub keeps_format: bool,
 }
 
 impl Fate {
@@ -83,15 +89,27 @@ impl Fate {
 }
 
 impl Inventory {
-    /// Walks a container that starts with `head`. Of a pipe, it sees what comes before the media, and takes nothing.
-    pub fn read(input: &mut Input, head: &[u8]) -> Result<Inventory> {
+    /// Walks a container that starts with `head`, and sets up a watch for what can be seen only later.
+    ///
+    /// Of a pipe, it sees what comes before the media, and takes nothing.
+    pub fn read(input: &mut Input, head: &[u8]) -> Result<(Inventory, Option<Late>)> {
         let window = &mut Window(input);
-        Ok(match head {
-            _ if mp4::recognizes(head) => Inventory::Mp4(Arc::new(mp4::Movie::read(window)?)),
-            [0x1a, 0x45, 0xdf, 0xa3, ..] => Inventory::Matroska(Arc::new(matroska::Segment::read(window)?)),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'A', b'V', b'I', b' ', ..] => Inventory::Named(avi::names(window)?),
-            _ => Inventory::None,
-        })
+        let (inventory, late) = match head {
+            _ if mp4::recognizes(head) => {
+                mp4::Movie::read(window).map(|(it, late)| (Inventory::Mp4(it.into()), late))?
+            }
+            [0x1a, 0x45, 0xdf, 0xa3, ..] => (Inventory::Matroska(matroska::Segment::read(window)?.into()), None),
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'A', b'V', b'I', b' ', ..] => {
+                avi::Riff::read(window).map(|(riff, late)| (Inventory::Avi(riff.into()), late))?
+            }
+            _ if let Some(framing) = transport::framing(head) => {
+                let multiplex = Arc::new(transport::Multiplex::read(window, framing)?);
+                (Inventory::Transport(multiplex.clone()), Some(Late::pids(multiplex)))
+            }
+            _ => (Inventory::None, None),
+        };
+        late.iter().for_each(|late| late.watch(input));
+        Ok((inventory, late))
     }
 
     /// The place among its tracks of `stream`, which is one of `all`.
@@ -103,6 +121,7 @@ impl Inventory {
                 let is_whole = all.iter().filter(|stream| stream.is_track()).count() == segment.track_count();
                 Some(stream.index).filter(|&index| is_whole && index < segment.track_count())
             }
+            Inventory::Transport(_) => usize::try_from(stream.id).ok(),
             _ => None,
         }
     }
@@ -122,7 +141,8 @@ impl Inventory {
             Inventory::None => Vec::new(),
             Inventory::Mp4(movie) => movie.losses(tracks, is_grafted),
             Inventory::Matroska(segment) => segment.losses(tracks, is_grafted),
-            Inventory::Named(names) => names.clone(),
+            Inventory::Transport(multiplex) => multiplex.losses(tracks, is_grafted),
+            Inventory::Avi(riff) => riff.losses(is_grafted),
         };
         let mut seen = rustc_hash::FxHashSet::default();
         all.into_iter().filter(|name| seen.insert(name.clone())).collect()

@@ -22,7 +22,10 @@ pub struct Input {
     position: u64,
     /// What [`Input::peek`] took from a pipe, and nobody has read yet.
     peeked: VecDeque<u8>,
+    tap: Option<Box<Tap>>,
 }
+
+type Tap = dyn FnMut(&[u8]) + Send + Sync;
 
 impl Input {
     /// `None` is standard input, which is read as a pipe whatever it is, from wherever it stands.
@@ -43,7 +46,7 @@ impl Input {
     }
 
     fn new(file: File, length: Option<u64>) -> Input {
-        Input { file: Arc::new(file), path: None, length, position: 0, peeked: VecDeque::new() }
+        Input { file: Arc::new(file), path: None, length, position: 0, peeked: VecDeque::new(), tap: None }
     }
 
     /// All of `bytes`, kept in a temporary file.
@@ -70,7 +73,13 @@ impl Input {
     /// The same file from its start. A pipe cannot be read again.
     pub fn reopen(&self) -> Option<Input> {
         let length = Some(self.length?);
-        Some(Input { file: self.file.clone(), path: self.path.clone(), length, position: 0, peeked: VecDeque::new() })
+        let (file, path) = (self.file.clone(), self.path.clone());
+        Some(Input { file, path, length, position: 0, peeked: VecDeque::new(), tap: None })
+    }
+
+    /// Shows `tap` all that is read from now on. There is to be no more peeking.
+    pub fn tap(&mut self, tap: impl FnMut(&[u8]) + Send + Sync + 'static) {
+        self.tap = Some(Box::new(tap));
     }
 
     /// The first `count` bytes, or all if there are fewer. They are still there to be read.
@@ -131,6 +140,7 @@ impl Read for Input {
             self.peeked.read(bytes)?
         };
         self.position += count as u64;
+        self.tap.iter_mut().for_each(|tap| tap(&bytes[..count]));
         Ok(count)
     }
 }

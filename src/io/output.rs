@@ -37,7 +37,7 @@ impl Destination<'_> {
             Destination::Stdout => os::stdout().writing()?,
             Destination::Scratch { .. } => scratch()?,
         };
-        let mut output = Output { file, is_file: self.is_file(), start: None };
+        let mut output = Output { file, is_file: self.is_file(), filter: None };
         if output.is_file {
             output.clear().writing()?;
         }
@@ -49,16 +49,26 @@ impl Destination<'_> {
 pub struct Output {
     file: File,
     is_file: bool,
-    /// The first bytes, while they are held back.
-    start: Option<(Vec<u8>, Box<Mender>)>,
+    filter: Option<Box<Filter>>,
 }
 
-/// Gives what takes the place of an output's first bytes, once there are enough of them.
-type Mender = dyn Fn(&[u8]) -> Option<Vec<u8>> + Send;
+/// Gives what is written in the place of each piece, or `None` once it has no more to change.
+type Filter = dyn FnMut(&[u8]) -> Option<Vec<u8>> + Send;
 
 impl Output {
+    /// The same output, which writes what `filter` makes of each piece.
+    pub fn filtering(self, mut filter: impl FnMut(&[u8]) -> Vec<u8> + Send + 'static) -> Output {
+        Output { filter: Some(Box::new(move |bytes| Some(filter(bytes)))), ..self }
+    }
+
+    /// The same output, which holds its first bytes back until `mender` gives what takes their place.
     pub fn mending_start(self, mender: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + 'static) -> Output {
-        Output { start: Some((Vec::new(), Box::new(mender))), ..self }
+        let mut start = Some(Vec::new());
+        let filter = move |bytes: &[u8]| {
+            start.as_mut()?.extend_from_slice(bytes);
+            Some(mender(start.as_ref()?).inspect(|_| start = None).unwrap_or_default())
+        };
+        Output { filter: Some(Box::new(filter)), ..self }
     }
 
     pub fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
@@ -90,7 +100,7 @@ impl Output {
 
     /// A second handle, at the same position as this one from now on.
     pub fn try_clone(&self) -> io::Result<Output> {
-        Ok(Output { file: self.file.try_clone()?, is_file: self.is_file, start: None })
+        Ok(Output { file: self.file.try_clone()?, is_file: self.is_file, filter: None })
     }
 
     /// What has been written so far to a file or to a [`Destination::Scratch`].
@@ -113,12 +123,11 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let Some((start, mender)) = &mut self.start else { return patiently(|| self.file.write(bytes)) };
-        start.extend_from_slice(bytes);
-        if let Some(mended) = mender(start) {
-            self.start = None;
-            self.write_all(&mended)?;
-        }
+        let filtered = self.filter.as_mut().and_then(|filter| filter(bytes));
+        let Some(filtered) = filtered else { return patiently(|| self.file.write(bytes)) };
+        let filter = self.filter.take();
+        self.write_all(&filtered)?;
+        self.filter = filter;
         Ok(bytes.len())
     }
 

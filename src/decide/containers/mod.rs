@@ -13,7 +13,7 @@ pub use table::{Covers, DDS, Timing, cover_type, is_media_extension, is_still_ex
 use super::codecs::{Codec, RAW};
 use super::options::{Conditions, OutputOptions};
 use crate::diagnostics::usage;
-use crate::ffmpeg::{CodecInfo, EncoderInfo, MuxerInfo, Stream, StreamCodec, StreamKind, side_data};
+use crate::ffmpeg::{AudioConverter, CodecInfo, EncoderInfo, MuxerInfo, Stream, StreamCodec, StreamKind, side_data};
 use crate::pad::avutil::PixFmt;
 use crate::pad::units::Size;
 use crate::pixels::Traits;
@@ -142,9 +142,13 @@ impl Container {
         self.rules.demuxer == "matroska"
     }
 
+    pub fn is_transport(&self) -> bool {
+        self.rules.demuxer == "mpegts"
+    }
+
     /// Whether it can hold several of a broadcast's programmes.
     pub fn holds_programs(&self) -> bool {
-        self.rules.keeps_ids
+        self.is_transport() && !self.rules.is_blu_ray
     }
 
     pub fn holds_data(&self) -> bool {
@@ -169,6 +173,11 @@ impl Container {
         }
         let codec = self.format.usual_codec(StreamKind::Audio, &self.name)?;
         EncoderInfo::all(StreamKind::Audio).find(|encoder| encoder.codec() == codec)
+    }
+
+    /// Sets up the conversion of `stream` by the encoder `info`.
+    pub fn convert_audio(&self, stream: &Stream, info: EncoderInfo) -> Result<AudioConverter> {
+        AudioConverter::open(stream, info, self.format.wants_global_header(), self.rules.sample_rate)
     }
 
     /// Whether `video` can go in as it is, with no decoding.
@@ -222,6 +231,7 @@ impl Container {
             StreamKind::Subtitle if self.rules.text.is_empty() && self.rules.only.is_none() && !self.like_input => {
                 false
             }
+            StreamKind::Audio if self.rules.sample_rate.is_some_and(|rate| rate != stream.sample_rate()) => false,
             _ => self.holds(&stream.codec, StreamCodec::Copied(stream)),
         }
     }

@@ -53,8 +53,12 @@ pub struct ContainerRules {
     pub timing: Timing,
     /// Whether it has one stream of each kind at most.
     pub single: bool,
-    /// Whether its muxer takes the numbers of the streams from us.
-    pub keeps_ids: bool,
+    /// Whether it is the transport stream of Blu-ray and AVCHD, which has one programme and set PIDs.
+    pub is_blu_ray: bool,
+    /// Whether it takes a timecode and a reel's name from the file's tags alone, and makes a timecode up.
+    pub has_one_reel: bool,
+    /// The one rate that it holds sound at.
+    pub sample_rate: Option<i32>,
     pub options: KeyValues,
     /// The encoder that wraps frames, for a muxer that takes those in place of packets.
     pub frame_wrapper: Option<&'static str>,
@@ -87,7 +91,9 @@ pub(super) const fn rules(
         covers: Covers::None,
         timing: Timing::Stamped,
         single: false,
-        keeps_ids: false,
+        is_blu_ray: false,
+        has_one_reel: false,
+        sample_rate: None,
         options: &[],
         frame_wrapper: None,
         plays_option: None,
@@ -151,7 +157,6 @@ pub(super) const MP4: ContainerRules = ContainerRules {
 
 const TS: ContainerRules = ContainerRules {
     copies: "h264 hevc",
-    keeps_ids: true,
     audio: &["aac"],
     only: Some(
         "h264 hevc vvc mpeg1video mpeg2video mpeg4 vc1 aac aac_latm ac3 eac3 mp2 mp3 dts truehd opus s302m dvb_subtitle dvb_teletext",
@@ -220,7 +225,7 @@ pub(super) const CONTAINERS: &[ContainerRules] = &[
     TS,
     ContainerRules {
         extensions: &["m2ts", "mts"],
-        keeps_ids: false,
+        is_blu_ray: true,
         audio: &["ac3"],
         only: Some("h264 hevc mpeg2video vc1 aac ac3 eac3 dts truehd pcm_bluray hdmv_pgs_subtitle"),
         options: &[("mpegts_copyts", "1"), ("mpegts_m2ts_mode", "1")],
@@ -245,6 +250,8 @@ pub(super) const CONTAINERS: &[ContainerRules] = &[
     ContainerRules { audio: &["wmav2"], ..rules("asf", "asf", &["wmv", "asf"], &["wmv2"]) },
     ContainerRules {
         audio: &["pcm_s24le"],
+        has_one_reel: true,
+        sample_rate: Some(48_000),
         only: Some("mpeg2video dnxhd dvvideo h264 prores jpeg2000 pcm_s16le pcm_s24le"),
         timing: Timing::FixedRate,
         ..rules("mxf", "mxf", &["mxf"], &["mpeg2video"])

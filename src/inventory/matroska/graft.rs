@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::Segment;
 use super::element::{self, Element};
 use super::ids::*;
-use crate::inventory::{Fate, Track};
+use crate::inventory::{Fate, Padding, Track};
 use crate::io::{Output, Side};
 
 /// Chapters that lie deeper are not cut short.
@@ -173,7 +173,16 @@ fn graft_track(entry: &mut Element, source: &Element, fate: Fate) {
         for old in old.extract_if(.., |part| is_merged(part.id)) {
             let rewritten = if old.id == VIDEO { REWRITTEN_VIDEO } else { REWRITTEN_AUDIO };
             for part in parts.iter_mut().filter(|part| part.id == old.id) {
-                part.edit(|own| carry(own, &old.children(), rewritten));
+                part.edit(|own| {
+                    carry(own, &old.children(), rewritten);
+                    let is_same = |it: Padding| it.keeps_colors && it.keeps_format && !it.is_turned;
+                    if let Some(colour) = old.child(COLOUR).filter(|_| fate.padding().is_some_and(is_same)) {
+                        let mut parts: Vec<_> =
+                            own.extract_if(.., |it| it.id == COLOUR).flat_map(|it| it.children()).collect();
+                        carry(&mut parts, &colour.children(), &[]);
+                        own.push(Element::of(COLOUR, &parts));
+                    }
+                });
             }
         }
         carry(parts, &old, REWRITTEN_ENTRY);

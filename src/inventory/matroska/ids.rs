@@ -14,6 +14,7 @@ pub const SEEK_ID: u32 = 0x53ab;
 pub const SEEK_POSITION: u32 = 0x53ac;
 
 pub const INFO: u32 = 0x1549_a966;
+pub const TITLE: u32 = 0x7ba9;
 /// The scale of timestamps, the duration, and the two programs that wrote the file.
 pub const REWRITTEN_INFO: &[u32] = &[0x2a_d7b1, 0x4489, 0x4d80, 0x5741];
 /// The segment's UID, its title and its date.
@@ -46,6 +47,7 @@ pub const REWRITTEN_VIDEO: &[u32] = &[
     0xb0, 0xba, 0x54cc, 0x54bb, 0x54dd, 0x54aa, 0x54b0, 0x54ba, 0x54b2, 0x54b3, 0x9a, 0x9d, 0x53b8, 0x53b9, 0x53c0,
     0x2e_b524, 0x23_83e3, 0x55b0, 0x7670,
 ];
+pub const COLOUR: u32 = 0x55b0;
 pub const AUDIO: u32 = 0xe1;
 /// The two rates, the channels and the depth.
 pub const REWRITTEN_AUDIO: &[u32] = &[0xb5, 0x78b5, 0x9f, 0x6264];
@@ -57,7 +59,10 @@ pub const CHAPTER: u32 = 0xb6;
 pub const CHAPTER_START: u32 = 0x91;
 pub const CHAPTER_END: u32 = 0x92;
 pub const CHAPTER_HIDDEN: u32 = 0x98;
+pub const CHAPTER_ENABLED: u32 = 0x4598;
 pub const CHAPTER_DISPLAY: u32 = 0x80;
+/// In three letters, and as a tag of BCP 47.
+pub const CHAPTER_LANGUAGE: [u32; 2] = [0x437c, 0x437d];
 
 pub const ATTACHMENTS: u32 = 0x1941_a469;
 
@@ -65,6 +70,11 @@ pub const TAGS: u32 = 0x1254_c367;
 pub const TAG: u32 = 0x7373;
 pub const TARGETS: u32 = 0x63c0;
 pub const TAG_TRACK_UID: u32 = 0x63c5;
+pub const TAG_CHAPTER_UID: u32 = 0x63c4;
+pub const TAG_ATTACHMENT_UID: u32 = 0x63c6;
+pub const TARGET_TYPE: u32 = 0x63ca;
 pub const SIMPLE_TAG: u32 = 0x67c8;
 pub const TAG_NAME: u32 = 0x45a3;
+pub const TAG_LANGUAGE: u32 = 0x447a;
+pub const TAG_STRING: u32 = 0x4487;
 pub const TAG_BINARY: u32 = 0x4485;

@@ -3,6 +3,7 @@
 mod element;
 mod graft;
 mod ids;
+mod unshown;
 
 use anyhow::Result;
 use element::Element;
@@ -144,12 +145,13 @@ impl Segment {
         }
         for element in &self.others {
             match element.id {
-                CHAPTERS => names.extend(unshown_of_chapters(element).map(str::to_owned)),
-                TAGS if has_binary_tags(element) => names.push("binary tags".to_owned()),
+                CHAPTERS => names.extend(unshown::of_chapters(element).map(str::to_owned)),
                 TAGS | ATTACHMENTS => {}
                 id => names.push(name(id)),
             }
         }
+        let tags = self.others.iter().filter(|element| element.id == TAGS).flat_map(Element::children);
+        names.extend(unshown::of_tags(tags, self.info.iter().find(|element| element.id == TITLE)));
         names
     }
 }
@@ -161,23 +163,4 @@ fn name(id: u32) -> String {
         TAGS => "the tags".to_owned(),
         _ => format!("the element 0x{id:X}"),
     }
-}
-
-/// FFmpeg shows one flat list, with one title for each chapter.
-fn unshown_of_chapters(chapters: &Element) -> impl Iterator<Item = &'static str> {
-    let of_kind = |parent: &Element, id| parent.children().into_iter().filter(move |child| child.id == id);
-    let editions: Vec<_> = of_kind(chapters, EDITION).collect();
-    let any = |test: &dyn Fn(Element) -> bool| editions.iter().flat_map(|it| of_kind(it, CHAPTER)).any(test);
-    let found = [
-        (editions.len() > 1, "editions of the chapters"),
-        (editions.iter().any(|it| it.number(EDITION_ORDERED) == Some(1)), "the order in which chapters play"),
-        (any(&|chapter| chapter.child(CHAPTER).is_some()), "nested chapters"),
-        (any(&|chapter| of_kind(&chapter, CHAPTER_DISPLAY).count() > 1), "chapter titles in further languages"),
-        (any(&|chapter| chapter.number(CHAPTER_HIDDEN) == Some(1)), "the marks of hidden chapters"),
-    ];
-    found.into_iter().filter_map(|(is_there, name)| is_there.then_some(name))
-}
-
-fn has_binary_tags(tags: &Element) -> bool {
-    tags.children().iter().flat_map(Element::children).any(|it| it.id == SIMPLE_TAG && it.child(TAG_BINARY).is_some())
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::atom::{Atom, inside, is_among};
-use super::{Movie, Trak, header_fields, kinds, track_id};
+use super::atom::{Atom, Kind, inside, is_among};
+use super::{Movie, Trak, headers, kinds, track_id};
 use crate::inventory::{Fate, Padding, Track};
-use crate::metadata::bytes::{put, span};
+use crate::metadata::bytes::span;
 use crate::metadata::xmp;
 
 const ENABLED: u8 = 1;
@@ -47,6 +47,10 @@ pub struct Graft {
     /// It is empty if the source is of another family.
     pub movie: Arc<Movie>,
     pub tracks: Vec<Track>,
+    /// Whether the output is a MOV.
+    pub is_quicktime: bool,
+    /// Whether the muxer writes chapters.
+    pub has_chapters: bool,
 }
 
 impl Graft {
@@ -64,7 +68,9 @@ impl Graft {
 
     pub(super) fn apply(&self, moov: &mut Atom) {
         let mut timecodes = self.movie.tracks.iter().filter(|trak| &trak.handler == b"tmcd");
+        let mut chapters = self.movie.rebuilt_chapters(&self.tracks).into_iter();
         moov.edit(0, |atoms| {
+            edit_body(atoms, b"mvhd", |own| headers::copy_movie(own, &self.movie.header));
             for trak in atoms.iter_mut().filter(|atom| &atom.kind == b"trak") {
                 let id = inside(&trak.body, &[b"tkhd"]).and_then(track_id);
                 let handler = inside(&trak.body, &[b"mdia", b"hdlr"]).and_then(|handler| span(handler, 8, 4));
@@ -76,6 +82,9 @@ impl Graft {
                     None if handler == Some(b"tmcd") => {
                         timecodes.next().into_iter().for_each(|source| self.graft_track(trak, source, Fate::Copied));
                     }
+                    None if handler == Some(b"text") => {
+                        chapters.next().into_iter().for_each(|source| self.graft_track(trak, source, Fate::Copied));
+                    }
                     _ => {}
                 }
             }
@@ -85,24 +94,22 @@ impl Graft {
 
     fn graft_track(&self, trak: &mut Atom, source: &Trak, fate: Fate) {
         let judged = |atoms| <&Vec<Atom>>::into_iter(atoms).map(|atom| (atom, verdict(source, atom, fate)));
-        // The flags, and the layer, the group of alternatives and the volume.
-        let old = &source.header;
-        if let (Some(flags), Some(fields)) = (span(old, 1, 3), span(old, header_fields(old).1, 6)) {
-            edit_header(trak, |header| {
-                put(header, 1, flags);
-                let (_, place) = header_fields(header);
-                put(header, place, fields);
-            });
-        }
+        edit_header(trak, |own| headers::copy_track(own, &source.header, fate == Fate::Disguised));
         trak.edit(0, |atoms| {
             self.refer(atoms, source);
             self.merge(atoms, judged(&source.boxes));
         });
-        trak.edit_at(&[b"mdia"], |atoms| self.merge(atoms, judged(&source.media)));
+        trak.edit_at(&[b"mdia"], |atoms| {
+            let is_alike = self.is_quicktime == self.movie.is_quicktime;
+            edit_body(atoms, b"mdhd", |own| headers::copy_media(own, &source.media_header, is_alike));
+            self.merge(atoms, judged(&source.media));
+        });
         trak.edit_at(&[b"mdia", b"minf"], |atoms| self.merge(atoms, judged(&source.info)));
         if fate == Fate::Disguised {
             return unmask(trak, source);
         }
+        // They say how the picture is laid over others, and the balance of the sound.
+        trak.edit_at(&[b"mdia", b"minf"], |atoms| replace(atoms, source, "vmhd smhd "));
         trak.edit_at(&[b"mdia", b"minf", b"stbl"], |tables| {
             let Some(descriptions) = tables.iter_mut().find(|atom| &atom.kind == b"stsd") else { return };
             descriptions.edit(8, |entries| {
@@ -158,7 +165,8 @@ impl Graft {
         mend(&mut atom);
         if &atom.kind == b"udta" {
             atom.edit(0, |atoms| {
-                atoms.retain(|atom| !is_among(&atom.kind, kinds::REBUILT_USER_DATA));
+                let is_rebuilt = |kind: &Kind| self.has_chapters && is_among(kind, kinds::CHAPTERS);
+                atoms.retain(|atom| !is_rebuilt(&atom.kind) && !is_among(&atom.kind, kinds::HINTS));
                 atoms.iter_mut().for_each(mend);
             });
         }
@@ -188,22 +196,28 @@ impl Graft {
     }
 }
 
-fn edit_header(trak: &mut Atom, change: impl Fn(&mut Vec<u8>)) {
-    trak.edit(0, |atoms| atoms.iter_mut().filter(|it| &it.kind == b"tkhd").for_each(|it| change(&mut it.body)));
+fn edit_body(atoms: &mut [Atom], kind: &Kind, change: impl Fn(&mut [u8])) {
+    atoms.iter_mut().filter(|atom| &atom.kind == kind).for_each(|atom| change(&mut atom.body));
+}
+
+fn edit_header(trak: &mut Atom, change: impl Fn(&mut [u8])) {
+    trak.edit(0, |atoms| edit_body(atoms, b"tkhd", change));
+}
+
+/// Puts the box of the `source`'s description that is in `list` in the place of the one among `atoms`.
+fn replace(atoms: &mut [Atom], source: &Trak, list: &str) {
+    let is_listed = |atom: &Atom| is_among(&atom.kind, list);
+    let own = source.description.iter().find(|atom| is_listed(atom));
+    if let (Some(place), Some(own)) = (atoms.iter_mut().find(|atom| is_listed(atom)), own) {
+        *place = own.clone();
+    }
 }
 
 /// Gives a track of data its own description back.
 fn unmask(trak: &mut Atom, source: &Trak) {
-    let replace = |atoms: &mut Vec<Atom>, list| {
-        let is_listed = |atom: &Atom| is_among(&atom.kind, list);
-        let own = source.description.iter().find(|atom| is_listed(atom));
-        if let (Some(place), Some(own)) = (atoms.iter_mut().find(|atom| is_listed(atom)), own) {
-            *place = own.clone();
-        }
-    };
-    trak.edit_at(&[b"mdia"], |atoms| replace(atoms, "hdlr "));
-    trak.edit_at(&[b"mdia", b"minf"], |atoms| replace(atoms, kinds::MEDIA_HEADERS));
-    trak.edit_at(&[b"mdia", b"minf", b"stbl"], |atoms| replace(atoms, "stsd "));
+    trak.edit_at(&[b"mdia"], |atoms| replace(atoms, source, "hdlr "));
+    trak.edit_at(&[b"mdia", b"minf"], |atoms| replace(atoms, source, kinds::MEDIA_HEADERS));
+    trak.edit_at(&[b"mdia", b"minf", b"stbl"], |atoms| replace(atoms, source, "stsd "));
     // GoPro's tracks refer to the video, and so FFmpeg has made this one do.
     if source.references.is_empty() {
         trak.edit(0, |atoms| atoms.retain(|atom| &atom.kind != b"tref"));

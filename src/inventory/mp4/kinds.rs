@@ -10,9 +10,11 @@ pub const MEDIA_STRUCTURE: &str = "mdhd hdlr minf ";
 pub const INFO_STRUCTURE: &str = "hdlr dinf stbl ";
 pub const MEDIA_HEADERS: &str = "vmhd smhd gmhd nmhd sthd hmhd ";
 pub const TABLES: &str = "stsd stts ctts cslg stss stps stsh sdtp stsc stsz stz2 stco co64 padb stdp sgpd sbgp subs ";
+pub const EDIT_STRUCTURE: &str = "elst ";
 pub const FILLERS: &str = "free skip wide junk ";
-/// In `udta`: the chapters, and what goes with a hint track.
-pub const REBUILT_USER_DATA: &str = "chpl hnti hinf ";
+/// In `udta`: Nero's chapters, and what goes with a hint track.
+pub const CHAPTERS: &str = "chpl ";
+pub const HINTS: &str = "hnti hinf ";
 
 /// In a sample entry, they belong to the codec. `lhvC` and `mvcC` go with layers, whose loss the packets tell of.
 pub const CONFIGURATION: &str = "avcC hvcC vvcC evcC av1C vpcC apvC esds d263 glbl dvc1 jp2h avss dpxe SMI  m4ds btrt \
@@ -63,7 +65,8 @@ impl Atom {
         match &self.kind {
             b"meta" => children(self.meta_boxes()).any(|child| &child.kind == b"iloc"),
             b"uuid" => self.body.starts_with(C2PA) || self.body.starts_with(b"PROF"),
-            kind => is_among(kind, "cmov pssh sinf emsg "),
+            // A dashcam's `gps ` lists the places of its positions among the media.
+            kind => is_among(kind, "cmov pssh sinf emsg gps  "),
         }
     }
 
@@ -72,6 +75,7 @@ impl Atom {
             _ if self.xmp_start().is_some() => "XMP".to_owned(),
             b"uuid" if self.body.starts_with(C2PA) => "content credentials (C2PA)".to_owned(),
             b"uuid" if self.body.starts_with(b"PROF") => "Sony's profile of the old streams".to_owned(),
+            b"gps " => "the dashcam's GPS track".to_owned(),
             b"uuid" => {
                 let start: String = self.body.iter().take(4).map(|byte| format!("{byte:02x}")).collect();
                 format!("the box 'uuid' {start}")
@@ -84,29 +88,65 @@ impl Atom {
     pub fn unshown(&self) -> Vec<String> {
         let within = |bytes: &[u8]| Atom::all(bytes).0;
         match &self.kind {
-            b"udta" => within(&self.body).iter().filter(|it| &it.kind != b"udta").flat_map(Atom::unshown).collect(),
+            b"udta" => {
+                let mut boxes = within(&self.body);
+                boxes.retain(|it| !is_among(&it.kind, "udta kind "));
+                boxes.iter().flat_map(Atom::unshown).chain(unshown_values(&boxes)).collect()
+            }
             b"meta" => {
                 let boxes = within(self.meta_boxes());
                 let has_keys = boxes.iter().any(|atom| &atom.kind == b"keys");
                 let unshown = |atom: &Atom| match &atom.kind {
                     b"hdlr" | b"keys" | b"free" => Vec::new(),
-                    b"ilst" if has_keys => Vec::new(),
+                    b"ilst" if has_keys => unshown_values(&within(&atom.body)),
                     b"ilst" => {
                         let kinds = children(&atom.body).map(|child| child.kind);
-                        kinds.filter(|kind| !is_among(kind, SHOWN_AS_TAGS)).map(|kind| name(&kind)).collect()
+                        let unknown = kinds.filter(|kind| !is_among(kind, SHOWN_AS_TAGS)).map(|kind| name(&kind));
+                        unknown.chain(unshown_values(&within(&atom.body))).collect()
                     }
                     _ => vec![atom.name()],
                 };
                 boxes.iter().flat_map(unshown).collect()
             }
             b"uuid" if self.body.starts_with(SPHERICAL) => Vec::new(),
+            kind if is_filler(kind, &self.body) => Vec::new(),
             kind => {
-                let lists = [SHOWN_AS_TAGS, SHOWN_OF_PICTURES, PLAYER_STATE, FILLERS, REBUILT_USER_DATA];
+                let lists = [SHOWN_AS_TAGS, SHOWN_OF_PICTURES, PLAYER_STATE, CHAPTERS, HINTS];
                 let is_shown = lists.into_iter().chain([CONFIGURATION, GEOMETRY]).any(|list| is_among(kind, list));
                 Vec::from_iter((!is_shown).then(|| self.name()))
             }
         }
     }
+}
+
+/// Whether a box of this `kind`, whose body has this `start`, only takes up room. Some cameras put data in a filler.
+pub fn is_filler(kind: &Kind, start: &[u8]) -> bool {
+    let is_blank = start.len() <= 16 || start.iter().skip(16).all(|byte| matches!(byte, 0 | b' ' | 0xff));
+    // GPAC signs in one, and editors rename a header that they have replaced.
+    let is_leftover =
+        start.starts_with(b"IsoMedia File") || matches!(start.get(4..8), Some(b"mvhd" | b"hdlr" | b"meta"));
+    is_among(kind, FILLERS) && (is_blank || is_leftover)
+}
+
+/// Names the values in a list of `tags` that FFmpeg does not show: it has one for each name, and only text and numbers.
+fn unshown_values(tags: &[Atom]) -> Vec<String> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let unshown = |tag: &Atom| {
+        let parts = Atom::all(&tag.body).0;
+        let part = |kind| parts.iter().filter(move |part| &part.kind == kind).filter_map(|part| part.body.get(4..));
+        let own = part(b"name").next().map(|own| format!("the tag '{}'", own.escape_ascii()));
+        let name = own.unwrap_or_else(|| if tag.kind[0] == 0 { "a key".to_owned() } else { name(&tag.kind) });
+        let is_repeated = !seen.insert((tag.kind, name.clone())) || part(b"data").count() > 1;
+        // The types are UTF-8, a form of it for sorting, integers and floats. The usual atoms have forms of their own.
+        let is_plain = |part: &Atom| &part.kind != b"data" || matches!(part.body.get(3), Some(1 | 4 | 21..=23));
+        let is_binary = (&tag.kind == b"----" || tag.kind[0] == 0) && !parts.iter().all(is_plain);
+        match &tag.kind {
+            b"covr" => None,
+            _ if is_binary => Some(format!("the binary value of {name}")),
+            _ => is_repeated.then(|| format!("further values of {name}")),
+        }
+    };
+    tags.iter().filter(|tag| tag.kind[0] == 0 || is_among(&tag.kind, SHOWN_AS_TAGS)).filter_map(unshown).collect()
 }
 
 /// A kind as messages show it.

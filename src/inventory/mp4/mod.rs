@@ -2,12 +2,14 @@
 
 pub mod atom;
 mod graft;
+mod headers;
 mod kinds;
 mod layout;
 mod read;
 
 use atom::{Atom, Kind, is_among};
 pub use graft::Graft;
+use headers::{header_fields, track_id};
 pub use layout::{finish_file, mend_fragmented};
 pub use read::recognizes;
 
@@ -23,6 +25,8 @@ pub struct Movie {
     before: Vec<Atom>,
     between: Vec<Atom>,
     after: Vec<Atom>,
+    /// The body of `mvhd`.
+    header: Vec<u8>,
     /// In `moov`.
     boxes: Vec<Atom>,
     tracks: Vec<Trak>,
@@ -32,8 +36,9 @@ pub struct Movie {
 
 #[derive(Default)]
 struct Trak {
-    /// The body of `tkhd`.
+    /// The bodies of `tkhd` and `mdhd`.
     header: Vec<u8>,
+    media_header: Vec<u8>,
     handler: Kind,
     /// In `trak`, `tref`, `mdia` and `minf`.
     boxes: Vec<Atom>,
@@ -43,18 +48,10 @@ struct Trak {
     /// What says which kind of samples it has: `hdlr`, the media header and `stsd`.
     description: Vec<Atom>,
     entries: usize,
+    samples: usize,
     /// In the first sample entry.
     extensions: Vec<Atom>,
     lost: Vec<String>,
-}
-
-/// The place of the track's number in the body of a `tkhd`, and of the fields that follow its duration.
-fn header_fields(header: &[u8]) -> (usize, usize) {
-    if header.first() == Some(&1) { (20, 44) } else { (12, 32) }
-}
-
-fn track_id(header: &[u8]) -> Option<u32> {
-    be(header, header_fields(header).0, 4).map(|id| id as u32)
 }
 
 impl Trak {
@@ -91,7 +88,7 @@ impl Movie {
     /// Whether `track` is data that means the same in any file.
     pub fn has_portable_data(&self, track: usize) -> bool {
         let Trak { handler, entries, .. } = &self.tracks[track];
-        *entries == 1 && !is_among(handler, "hint tmcd odsm sdsm vide soun ")
+        *entries == 1 && !is_among(handler, "hint odsm sdsm vide soun ")
     }
 
     pub fn subject(&self, track: usize) -> Option<Subject> {
@@ -146,7 +143,36 @@ impl Movie {
                 names.extend(trak.all_boxes().flat_map(Atom::unshown));
             }
         }
+        names.extend(self.losses_of_rebuilt(tracks).map(str::to_owned));
         names
+    }
+
+    /// The tracks of chapters that are not among the output's `tracks`.
+    fn rebuilt_chapters(&self, tracks: &[Track]) -> Vec<&Trak> {
+        let references = self.tracks.iter().flat_map(|trak| &trak.references).filter(|it| &it.kind == b"chap");
+        let ids: Vec<_> = references.flat_map(|it| it.body.as_chunks().0).map(|id| u32::from_be_bytes(*id)).collect();
+        let is_chapters =
+            |trak: &&Trak| &trak.handler != b"vide" && track_id(&trak.header).is_some_and(|id| ids.contains(&id));
+        self.left_out(tracks).filter(is_chapters).collect()
+    }
+
+    fn left_out(&self, tracks: &[Track]) -> impl Iterator<Item = &Trak> {
+        let is_kept = |place| tracks.iter().any(|track| track.source == Some(place));
+        self.tracks.iter().enumerate().filter(move |(place, _)| !is_kept(*place)).map(|(_, trak)| trak)
+    }
+
+    /// FFmpeg shows one timecode for each video, and one title with no language for each chapter.
+    fn losses_of_rebuilt(&self, tracks: &[Track]) -> impl Iterator<Item = &'static str> {
+        let timecodes: Vec<_> = self.left_out(tracks).filter(|trak| &trak.handler == b"tmcd").collect();
+        let videos = self.tracks.iter().filter(|trak| &trak.handler == b"vide").count();
+        let chapters = self.rebuilt_chapters(tracks);
+        let found = [
+            (timecodes.len() > videos, "a further timecode"),
+            (timecodes.iter().any(|trak| trak.samples > 1), "the timecode's samples after the first"),
+            (chapters.len() > 1, "chapter titles in further languages"),
+            (chapters.iter().any(|trak| headers::is_foreign(&trak.media_header)), "the chapters' language"),
+        ];
+        found.into_iter().filter_map(|(is_there, name)| is_there.then_some(name))
     }
 }
 

@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::atom::{self, Atom, Kind, children, is_among};
 use super::{Movie, Trak, kinds};
-use crate::inventory::{MOST_BYTES, MOST_ITEMS, Window};
+use crate::inventory::{Late, MOST_BYTES, MOST_ITEMS, Step, Window};
+use crate::metadata::bytes::be;
 
 const MALFORMED: &str = "a malformed box";
 
@@ -13,14 +14,13 @@ pub fn recognizes(head: &[u8]) -> bool {
 }
 
 impl Movie {
-    pub(in crate::inventory) fn read(window: &mut Window<'_>) -> Result<Movie> {
+    pub(in crate::inventory) fn read(window: &mut Window<'_>) -> Result<(Movie, Option<Late>)> {
         // QuickTime is older than `ftyp`.
         let mut movie = Movie { is_quicktime: true, ..Movie::default() };
         let (mut at, mut room, mut has_movie, mut has_media) = (0, MOST_BYTES, false, false);
         while at < window.end() {
             let rest = (window.end() - at) as usize;
             let header = atom::header(&window.read(at, 16)?, rest);
-            let is_name = |kind: &Kind| kind.iter().all(|&byte| matches!(byte, b' '..=b'~' | 0xa9));
             let header = header.filter(|(kind, _, length)| is_name(kind) && (*length <= rest || is_structure(kind)));
             let Some((kind, header, length)) = header else {
                 movie.lost.extend((rest >= 8 && !window.is_blank(at)?).then(|| "data after the last box".to_owned()));
@@ -28,10 +28,7 @@ impl Movie {
             };
             let (start, count) = (at + header as u64, (length - header) as u64);
             match &kind {
-                b"mdat" | b"moof" if window.is_pipe() => {
-                    movie.lost.extend((!has_movie).then(|| "the boxes that follow the media in a pipe".to_owned()));
-                    break;
-                }
+                b"mdat" | b"moof" if window.is_pipe() => return Ok((movie, Some(Late::walk(at, step)))),
                 b"mdat" | b"moof" => has_media = true,
                 b"ftyp" => movie.is_quicktime = window.read(start, 4)? == b"qt  ",
                 b"moov" if has_movie => {}
@@ -40,7 +37,7 @@ impl Movie {
                     has_movie = true;
                 }
                 b"moov" => movie.lost.push(format!("the boxes of a header of {count} bytes")),
-                _ if is_structure(&kind) || is_among(&kind, kinds::FILLERS) => {}
+                _ if is_structure(&kind) || kinds::is_filler(&kind, &window.read(start, count.min(1 << 16))?) => {}
                 _ if count > room || movie.after.len() + movie.lost.len() > MOST_ITEMS => {
                     movie.lost.truncate(MOST_ITEMS);
                     movie.lost.push(kinds::name(&kind));
@@ -57,14 +54,33 @@ impl Movie {
             }
             at = at.saturating_add(length as u64);
         }
-        Ok(movie)
+        Ok((movie, None))
     }
 
     fn read_movie(&mut self, bytes: &[u8]) {
         list(bytes, kinds::MOVIE_STRUCTURE, &mut self.boxes, &mut self.lost);
+        self.header = atom::inside(bytes, &[b"mvhd"]).unwrap_or_default().to_vec();
         let traks = children(bytes).filter(|child| &child.kind == b"trak").take(MOST_ITEMS);
         self.tracks = traks.map(|child| Trak::read(&bytes[child.body])).collect();
     }
+}
+
+/// One step of the walk over the top level, from the `start` of a box.
+fn step(start: &[u8]) -> Option<Step> {
+    let Some((kind, header, length)) = atom::header(start, usize::MAX).filter(|(kind, ..)| is_name(kind)) else {
+        let is_data = start.len() >= 8 && start.iter().any(|&byte| byte != 0);
+        return Some(Step { item: is_data.then(|| "data".to_owned()), length: u64::MAX });
+    };
+    let atom = Atom { kind, body: start[header..length.min(start.len())].to_vec() };
+    let item = match &kind {
+        b"moov" => Some("the header's boxes".to_owned()),
+        _ => (!is_structure(&kind) && !kinds::is_filler(&kind, &atom.body)).then(|| atom.name()),
+    };
+    Some(Step { item, length: length as u64 })
+}
+
+fn is_name(kind: &Kind) -> bool {
+    kind.iter().all(|&byte| matches!(byte, b' '..=b'~' | 0xa9))
 }
 
 fn is_structure(kind: &Kind) -> bool {
@@ -80,7 +96,7 @@ fn list(bytes: &[u8], structure: &str, kept: &mut Vec<Atom>, lost: &mut Vec<Stri
     let mut end = 0;
     for child in children(bytes).take_while(|child| child.kind != [0; 4]).take(MOST_ITEMS) {
         end = child.body.end;
-        if is_among(&child.kind, structure) || is_among(&child.kind, kinds::FILLERS) {
+        if is_among(&child.kind, structure) || kinds::is_filler(&child.kind, &bytes[child.body.clone()]) {
         } else if child.is_cut {
             lost.push(MALFORMED.to_owned());
         } else {
@@ -105,7 +121,9 @@ impl Trak {
             header: inside(bytes, b"tkhd").to_vec(),
             handler: handler.get(8..).and_then(<[u8]>::first_chunk).copied().unwrap_or_default(),
             references: Atom::all(inside(bytes, b"tref")).0,
+            media_header: inside(media, b"mdhd").to_vec(),
             entries: entries.len(),
+            samples: be(inside(tables, b"stsz"), 8, 4).unwrap_or(0),
             ..Trak::default()
         };
         list(bytes, kinds::TRACK_STRUCTURE, &mut trak.boxes, &mut trak.lost);
@@ -115,9 +133,10 @@ impl Trak {
         let described = [(b"hdlr", handler), (b"stsd", descriptions)];
         trak.description.extend(described.map(|(kind, body)| Atom { kind: *kind, body: body.to_vec() }));
 
-        // Any other table goes by the old samples.
+        // Any other table goes by the old samples, or the old edits.
         let mut others = Vec::new();
         list(tables, kinds::TABLES, &mut others, &mut trak.lost);
+        list(inside(bytes, b"edts"), kinds::EDIT_STRUCTURE, &mut others, &mut trak.lost);
         trak.lost.extend(others.iter().map(Atom::name));
         if let Some(Atom { body, .. }) = entries.first()
             && let Some(boxes) = kinds::entry_fields(&trak.handler, body).and_then(|fields| body.get(fields..))

@@ -27,11 +27,39 @@ fn a_cameras_sei_is_kept_or_named_and_an_encoders_is_dropped() {
 #[test]
 fn a_gop_timecode_is_kept_or_named() {
     let dir = Dir::new();
-    for (rate, timecode) in [("25", "10:20:30:04"), ("30000/1001", "01:00:00;02")] {
-        dir.clip("in.m2v", SIZE, 5, &format!("-r {rate} -gop_timecode {timecode}"));
+    for (options, timecode) in [("25", "10:20:30:04"), ("25 -g 1", "01:02:03:04"), ("30000/1001", "01:00:00;02")] {
+        dir.clip("in.m2v", SIZE, 5, &format!("-r {options} -gop_timecode {timecode}"));
         dir.gpupad(&format!("-i in.m2v {PAD} -o out.m2v")).clean();
         assert_eq!(media_info(&dir, "out.m2v", "Video")[0]["TimeCode_FirstFrame"], timecode);
         dir.gpupad(&format!("-i in.m2v {PAD} --codec h264 -o out.mp4")).warns(&[timecode, "lost"]);
+        dir.gpupad(&format!("-i in.m2v {PAD} -o out.mxf")).ok();
+        assert_eq!(media_info(&dir, "out.mxf", "Other")[0]["TimeCode_FirstFrame"], timecode);
+    }
+    // From its second GOP on, which is open, the first frame that can be shown is number 6.
+    dir.clip("whole.m2v", SIZE, 12, "-r 25 -g 6 -bf 2 -gop_timecode 01:00:00:00");
+    let whole = dir.read("whole.m2v");
+    dir.write("cut.m2v", &whole[4 + find(&whole[4..], b"\0\0\x01\xb3").unwrap()..]);
+    dir.gpupad(&format!("-i cut.m2v {PAD} -o out.m2v")).ok();
+    assert_eq!(dir.frames("out.m2v", "gray").len(), 6);
+    assert_eq!(media_info(&dir, "out.m2v", "Video")[0]["TimeCode_FirstFrame"], "01:00:00:06");
+}
+
+#[test]
+fn user_data_that_no_decoder_passes_on_is_named() {
+    let dir = Dir::new();
+    let cases: [(_, &[u8], &[u8], _); 3] = [
+        ("h264", b"\0\0\x01\x41", b"\0\0\x01\x06\x04\x07\xb5\x12\x34mine\x80", "unknown kind"),
+        ("m2v", b"\0\0\x01\x01", b"\0\0\x01\xb2serial 1234", "unknown kind"),
+        ("m2v", b"\0\0\x01\x01", b"\0\0\x01\xb2GA94\x06\xcf\xc0\x08\xc0\x28", "bar data"),
+    ];
+    for (kind, slice, data, name) in cases {
+        dir.clip(&format!("plain.{kind}"), SIZE, 40, "-bf 0");
+        let mut stream = dir.read(&format!("plain.{kind}"));
+        let last = stream.windows(4).rposition(|part| part == slice).unwrap();
+        stream.splice(last..last, data.iter().copied());
+        dir.write(&format!("in.{kind}"), stream);
+        dir.gpupad(&format!("-i in.{kind} {PAD} -o out.{kind}")).warns(&[name]);
+        dir.gpupad(&format!("-i plain.{kind} {PAD} -o out.{kind}")).clean();
     }
 }
 
@@ -44,7 +72,7 @@ fn a_second_view_is_named_unless_it_is_copied() {
     let mut view = base[base.windows(3).rposition(|part| part == [0, 0, 1]).unwrap()..].to_vec();
     view[4] |= 1 << 3;
     dir.write("two.hevc", [base, view].concat());
-    dir.ffmpeg("-r 25 -i two.hevc -c copy two.mp4");
+    dir.ffmpeg("-r 25 -i two.hevc -c copy -bsf:v setts=ts=0 two.mp4");
     for name in ["two.hevc", "two.mp4"] {
         dir.gpupad(&format!("-i {name} {PAD} --preset ultrafast -o out.mkv")).warns(&["second view"]);
     }

@@ -130,3 +130,31 @@ fn a_webm_keeps_its_attachment() {
     assert_eq!(dir.read("back.txt"), b"a note");
     dir.gpupad(&format!("-i in.mkv {PAD} -o new.webm")).warns(&["note.txt", "dropped"]);
 }
+
+#[test]
+fn repeated_tags_and_a_chapters_language_are_named_in_another_family() {
+    let dir = Dir::new();
+    dir.clip("clip.mkv", SIZE, 5, "");
+    let actors = ["Ann", "Bob"].map(|name| format!("<Simple><Name>ACTOR</Name><String>{name}</String></Simple>"));
+    dir.write("tags.xml", format!("<?xml version=\"1.0\"?><Tags><Tag>{}</Tag></Tags>", actors.concat()));
+    dir.write("chapters.txt", "CHAPTER01=00:00:00.000\nCHAPTER01NAME=Um\n");
+    dir.tool("mkvmerge", "-q -o in.mkv --global-tags tags.xml --chapter-language por --chapters chapters.txt clip.mkv");
+    dir.gpupad(&format!("-i in.mkv {PAD} -o out.mkv")).clean();
+    dir.gpupad(&format!("-i in.mkv {PAD} -o out.mp4"))
+        .warns(&["further values of the tag ACTOR", "chapters' language"]);
+}
+
+#[test]
+fn the_colour_element_stays_while_it_is_true() {
+    let dir = Dir::new();
+    dir.clip("clip.mkv", SIZE, 5, "");
+    dir.tool("mkvmerge", "-q -o in.mkv --chroma-siting 0:1,1 --color-bits-per-channel 0:8 clip.mkv");
+    let report = |options: &str| {
+        dir.gpupad(&format!("-i in.mkv {PAD} {options} -o out.mkv")).ok();
+        let mut report: serde_json::Value = serde_json::from_slice(&dir.tool("mkvmerge", "-J out.mkv").stdout).unwrap();
+        report["tracks"][0]["properties"].take()
+    };
+    let kept = report("");
+    assert!(kept["chroma_siting"] == "1,1" && kept["color_bits_per_channel"] == 8, "{kept}");
+    assert!(report("--pix-fmt yuv420p10le")["color_bits_per_channel"].is_null());
+}

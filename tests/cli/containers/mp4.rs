@@ -1,7 +1,7 @@
 //! MP4, MOV and 3GP.
 
 use super::{PAD, SIZE, assert_cropped, media_info, pad_every_way};
-use crate::support::{Dir, find, mp4, mutation, warning_codes};
+use crate::support::{Dir, Run, find, mp4, mutation, warning_codes};
 
 fn boxed(kind: &[u8; 4], body: &[u8]) -> Vec<u8> {
     [&(body.len() as u32 + 8).to_be_bytes(), kind, body].concat()
@@ -70,8 +70,11 @@ fn an_unknown_box_is_kept_in_its_place_or_named() {
     plant(&mut file, &[b"moov", b"udta"], &boxed(b"user", b"in the user data"));
     plant(&mut file, &[b"moov"], &boxed(b"movi", b"in the movie"));
     plant(&mut file, &[], &boxed(b"last", b"at the end"));
+    let notes = boxed(b"free", b"a dashcam's notes, in a filler");
+    file.splice(file.len() - 18..file.len() - 18, notes.iter().copied());
     dir.write("in.mp4", &file);
     dir.gpupad(&format!("-i in.mp4 {PAD} -o out.mp4")).clean();
+    assert!(find(&dir.read("out.mp4"), &notes).is_some());
     let (found, output) = (paths(&dir, "out.mp4"), dir.read("out.mp4"));
     for path in ["moov/trak/mdia/medi", "moov/trak/trac", "moov/udta/user", "moov/movi", "last"] {
         assert!(found.iter().any(|known| known == path), "{path} in {found:?}");
@@ -80,16 +83,91 @@ fn an_unknown_box_is_kept_in_its_place_or_named() {
     assert!(find(&output, b"moov") < find(&output, b"mdat"));
     dir.gpupad(&format!("-i in.mp4 {PAD} --codec mpeg4 -o out.mp4")).warns(&["'entr'"]);
     dir.gpupad(&format!("-i in.mp4 {PAD} -o out.mkv"))
-        .warns(&["'entr'", "'medi'", "'trac'", "'user'", "'movi'", "'last'"]);
+        .warns(&["'entr'", "'medi'", "'trac'", "'user'", "'movi'", "'last'", "'free'"]);
 
     // Each of these is true only of the old samples, the old picture or the old bytes.
     let mut file = mp4::describe(file, b"avcC", b"hfov", &[0, 1, 0, 0]);
     plant(&mut file, &[b"moov", b"trak", b"mdia", b"minf", b"stbl"], &boxed(b"tabl", &[0; 8]));
+    plant(&mut file, &[b"moov", b"trak", b"edts"], &boxed(b"edit", &[0; 8]));
+    plant(&mut file, &[b"moov"], &boxed(b"gps ", &[0; 16]));
     plant(&mut file, &[], &boxed(b"meta", &[&[0; 4], &boxed(b"iloc", &[0; 8])[..]].concat()));
     dir.write("bound.mp4", [&file[..], b"\xff\xfe a camera's trailer"].concat());
     let run = dir.gpupad(&format!("-i bound.mp4 {PAD} --json -o out.mp4"));
     assert_eq!(warning_codes(&run.json()), ["items-lost"]);
-    run.warns(&["'hfov'", "'tabl'", "'meta'", "after the last box"]);
+    run.warns(&["'hfov'", "'tabl'", "'edit'", "GPS", "'meta'", "after the last box"]);
+}
+
+#[test]
+fn what_follows_the_media_in_a_pipe_is_named() {
+    let dir = Dir::new();
+    for layout in ["+faststart", "+frag_keyframe+empty_moov"] {
+        dir.clip("in.mp4", SIZE, 5, &format!("-g 2 -movflags {layout}"));
+        let file =
+            [dir.read("in.mp4"), boxed(b"free", &[0; 200_000]), boxed(b"tiny", b""), boxed(b"last", b"!")].concat();
+        let run = Run::with_input(&mut dir.command(&format!("-i - {PAD} -o out.mp4")), &file);
+        run.warns(&["loses the box 'tiny' after the media in a pipe, the box 'last' after"]);
+    }
+}
+
+#[test]
+fn each_header_keeps_its_own_dates() {
+    let dir = Dir::new();
+    dir.clip("in.mp4", SIZE, 30, "");
+    let names =
+        ["CreateDate", "ModifyDate", "TrackCreateDate", "TrackModifyDate", "MediaCreateDate", "MediaModifyDate"];
+    let dates = names.iter().zip(2015..).map(|(name, year)| format!("'-QuickTime:{name}={year}:01:02 03:04:05' "));
+    dir.tool("exiftool", &format!("{} in.mp4", dates.collect::<String>()));
+    let mut file = dir.read("in.mp4");
+    let poster = find(&file, b"mvhd").unwrap() + 84;
+    file[poster..poster + 4].copy_from_slice(&500u32.to_be_bytes());
+    dir.write("in.mp4", file);
+    dir.gpupad(&format!("-i in.mp4 {PAD} -o out.mov")).clean();
+    let tags = dir.tags("out.mov");
+    for (name, year) in names.iter().zip(2015..) {
+        let group = if year < 2017 { "QuickTime" } else { "Track1" };
+        assert_eq!(tags[format!("{group}:{name}")], format!("{year}:01:02 03:04:05"));
+    }
+    assert_eq!(tags["QuickTime:PosterTime"], dir.tags("in.mp4")["QuickTime:PosterTime"]);
+}
+
+#[test]
+fn tracks_of_timecodes_and_chapters_are_kept_whole_or_named() {
+    let dir = Dir::new();
+    dir.write("chapters.txt", ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=10\ntitle=Un\n");
+    let sources =
+        "-f lavfi -i testsrc=s=64x48:d=1 -f lavfi -i sine=d=1 -i chapters.txt -map 0 -map 0 -map 1 -pix_fmt yuv420p";
+    let timecodes = "-metadata:s:0 timecode=01:00:00:00 -metadata:s:1 timecode=05:00:00:00";
+    dir.ffmpeg(&format!("{sources} {timecodes} in.mov"));
+    // The second video's track is taken out, and the chapters become French.
+    let mut file = dir.read("in.mov");
+    let places = |kind: &[u8]| (0..file.len()).filter(|&at| file[at..].starts_with(kind)).collect::<Vec<_>>();
+    let (second, language) = (places(b"trak")[1], places(b"mdhd")[3] + 24);
+    let length = u32::from_be_bytes(file[second - 4..second].try_into().unwrap()) as usize;
+    file[second..second + length - 4].fill(0);
+    file[second..second + 4].copy_from_slice(b"free");
+    file[language..language + 2].copy_from_slice(b"\x1a\x41");
+    dir.write("in.mov", file);
+    let tracks = |name| {
+        let all = ["Other", "Menu"].into_iter().flat_map(|kind| media_info(&dir, name, kind));
+        all.map(|track| ["ID", "TimeCode_FirstFrame", "Language", "extra"].map(|it| track[it].clone()))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(tracks("in.mov")[1][1], "05:00:00:00");
+    dir.gpupad(&format!("-i in.mov {PAD} --dry-run -o out.mov")).clean();
+    dir.gpupad(&format!("-i in.mov {PAD} -o out.mov")).clean();
+    assert_eq!(tracks("out.mov"), tracks("in.mov"));
+    assert_eq!(dir.tags("out.mov")["Track3:MediaLanguageCode"], "fra");
+    dir.gpupad(&format!("-i in.mov {PAD} --frames 5 -o out.mov")).warns(&["a further timecode"]);
+    assert_eq!(tracks("out.mov")[0][1], "01:00:00:00");
+    dir.gpupad(&format!("-i in.mov {PAD} -o out.mkv")).warns(&["a further timecode", "chapters' language"]);
+}
+
+#[test]
+fn values_that_ffmpeg_does_not_show_are_named_in_another_family() {
+    let dir = Dir::new();
+    dir.clip("in.mp4", SIZE, 5, "");
+    dir.tool("exiftool", "-ItemList:Title=Hello -ItemList:Title-fra=Bonjour in.mp4");
+    dir.gpupad(&format!("-i in.mp4 {PAD} -o out.mkv")).warns(&["further values of the box '©nam'"]);
 }
 
 #[test]
@@ -109,7 +187,7 @@ fn clip_with_timed_data(dir: &Dir, kind: &[u8; 4], keys: &str, sample: &[u8]) {
     dir.write("data.bin", sample);
     let data = "-f data -i data.bin -map 0 -map 1 -c:v libx264 -c:d copy -bsf:d setts=ts=0:duration=9000";
     dir.ffmpeg(&format!("-f lavfi -i testsrc=s=64x48:d=0.2 {data} -pix_fmt yuv420p in.ts"));
-    dir.ffmpeg("-i in.ts -map 0 -c copy -tag:d gpmd in.mov");
+    dir.ffmpeg("-i in.ts -map 0 -c copy -bsf:d setts=duration=9000 -tag:d gpmd in.mov");
     let mut file = dir.read("in.mov");
     let at = file.windows(4).rposition(|part| part == b"gpmd").unwrap();
     file[at..at + 4].copy_from_slice(kind);
@@ -136,6 +214,13 @@ fn a_phones_timed_data_is_kept_and_mended_or_called_stale() {
         assert_eq!(sample_of(output), b"telemetry of a flight");
     }
     dir.gpupad(&format!("-i in.mov {PAD} -o out.mkv")).warns(&["mett", "dropped"]);
+    let mut file = dir.read("in.mov");
+    for (table, place) in [(b"stco", 8), (b"stsz", 12), (b"stsc", 8), (b"stts", 8)] {
+        let count = file.windows(4).rposition(|part| part == table).unwrap() + place;
+        file[count..count + 4].fill(0);
+    }
+    dir.write("empty.mov", file);
+    dir.gpupad(&format!("-i empty.mov {PAD} -o out.mov")).warns(&["mett", "no packets"]);
 
     clip_with_timed_data(&dir, b"mebx", "com.apple.quicktime.detected-face", b"\0\0\0\x0c\0\0\0\x01face");
     dir.gpupad(&format!("-i in.mov {PAD} -o out.mov")).warns(&["mebx", "still describes"]);
@@ -182,6 +267,8 @@ fn what_only_the_container_says_of_a_master_stays() {
     assert!(white.abs_diff(573) < 4, "{white}");
     dir.gpupad(&format!("-i in.mov {PAD} -o out.mkv")).ok();
     assert_eq!(dir.tags("out.mkv")["Matroska:ReelName"], "A001");
+    dir.gpupad(&format!("-i out.mkv {PAD} -o back.mov")).clean();
+    assert_eq!(media_info(&dir, "back.mov", "Other")[0]["Title"], "A001");
 }
 
 #[test]

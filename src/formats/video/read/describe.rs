@@ -84,7 +84,6 @@ pub fn video(
     let video = Video {
         rate: nominal_rate(stream),
         is_turnable,
-        gop_timecode: first.side_data(side_data::GOP_TIMECODE).and_then(side_data::GopTimecode::new),
         overrides_sar: stream.sar.is_some() && stream.sar != first.sar(),
         frame_side_data: side_data::OF_FRAMES.into_iter().filter_map(of_frame).collect(),
         ..Video::new(stream.clone(), format)

@@ -1,11 +1,11 @@
 //! Probes and reads an input with FFmpeg.
 
+mod bitstream;
 mod clock;
 mod damage;
 mod decode;
 mod demuxers;
 mod describe;
-mod nal;
 mod packets;
 mod preview;
 mod reader;
@@ -125,9 +125,11 @@ fn describe(
     let (mut video, presentation) = describe::video(source.streams[index].clone(), first, image, warnings)?;
     video.lossless = decoder.lossless;
     let mut packets = reader.ahead.iter().map(|(packet, _)| packet).filter(|packet| packet.stream() == index);
-    let has_layer = |packet: &Packet| nal::has_further_layer(&video.stream, packet.data().unwrap_or_default());
+    let has_layer = |packet: &Packet| bitstream::has_further_layer(&video.stream, packet.data().unwrap_or_default());
     // A newer FFmpeg decodes a layer of alpha.
     video.has_further_layer = !Traits::of(video.format.pix_fmt).alpha && packets.clone().any(has_layer);
+    let gop_timecode = |packet: &Packet| bitstream::gop_timecode(&video.stream, packet.data()?, video.rate);
+    video.gop_timecode = packets.clone().find_map(gop_timecode);
     video.has_plain_times =
         !reader.packets.rules.omits_pts && packets.all(|packet| packet.pts().is_some() && !is_hidden(packet));
     if Traits::of(video.format.pix_fmt).alpha {
@@ -142,7 +144,7 @@ fn describe(
 /// A camera puts its date and exposure on the key frame, where readers look, and may show other frames before that.
 fn lead_with_user_data(stream: &Stream, first: &mut AvFrame, reader: &StreamReader) -> Result<()> {
     let packet = reader.ahead.iter().map(|(packet, _)| packet).find(|packet| packet.stream() == stream.index);
-    let found = nal::user_data(stream, packet.and_then(Packet::data).unwrap_or_default());
+    let found = bitstream::user_data(stream, packet.and_then(Packet::data).unwrap_or_default());
     if found.iter().all(|data| side_data::is_signature(data)) {
         return Ok(());
     }

@@ -9,7 +9,7 @@ use super::describe;
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings, coded};
 use crate::ffmpeg::{self, Demuxer, Packet, Recognized, Stream};
 use crate::formats::HEAD_BYTES;
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, Late};
 use crate::io::Input;
 use crate::pad::limits;
 
@@ -22,6 +22,7 @@ pub struct Packets {
     pub rules: DemuxerRules,
     pub streams: Vec<Stream>,
     pub inventory: Inventory,
+    pub late: Option<Late>,
     /// The input's bytes, unless it is a pipe.
     pub file: Option<Input>,
     pub damage: Damage,
@@ -45,7 +46,7 @@ impl Packets {
         let head = input.peek(HEAD_BYTES)?;
         let file = input.reopen();
         let extension = input.extension();
-        let inventory = Inventory::read(&mut input, &head)?;
+        let (inventory, late) = Inventory::read(&mut input, &head)?;
         let recognized = unrecognized(Recognized::new(input))?;
         let rules = DemuxerRules::of(&recognized.format, &extension);
         if rules.content == Content::Text {
@@ -78,6 +79,7 @@ impl Packets {
             rules,
             streams,
             inventory,
+            late,
             file,
             warnings: Warnings::default(),
             unread: Vec::new(),
@@ -129,6 +131,9 @@ impl Packets {
         }
         if !was_at_end {
             self.damage.see_end(&self.demuxer, self.rules, self.file.as_ref())?;
+            if self.late.is_some() && self.file.is_none() {
+                self.demuxer.drain()?;
+            }
         }
         Ok(None)
     }

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::Result;
 
-use super::clock;
 use super::damage::Damage;
 use super::decode::VideoDecoder;
 use super::describe::Presentation;
 use super::packets::Packets;
 use super::preview::{FrameOrPacket, Preview};
 use super::sound::SoundCheck;
-use crate::decide::{Action, Decision};
-use crate::diagnostics::{Warnings, coded};
+use super::{bitstream, clock};
+use crate::decide::{Action, Decision, OutputPlan, items};
+use crate::diagnostics::{WarningCode, Warnings, coded};
 use crate::ffmpeg::{CodecInfo, Packet, StreamKind};
 use crate::formats::Reader;
 use crate::pad::units::Size;
@@ -37,6 +37,8 @@ pub struct StreamReader {
     /// Whether to stop after the packets that were read ahead.
     is_cut_off: bool,
     is_done: bool,
+    /// Whether the output is a container of streams, and so is expected to keep what the input's has.
+    is_for_movie: bool,
 }
 
 impl Reader for StreamReader {
@@ -63,6 +65,7 @@ impl Reader for StreamReader {
             self.is_cut_off = self.preview.is_none();
         }
         self.stands_for_all = decision.is_rehearsal && decision.frame_limit.is_none();
+        self.is_for_movie = matches!(decision.output, OutputPlan::Movie(_));
         Ok(())
     }
 
@@ -88,7 +91,11 @@ impl Reader for StreamReader {
     }
 
     fn finish(self: Box<Self>) -> Warnings {
-        let Packets { mut damage, mut warnings, .. } = self.packets;
+        let Packets { mut damage, mut warnings, late, streams, .. } = self.packets;
+        if let Some(late) = late.filter(|_| self.is_for_movie) {
+            let ids: Vec<_> = streams.iter().map(|stream| stream.id).collect();
+            items::warn_of(late.names(&ids), items::NOT_CARRIED, &mut warnings);
+        }
         // A preview is whole if its own frames are, but a still has no more to it than the preview.
         if self.stands_for_all || self.packets.rules.content == super::Content::Images {
             damage.see_the_rest();
@@ -112,6 +119,7 @@ impl StreamReader {
             stands_for_all: false,
             is_cut_off: false,
             is_done: false,
+            is_for_movie: false,
         }
     }
 
@@ -148,12 +156,17 @@ impl StreamReader {
         };
         let Some((packet, is_fed)) = next else { return self.end() };
         let index = packet.stream();
-        let Packets { damage, warnings, .. } = &mut self.packets;
+        let Packets { damage, warnings, streams, .. } = &mut self.packets;
         if let Some(sound) = self.sounds.get_mut(&index) {
             sound.feed(&packet, damage)?;
         }
         match self.decoders.get_mut(&index) {
             Some(decoder) if !self.copied.contains_key(&index) => {
+                let bytes = packet.data().filter(|_| self.is_for_movie).unwrap_or_default();
+                for name in bitstream::unread_user_data(&streams[index], bytes) {
+                    let text = format!("{} loses {name}: FFmpeg does not pass that on", streams[index].label());
+                    warnings.add(WarningCode::TagsLost, text);
+                }
                 let is_wanted = !is_fed && self.preview.as_ref().is_none_or(|preview| preview.wants_frames(index));
                 return if is_wanted { decoder.feed(Some(&packet), damage, warnings) } else { Ok(()) };
             }

@@ -5,7 +5,7 @@
 use anyhow::Result;
 
 use super::header::{is_stale, is_stale_for_video};
-use crate::decide::{Container, Decision, Encoding};
+use crate::decide::{Container, Decision, Encoding, items};
 use crate::diagnostics::{ErrorCode, WarningCode, Warnings};
 use crate::ffmpeg::side_data::{self, SideKind};
 use crate::ffmpeg::{Disposition, Stream, StreamKind, Tags};
@@ -98,7 +98,7 @@ pub struct Audit {
     container: Container,
     tags: Tags,
     chapters: bool,
-    streams: Vec<(Stream, Option<Promise>)>,
+    streams: Vec<(Stream, Tags, Option<Promise>)>,
 }
 
 impl Audit {
@@ -109,11 +109,15 @@ impl Audit {
             source.video(stream.index).map(|video| Promise::new(video, encoding))
         };
         let kept = source.streams.iter().filter(|stream| decision.action(stream.index).is_kept());
+        // A track of chapters or of a timecode that is copied needs no check, and the start of a pipe may lack it.
+        let copies = |kind| items::copies(source, decision, kind);
+        let checked =
+            |tags: &Tags| tags.clone().without(|key| copies(b"tmcd") && matches!(key, "timecode" | "reel_name"));
         Audit {
             container: container.clone(),
-            tags: source.tags.clone(),
-            chapters: whole && !source.chapters.is_empty(),
-            streams: kept.map(|stream| (stream.clone(), promise(stream))).collect(),
+            tags: checked(&source.tags),
+            chapters: whole && !source.chapters.is_empty() && !copies(b"text"),
+            streams: kept.map(|stream| (stream.clone(), checked(&stream.tags), promise(stream))).collect(),
         }
     }
 
@@ -144,8 +148,11 @@ impl Audit {
         lost.extend((self.chapters && found.chapters.is_empty()).then(|| "its chapters".to_owned()));
         lose(WarningCode::TagsLost, "the file", lost.join(", "));
 
-        for (number, (stream, promise)) in self.streams.iter().enumerate() {
-            let earlier = self.streams[..number].iter().filter(|(other, _)| other.kind == stream.kind).count();
+        // QuickTime has a reel's name on the timecode's track.
+        let of_data = found.streams.iter().filter(|stream| stream.kind == StreamKind::Data).map(|stream| &stream.tags);
+        let nearby: Vec<&Tags> = of_data.chain([&found.tags]).collect();
+        for (number, (stream, tags, promise)) in self.streams.iter().enumerate() {
+            let earlier = self.streams[..number].iter().filter(|(other, ..)| other.kind == stream.kind).count();
             let Some(twin) = found.streams.iter().filter(|other| other.kind == stream.kind).nth(earlier) else {
                 continue;
             };
@@ -157,7 +164,7 @@ impl Audit {
                     || (key == "title" && self.container.is_quicktime())
                     || (stream.kind == StreamKind::Cover && key == "comment")
             };
-            let mut lost = lost_tags(&stream.tags.clone().without(incidental), &twin.tags, &[&found.tags]);
+            let mut lost = lost_tags(&tags.clone().without(incidental), &twin.tags, &nearby);
             // Only a choice among several makes the default mean anything.
             let flags = stream.disposition.difference(twin.disposition).difference(Disposition::DEFAULT);
             lost.extend(flags.iter_names().map(|(flag, _)| format!("the {} flag", flag.to_lowercase())));

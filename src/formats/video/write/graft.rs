@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::header::is_stale_for_video;
-use crate::decide::{Container, items};
-use crate::inventory::{Inventory, Track, matroska, mp4};
+use crate::decide::{Container, Decision, items};
+use crate::inventory::{Inventory, Track, avi, matroska, mp4, transport};
 use crate::io::{Output, Side};
 use crate::source::Source;
 
@@ -16,32 +16,61 @@ pub enum Graft {
     None,
     Mp4(mp4::Graft),
     Matroska(matroska::Graft),
+    Transport(transport::Graft),
+    Avi(avi::Graft),
 }
 
 impl Graft {
     /// A preview has an `end`, in microseconds.
-    pub fn new(source: &Source, container: &Container, mut tracks: Vec<Track>, end: Option<i64>) -> Graft {
+    pub fn new(
+        source: &Source,
+        decision: &Decision,
+        container: &Container,
+        mut tracks: Vec<Track>,
+        end: Option<i64>,
+    ) -> Graft {
+        let (is_quicktime, has_chapters) = (container.name == "mov", !items::copies(source, decision, b"text"));
         match (&source.inventory, items::is_grafted(source, container)) {
-            (Inventory::Mp4(movie), true) => Graft::Mp4(mp4::Graft { movie: movie.clone(), tracks }),
+            (Inventory::Mp4(movie), true) => {
+                Graft::Mp4(mp4::Graft { movie: movie.clone(), tracks, is_quicktime, has_chapters })
+            }
             (Inventory::Matroska(segment), true) => {
                 let end = end.map(|end| (end as u64).saturating_mul(1000));
                 Graft::Matroska(matroska::Graft { segment: segment.clone(), tracks, end, is_stale: is_stale_for_video })
             }
+            (Inventory::Transport(multiplex), true) => Graft::Transport(transport::Graft {
+                multiplex: multiplex.clone(),
+                tracks,
+                is_stamped: container.rules.is_blu_ray,
+                has_names: source.programs.iter().any(|program| program.tags.get("service_name").is_some()),
+            }),
+            (Inventory::Avi(riff), true) => Graft::Avi(avi::Graft { riff: riff.clone(), tracks }),
             _ if container.is_quicktime() => {
                 tracks.iter_mut().for_each(|track| track.source = None);
-                Graft::Mp4(mp4::Graft { movie: Arc::default(), tracks })
+                Graft::Mp4(mp4::Graft { movie: Arc::default(), tracks, is_quicktime, has_chapters })
             }
             _ => Graft::None,
         }
     }
 
-    /// `output`, which if it is a pipe holds its first bytes back until they can be mended.
+    /// The bytes that the muxer is to leave free after its header.
+    pub fn room(&self) -> Option<usize> {
+        match self {
+            Graft::Matroska(graft) => Some(graft.room()),
+            Graft::Avi(graft) => Some(graft.room()),
+            _ => None,
+        }
+    }
+
+    /// `output`, which mends what cannot be gone back to: a pipe's first bytes, and tables that come again and again.
     pub fn watch(&self, output: Output) -> Output {
         match self.clone() {
+            Graft::Transport(graft) => output.filtering(graft.filter()),
             _ if output.is_file() => output,
             Graft::None => output,
             Graft::Mp4(graft) => output.mending_start(move |start| mp4::mend_fragmented(&graft, start)),
             Graft::Matroska(graft) => output.mending_start(move |start| graft.mend(start, false)),
+            Graft::Avi(graft) => output.mending_start(move |start| graft.mend(start)),
         }
     }
 
@@ -51,6 +80,8 @@ impl Graft {
             Graft::Mp4(graft) if output.is_file() => mp4::finish_file(graft, output),
             Graft::Mp4(graft) => std::io::Write::write_all(output, &graft.trailer()).writing(),
             Graft::Matroska(graft) if output.is_file() => graft.finish_file(output),
+            Graft::Transport(graft) if output.is_file() => graft.finish_file(output),
+            Graft::Avi(graft) if output.is_file() => graft.finish_file(output),
             _ => Ok(()),
         }
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::graft::Graft;
 use super::outlet::{ENCODER_DELAY, Feed, Outlet};
-use crate::decide::{Codec, Container, Encoding, LASTING, Timing, cover_type};
+use crate::decide::{Codec, Container, Decision, Encoding, LASTING, Timing, cover_type, items};
 use crate::diagnostics::{ErrorCode, OrCode};
 use crate::ffmpeg::{
     CodecInfo, Disposition, MICROSECONDS, Muxer, Program, Rational, Rescale, Stream, StreamCodec, StreamKind, Tags,
@@ -17,9 +17,6 @@ use crate::inventory::{Fate, Inventory, Track};
 use crate::io::Output;
 use crate::pixels::Traits;
 use crate::source::Source;
-
-/// The PID from which the transport stream muxer numbers its own tables.
-const FIRST_TABLE_ID: i32 = 0x1000;
 
 /// Tags that describe the input's file or its encoding, and would be false of the output.
 pub fn is_stale(key: &str) -> bool {
@@ -45,6 +42,7 @@ pub fn is_stale_for_video(key: &str) -> bool {
 /// What a muxer is set up from.
 pub struct MovieHeader<'a> {
     pub source: &'a Source,
+    pub decision: &'a Decision,
     pub container: &'a Container,
     pub outlets: Vec<&'a Outlet>,
     /// By the index of their stream in the source.
@@ -65,11 +63,8 @@ impl MovieHeader<'_> {
             let stream = &outlet.stream;
             let index = self.add(&mut muxer, outlet)?;
             let codec = outlet.encoding().map_or(&stream.codec, |encoding| &encoding.name);
-            if container.rules.keeps_ids && container.like_input && stream.id < FIRST_TABLE_ID {
-                muxer.set_id(index, stream.id);
-            }
             // A graft finds each track by its number.
-            if container.is_quicktime() {
+            if container.is_quicktime() || container.is_transport() {
                 let track = self.tracks.get(&stream.index);
                 let unused = self.tracks.values().map(|track| track.id).max().unwrap_or(0) + 1 + index as u32;
                 muxer.set_id(index, track.map_or(unused, |track| track.id) as i32);
@@ -86,7 +81,7 @@ impl MovieHeader<'_> {
         let tags = self.tags();
         muxer.set_tags(&tags)?;
         self.add_programs(&mut muxer)?;
-        for chapter in &source.chapters {
+        for chapter in source.chapters.iter().filter(|_| !self.copies(b"text")) {
             let ticks = |time: i64| time.rescale(MICROSECONDS, chapter.time_base);
             let mut chapter = chapter.clone();
             chapter.start = (chapter.start - ticks(self.shift)).max(0);
@@ -110,8 +105,8 @@ impl MovieHeader<'_> {
             muxer.set_option("movflags", &[layout, keys, profile].concat())?;
             muxer.set_option("use_stream_ids_as_track_ids", "1")?;
         }
-        if let Graft::Matroska(graft) = &self.graft {
-            muxer.set_option("metadata_header_padding", &graft.room().to_string())?;
+        if let Some(room) = self.graft.room() {
+            muxer.set_option("metadata_header_padding", &room.to_string())?;
         }
         if encodings().any(|encoding| CodecInfo::find(&encoding.name).is_some_and(CodecInfo::is_intra_only)) {
             // Such packets are large and come without delay, so few should wait for a stream that has gone quiet.
@@ -124,10 +119,24 @@ impl MovieHeader<'_> {
         Ok(muxer)
     }
 
+    fn copies(&self, kind: &[u8; 4]) -> bool {
+        items::copies(self.source, self.decision, kind)
+    }
+
     /// The file's tags that the muxer is to write.
     fn tags(&self) -> Tags {
         let MovieHeader { source, container, .. } = *self;
-        let tags = source.tags.clone().without(is_stale);
+        let video = source.main_video();
+        let own = self.stream_tags(&video.stream, is_stale);
+        // The muxer would give the file's timecode to a video that has another.
+        let has_own = container.is_quicktime() && (self.copies(b"tmcd") || own.get("timecode").is_some());
+        let mut tags = source.tags.clone().without(|key| is_stale(key) || (has_own && key == "timecode"));
+        if container.rules.has_one_reel {
+            let timecode = own.get("timecode").or(video.gop_timecode.map(|code| code.at(video.rate).to_string()));
+            for (key, value) in [("timecode", timecode), ("reel_name", own.get("reel_name"))] {
+                value.iter().for_each(|value| tags.suggest(key, value));
+            }
+        }
         match &source.inventory {
             // The graft brings them all. MOV and MP4 have atoms of their own for the usual ones, which get them too.
             Inventory::Mp4(movie) if container.is_quicktime() => {
@@ -141,19 +150,23 @@ impl MovieHeader<'_> {
 
     fn add_programs(&self, muxer: &mut Muxer) -> Result<()> {
         let MovieHeader { source, container, .. } = *self;
-        let Some(first) = source.programs.first().filter(|_| container.like_input) else { return Ok(()) };
-        if !container.holds_programs() {
+        let Some(first) = source.programs.first().filter(|_| container.like_input && container.is_transport()) else {
+            return Ok(());
+        };
+        if source.programs.len() > 1 && !container.holds_programs() {
             return muxer.set_tags(&first.tags);
         }
         let place = |index: &usize| self.outlets.iter().position(|outlet| outlet.stream.index == *index);
         let mut programs = source.programs.clone();
         programs.iter_mut().for_each(|program| program.streams = program.streams.iter().filter_map(place).collect());
         programs.retain(|program| !program.streams.is_empty());
-        // The muxer numbers the tables in a row, and gives PIDs from 0x100 on to streams that have none.
-        let tables = first.table_id..first.table_id + programs.len() as i32;
-        let is_free = |outlet: &&Outlet| !tables.contains(&outlet.stream.id) && outlet.stream.id < FIRST_TABLE_ID;
-        if tables.start >= 0x20 && tables.end <= 0x1ffa && self.outlets.iter().all(is_free) {
-            muxer.set_option("mpegts_pmt_start_pid", &tables.start.to_string())?;
+        // The muxer numbers the maps in a row.
+        let count = programs.len() as u32;
+        let is_free = |start: &u32| self.tracks.values().all(|track| !(*start..start + count).contains(&track.id));
+        let allowed = 0x20..=0x1ffa - count;
+        let own = Some(first.table_id as u32).filter(|start| allowed.contains(start));
+        if let Some(start) = own.into_iter().chain(allowed).find(is_free) {
+            muxer.set_option("mpegts_pmt_start_pid", &start.to_string())?;
         }
         programs.iter().try_for_each(|program: &Program| muxer.add_program(program))
     }
@@ -166,6 +179,9 @@ impl MovieHeader<'_> {
 
     fn stream_tags(&self, stream: &Stream, stale: fn(&str) -> bool) -> Tags {
         let mut tags = stream.tags.clone().without(stale);
+        if self.copies(b"tmcd") {
+            return tags.without(|key| key == "timecode");
+        }
         let is_rebuilt = |other: &&Stream| stream.kind == StreamKind::Video && self.source.is_rebuilt(other);
         for key in ["timecode", "reel_name"] {
             let mut rebuilt = self.source.streams.iter().filter(is_rebuilt);

@@ -16,7 +16,7 @@ use header::MovieHeader;
 use outlet::Outlet;
 use sink::Sink;
 
-use crate::decide::{Container, Decision, items};
+use crate::decide::{Container, Decision, items, warn_dropped};
 use crate::diagnostics::Warnings;
 use crate::formats::Writer;
 use crate::io::Destination;
@@ -28,6 +28,8 @@ pub struct MovieWriter {
     outlets: BTreeMap<usize, Outlet>,
     sink: Sink,
     audit: Option<Audit>,
+    /// Whether the muxer leaves out a track with no packets, and the run is long enough to tell of one.
+    drops_empty: bool,
 }
 
 impl MovieWriter {
@@ -40,18 +42,20 @@ impl MovieWriter {
         let end = frames.map(|frames| (frames as f64 / source.main_video().rate.value() * 1e6) as i64);
         let tracks: BTreeMap<_, _> = items::tracks(source, container, decision).into_iter().collect();
         let header = MovieHeader {
-            graft: Graft::new(source, container, tracks.values().cloned().collect(), end),
+            graft: Graft::new(source, decision, container, tracks.values().cloned().collect(), end),
             tracks,
             source,
+            decision,
             container,
             outlets: outlets.values().collect(),
             // A broadcast's clock starts anywhere, and a file's at zero.
             shift: if source.has_transport_clock && !container.like_input { source.start } else { 0 },
             end,
         };
+        let drops_empty = container.is_quicktime() && to.is_file() && decision.frames_to_read().is_none();
         let sink = Sink::open(&header, to)?;
         let audit = container.is_readable().then(|| Audit::new(source, decision, container, header.end.is_none()));
-        Ok(MovieWriter { outlets, sink, audit })
+        Ok(MovieWriter { outlets, sink, audit, drops_empty })
     }
 }
 
@@ -65,7 +69,10 @@ impl Writer for MovieWriter {
     }
 
     fn finish(self: Box<Self>, warnings: &mut Warnings) -> Result<()> {
-        let MovieWriter { outlets, mut sink, audit } = *self;
+        let MovieWriter { outlets, mut sink, audit, drops_empty } = *self;
+        for Outlet { stream, .. } in outlets.values().filter(|outlet| drops_empty && outlet.is_empty()) {
+            warn_dropped(stream, "it has no packets", warnings);
+        }
         // An encoder's memory is given back before a decoder takes its own.
         outlets.into_values().try_for_each(|outlet| outlet.finish(&mut sink, warnings))?;
         let written = sink.finish()?;

@@ -70,9 +70,7 @@ impl Outlet {
                 }
                 Feed::Video(Box::new(VideoEncoder::open(&plan.encoding, container)?), Box::new(plan.encoding.clone()))
             }
-            Action::ConvertAudio(info) => {
-                Feed::Audio(Box::new(AudioConverter::open(stream, *info, container.format.wants_global_header())?))
-            }
+            Action::ConvertAudio(info) => Feed::Audio(Box::new(container.convert_audio(stream, *info)?)),
             Action::ConvertText(info) => Feed::Text(SubtitleConverter::open(stream, *info)?),
             Action::Attach => Feed::Attached,
             _ => Feed::Copied,
@@ -140,6 +138,11 @@ impl Outlet {
             _ => {}
         }
         self.pass(Some(packet), sink, warnings)
+    }
+
+    /// Whether it is a copy that has had no packet.
+    pub fn is_empty(&self) -> bool {
+        matches!(self.feed, Feed::Copied) && self.start.is_none()
     }
 
     pub fn finish(mut self, sink: &mut Sink, warnings: &mut Warnings) -> Result<()> {
