@@ -113,7 +113,8 @@ pub fn fuzz_container(bytes: &[u8]) {
             }
             // Its own tables stand for the muxer's.
             Inventory::Transport(multiplex) => {
-                Some(transport::Graft { multiplex, tracks, is_stamped: false, has_names: true }.filter()(bytes))
+                Some(transport::Graft { multiplex, tracks, is_stamped: false, has_names: true, aac: Vec::new() }
+                    .filter()(bytes))
             }
             Inventory::None => return,
         };

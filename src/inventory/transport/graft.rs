@@ -13,6 +13,7 @@ use crate::io::{Output, Side};
 /// The packets of a Blu-ray's aligned unit.
 const UNIT: u64 = 32;
 const REGISTRATION: u8 = 5;
+const AAC_TYPE: u8 = 0x0f;
 
 /// What an output's tables are to get.
 #[derive(Clone)]
@@ -22,8 +23,10 @@ pub struct Graft {
     pub tracks: Vec<Track>,
     /// Whether the output is an M2TS.
     pub is_stamped: bool,
-    /// Whether FFmpeg has found a name for any programme. It would otherwise make one up.
+    /// Whether the muxer's table of services is to stay if the source's is not known. It makes a name up if it has none.
     pub has_names: bool,
+    /// The PIDs of copied AAC. In an M2TS the muxer calls that private data, which other readers pass over.
+    pub aac: Vec<u32>,
 }
 
 impl Graft {
@@ -73,9 +76,10 @@ impl Graft {
     fn replace(&self, pid: u16, mut own: Section, round: usize) -> Vec<(u16, Section)> {
         let source = &*self.multiplex;
         if own.table() == PMT_TABLE {
-            if let Some(map) = source.map(own.subject()) {
-                own.body = self.merged(Map::read(&own.body), map).bytes();
-            }
+            let mut map = Map::read(&own.body);
+            let of_aac = map.entries.iter_mut().filter(|entry| self.aac.contains(&entry.pid.into()));
+            of_aac.for_each(|entry| entry.stream_type = AAC_TYPE);
+            own.body = source.map(own.subject()).into_iter().fold(map, |map, old| self.merged(map, old)).bytes();
             return vec![(pid, own)];
         }
         // The stream's own number.

@@ -95,3 +95,11 @@ fn no_service_is_made_up() {
     dir.write("in.ts", dir.read("plain.ts").chunks(188).filter(|it| pid(it) != 0x11).collect::<Vec<_>>().concat());
     pad_every_way(&dir, "in.ts", "out.ts", || assert!(find(&dir.read("out.ts"), b"Service01").is_none()));
 }
+
+#[test]
+fn other_readers_find_aac_in_an_m2ts() {
+    let dir = Dir::new();
+    dir.ffmpeg("-f lavfi -i testsrc=s=64x48:d=1 -f lavfi -i sine=d=1 -pix_fmt yuv420p in.mp4");
+    dir.gpupad(&format!("-i in.mp4 {PAD} -o out.m2ts")).clean();
+    assert!(dir.tool("mkvmerge", "-i out.m2ts").text().contains("audio (AAC)"));
+}

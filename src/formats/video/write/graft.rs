@@ -1,12 +1,13 @@
 //! Sets the source's own items up for the writer's header.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::header::is_stale_for_video;
 use crate::decide::{Container, Decision, items};
-use crate::inventory::{Inventory, Track, avi, matroska, mp4, transport};
+use crate::inventory::{Fate, Inventory, Track, avi, matroska, mp4, transport};
 use crate::io::{Output, Side};
 use crate::source::Source;
 
@@ -26,9 +27,12 @@ impl Graft {
         source: &Source,
         decision: &Decision,
         container: &Container,
-        mut tracks: Vec<Track>,
+        by_stream: &BTreeMap<usize, Track>,
         end: Option<i64>,
     ) -> Graft {
+        let mut tracks: Vec<_> = by_stream.values().cloned().collect();
+        let is_aac =
+            |(index, track): &(&usize, &Track)| track.fate == Fate::Copied && source.streams[**index].codec == "aac";
         let (is_quicktime, has_chapters) = (container.name == "mov", !items::copies(source, decision, b"text"));
         match (&source.inventory, items::is_grafted(source, container)) {
             (Inventory::Mp4(movie), true) => {
@@ -38,13 +42,21 @@ impl Graft {
                 let end = end.map(|end| (end as u64).saturating_mul(1000));
                 Graft::Matroska(matroska::Graft { segment: segment.clone(), tracks, end, is_stale: is_stale_for_video })
             }
-            (Inventory::Transport(multiplex), true) => Graft::Transport(transport::Graft {
-                multiplex: multiplex.clone(),
-                tracks,
-                is_stamped: container.rules.is_blu_ray,
-                has_names: source.programs.iter().any(|program| program.tags.get("service_name").is_some()),
-            }),
             (Inventory::Avi(riff), true) => Graft::Avi(avi::Graft { riff: riff.clone(), tracks }),
+            (inventory, is_grafted) if container.is_transport() => {
+                let multiplex = match inventory {
+                    Inventory::Transport(multiplex) if is_grafted => multiplex.clone(),
+                    _ => Arc::default(),
+                };
+                let has_names = source.programs.iter().any(|program| program.tags.get("service_name").is_some());
+                Graft::Transport(transport::Graft {
+                    multiplex,
+                    tracks,
+                    is_stamped: container.rules.is_blu_ray,
+                    has_names: has_names || !is_grafted,
+                    aac: by_stream.iter().filter(is_aac).map(|(_, track)| track.id).collect(),
+                })
+            }
             _ if container.is_quicktime() => {
                 tracks.iter_mut().for_each(|track| track.source = None);
                 Graft::Mp4(mp4::Graft { movie: Arc::default(), tracks, is_quicktime, has_chapters })

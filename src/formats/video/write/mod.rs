@@ -42,7 +42,7 @@ impl MovieWriter {
         let end = frames.map(|frames| (frames as f64 / source.main_video().rate.value() * 1e6) as i64);
         let tracks: BTreeMap<_, _> = items::tracks(source, container, decision).into_iter().collect();
         let header = MovieHeader {
-            graft: Graft::new(source, decision, container, tracks.values().cloned().collect(), end),
+            graft: Graft::new(source, decision, container, &tracks, end),
             tracks,
             source,
             decision,
