@@ -100,9 +100,10 @@ pub fn fuzz_container(bytes: &[u8]) {
         let tracks = vec![Track { id: 1, source, fate, is_off: false }];
         assert!(inventory.losses(&tracks, fate == Fate::Copied).iter().all(|name| !name.is_empty()));
         let mended = match inventory.clone() {
-            Inventory::Mp4(movie) => {
-                mp4::mend_fragmented(&mp4::Graft { movie, tracks, is_quicktime: true, has_chapters: true }, MP4)
-            }
+            Inventory::Mp4(movie) => mp4::mend_fragmented(
+                &mp4::Graft { movie, tracks, is_quicktime: true, has_chapters: true, is_preview: false },
+                MP4,
+            ),
             Inventory::Matroska(segment) => {
                 matroska::Graft { segment, tracks, end: Some(1 << 20), is_stale: str::is_empty }.mend(MATROSKA, true)
             }

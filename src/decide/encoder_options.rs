@@ -70,8 +70,8 @@ pub fn list(
     if encoder.has_option("udu_sei") {
         list.set("udu_sei", 1);
     }
-    if let Some(timecode) = origin.video.gop_timecode.filter(|_| encoder.has_option("gop_timecode")) {
-        list.set("gop_timecode", timecode.at(encoding.rate));
+    if let Some(timecode) = origin.video.gop_timecode.as_ref().filter(|_| encoder.has_option("gop_timecode")) {
+        list.set("gop_timecode", timecode);
     }
     list.set_all(recipe.options);
     quality(&mut list, storage, options, encoder, warnings)?;

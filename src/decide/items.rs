@@ -44,10 +44,16 @@ pub fn action(source: &Source, stream: &Stream, container: &Container, decision:
     is_carried.then_some(Action::Rebuild)
 }
 
-/// Whether QuickTime's own track of chapters (`text`) or of a timecode (`tmcd`) is copied, and not written afresh.
-pub fn copies(source: &Source, decision: &Decision, kind: &[u8; 4]) -> bool {
-    let is_copied = |stream: &Stream| source.is_rebuilt(stream) && decision.action(stream.index).is_kept();
-    source.streams.iter().any(|stream| &stream.codec_tag == kind && is_copied(stream))
+/// Which of QuickTime's own tracks are copied, and not written afresh from the chapters or the tags.
+#[derive(Clone, Copy)]
+pub struct CopiedTracks {
+    pub chapters: bool,
+    pub timecode: bool,
+}
+
+pub fn copied_tracks(source: &Source, decision: &Decision) -> CopiedTracks {
+    let kept = || source.streams.iter().filter(|stream| decision.action(stream.index).is_kept());
+    CopiedTracks { chapters: kept().any(|it| source.holds_chapters(it)), timecode: kept().any(Source::holds_timecode) }
 }
 
 /// The output's tracks, each with the index of its stream in the source.
@@ -139,8 +145,9 @@ pub fn warn(source: &Source, container: &Container, decision: &mut Decision) {
         let Some(plan) = decision.pixel_plan(video.stream.index) else { continue };
         let has_tag = container.rules.has_one_reel
             || [&video.stream.tags, &source.tags].iter().any(|tags| tags.get("timecode").is_some());
-        let timecode =
-            video.gop_timecode.filter(|code| !code.is_zero() && !has_tag && !plan.encoding.has_gop_timecode());
+        let timecode = video.gop_timecode.as_ref().filter(|code| {
+            code.contains(|digit| matches!(digit, '1'..='9')) && !has_tag && !plan.encoding.has_gop_timecode()
+        });
         if let Some(timecode) = timecode {
             let text = format!("the GOP timecode {timecode} is lost: only MPEG-1 and MPEG-2 video hold one");
             decision.warnings.add(WarningCode::TagsLost, text);

@@ -18,6 +18,7 @@ pub mod side_data;
 mod stream;
 mod subtitle;
 mod tags;
+mod timecode;
 
 use std::ffi::{CString, c_int, c_void};
 
@@ -38,6 +39,7 @@ pub use scale::Scaler;
 pub use stream::{Chapter, Program, Stream, StreamKind};
 pub use subtitle::SubtitleConverter;
 pub use tags::Tags;
+pub use timecode::timecode_after;
 
 use crate::diagnostics::coded;
 use crate::pad::limits;

@@ -289,7 +289,11 @@ impl Muxer {
     /// Passes a stream of data off as GoPro's, the one kind that the MP4 muxer writes.
     pub fn disguise(&mut self, index: usize) {
         // SAFETY: a live stream.
-        unsafe { (*(*self.stream(index)).codecpar).codec_id = ffi::AVCodecID::AV_CODEC_ID_BIN_DATA };
+        unsafe {
+            let codec = (*self.stream(index)).codecpar;
+            ((*codec).codec_type, (*codec).codec_id) =
+                (ffi::AVMediaType::AVMEDIA_TYPE_DATA, ffi::AVCodecID::AV_CODEC_ID_BIN_DATA);
+        }
         self.set_codec_tag(index, *b"gpmd");
     }
 

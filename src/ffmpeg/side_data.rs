@@ -4,7 +4,7 @@
 
 use std::ffi::c_int;
 
-use crate::pad::units::{Ratio, Rect, Size};
+use crate::pad::units::{Rect, Size};
 
 /// A kind of side data: its number on a stream or packet, and on a frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -93,52 +93,6 @@ pub fn is_signature(user_data: &[u8]) -> bool {
     uuids.iter().any(|start| user_data.starts_with(start))
 }
 
-/// The 25 bits of time in the header of an MPEG-1 or MPEG-2 GOP.
-#[derive(Clone, Copy)]
-pub struct GopTimecode(pub u32);
-
-impl GopTimecode {
-    const DROPS_FRAMES: u32 = 1 << 24;
-    const MARKER: u32 = 1 << 12;
-
-    /// The hours, minutes, seconds and frames.
-    fn fields(self) -> [u32; 4] {
-        [self.0 >> 19 & 31, self.0 >> 13 & 63, self.0 >> 6 & 63, self.0 & 63]
-    }
-
-    /// The timecode so many `frames` on, at `rate`.
-    pub fn later(self, frames: u32, rate: Ratio) -> GopTimecode {
-        let (second, flags) =
-            ((rate.value().round() as u32).clamp(1, 60), self.0 & (Self::DROPS_FRAMES | Self::MARKER));
-        (0..frames).fold(self, |code, _| {
-            let [hours, minutes, seconds, frames] = code.fields();
-            let seconds = (hours * 60 + minutes) * 60 + seconds + (frames + 1) / second;
-            // Each minute but every tenth starts without its first numbers.
-            let drops = flags & Self::DROPS_FRAMES != 0 && seconds % 60 == 0 && seconds % 600 != 0;
-            let frames = ((frames + 1) % second).max(if drops { second / 15 } else { 0 });
-            GopTimecode(flags | (seconds / 3600 % 24) << 19 | (seconds / 60 % 60) << 13 | (seconds % 60) << 6 | frames)
-        })
-    }
-
-    pub fn is_zero(self) -> bool {
-        self.0 & !(Self::DROPS_FRAMES | Self::MARKER) == 0
-    }
-
-    /// The same for video at `rate`. Only NTSC's rates drop frame numbers.
-    pub fn at(self, rate: Ratio) -> GopTimecode {
-        let may_drop = rate.den == 1001 && matches!(rate.num, 30_000 | 60_000);
-        GopTimecode(if may_drop { self.0 } else { self.0 & !Self::DROPS_FRAMES })
-    }
-}
-
-impl std::fmt::Display for GopTimecode {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let [hours, minutes, seconds, frames] = self.fields();
-        let mark = if self.0 & Self::DROPS_FRAMES == 0 { ':' } else { ';' };
-        write!(f, "{hours:02}:{minutes:02}:{seconds:02}{mark}{frames:02}")
-    }
-}
-
 /// `AVMasteringDisplayMetadata`: x and y of red, green, blue and white, then the least and most nits.
 pub fn mastering(bytes: &[u8]) -> Option<[f64; 10]> {
     let words = ints::<22>(bytes).filter(|words| words[20] != 0 && words[21] != 0)?;
@@ -183,13 +137,6 @@ pub fn move_dolby_area(bytes: &mut [u8], change: impl Fn([u16; 4]) -> [u16; 4]) 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_timecode_counts_on_as_smpte_12m_does() {
-        let code = |minutes: u32, drops: u32| GopTimecode(drops << 24 | minutes << 13 | 59 << 6 | 29);
-        let later = |code: GopTimecode| code.later(2, Ratio { num: 30_000, den: 1001 }).to_string();
-        assert_eq!([code(0, 0), code(0, 1), code(59, 1)].map(later), ["00:01:00:01", "00:01:00;03", "01:00:00;01"]);
-    }
 
     #[test]
     fn the_active_area_is_moved_only_where_ffmpeg_has_one() {

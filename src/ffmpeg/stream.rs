@@ -173,6 +173,9 @@ impl Stream {
         };
         let name = match self.tags.get("filename") {
             Some(name) => name,
+            None if self.codec == "none" && !self.codec_tag.iter().all(|byte| *byte >= b' ') => {
+                format!("type 0x{:02X}", u32::from_le_bytes(self.codec_tag))
+            }
             None if self.codec == "none" => String::from_utf8_lossy(&self.codec_tag).into_owned(),
             None => self.codec.clone(),
         };

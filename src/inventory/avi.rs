@@ -16,6 +16,8 @@ const SHOWN: &[u8] = b"INFOIDIT";
 const LISTS: &[u8] = b"AVI AVIXhdrlstrlodml";
 /// How the notes start that cameras put in a `JUNK` chunk.
 const MAKERS: [&[u8]; 7] = [b"OLYMDigital", b"PENTDigital", b"IIII\x01\0", b"QVMI", b"ucmt", b"0GDA", b"0GPS"];
+/// FFmpeg takes a chunk of a million bytes before the media for damage.
+const LARGE: u64 = 1 << 19;
 const XMP: &[u8] = b"_PMX";
 
 fn has(list: &[u8], kind: &[u8]) -> bool {
@@ -25,9 +27,10 @@ fn has(list: &[u8], kind: &[u8]) -> bool {
 /// The chunks that are not of the structure, each with its header.
 #[derive(Default)]
 pub struct Riff {
-    /// In the list of headers, and at the top level.
+    /// In the list of headers, at the top level, and too large for either.
     headers: Vec<Vec<u8>>,
     others: Vec<Vec<u8>>,
+    large: Vec<Vec<u8>>,
     /// The names of what cannot be carried over.
     lost: Vec<String>,
 }
@@ -80,7 +83,8 @@ impl Riff {
                     room -= length;
                     let mut chunk = window.read(at, length)?;
                     chunk.resize(length as usize, 0);
-                    if at < headers_end { &mut riff.headers } else { &mut riff.others }.push(chunk);
+                    let list = if at < headers_end { &mut riff.headers } else { &mut riff.others };
+                    if length > LARGE { &mut riff.large } else { list }.push(chunk);
                 }
                 _ => {}
             }
@@ -90,7 +94,7 @@ impl Riff {
     }
 
     fn chunks(&self) -> impl Iterator<Item = &Vec<u8>> {
-        self.headers.iter().chain(&self.others)
+        self.headers.iter().chain(&self.others).chain(&self.large)
     }
 
     pub(super) fn losses(&self, is_grafted: bool) -> Vec<String> {
@@ -109,7 +113,16 @@ pub struct Graft {
 impl Graft {
     /// The bytes that the muxer is to leave free: its usual number, and enough for the source's chunks.
     pub fn room(&self) -> usize {
-        1016 + self.riff.chunks().map(|chunk| self.mended(chunk).len()).sum::<usize>()
+        1016 + self.all(&self.riff.headers).len() + self.all(&self.riff.others).len()
+    }
+
+    /// The bytes that follow the media.
+    pub fn trailer(&self) -> Vec<u8> {
+        self.all(&self.riff.large)
+    }
+
+    fn all(&self, chunks: &[Vec<u8>]) -> Vec<u8> {
+        chunks.iter().flat_map(|chunk| self.mended(chunk)).collect()
     }
 
     fn mended(&self, chunk: &[u8]) -> Vec<u8> {
@@ -122,28 +135,38 @@ impl Graft {
     pub fn finish_file(&self, output: &mut Output) -> Result<()> {
         // Each stream's header has room for an index.
         let count = self.room() + (1 << 20) * (self.tracks.len() + 1);
-        let start = output.read_back().and_then(|written| written.read_at(0, count)).writing()?;
-        output.write_at(0, &self.mend(&start).context("the muxer has left no room for the source's chunks")?).writing()
+        let written = output.read_back().writing()?;
+        let start = written.read_at(0, count).writing()?;
+        let head = self.mend(&start).filter(|head| head.len() == start.len());
+        output.write_at(0, &head.context("the muxer has left no room for the source's chunks")?).writing()?;
+        // A long file has several `RIFF` chunks, and the last one takes the trailer.
+        let (mut at, end, trailer) = (0, written.length().unwrap_or(0), self.trailer());
+        while let Some((_, length)) = header(&written.read_at(at, 12).writing()?)
+            && at + length < end
+        {
+            at += length;
+        }
+        output.write_at(at + 4, &((end - at - 8) as u32 + trailer.len() as u32).to_le_bytes()).writing()?;
+        output.write_at(end, &trailer).writing()
     }
 
-    /// What takes the place of `start`, the first bytes of the output, once they reach the media. It is as long.
+    /// What takes the place of `start`, the first bytes of the output, once they reach the media. It is as long, if there is room.
     pub fn mend(&self, start: &[u8]) -> Option<Vec<u8>> {
-        let all = |chunks: &[Vec<u8>]| chunks.iter().flat_map(|chunk| self.mended(chunk)).collect::<Vec<_>>();
         let (mut head, mut at) = (start.get(..12)?.to_vec(), 12);
         while let (kind, length) = header(&start[at..])?
             && kind != b"movi"
         {
             let own = start.get(at..at + length as usize)?;
             match kind {
-                b"hdrl" => head.extend(new_chunk(b"LIST", &[&own[8..], &all(&self.riff.headers)].concat())),
+                b"hdrl" => head.extend(new_chunk(b"LIST", &[&own[8..], &self.all(&self.riff.headers)].concat())),
                 b"JUNK" => {}
                 _ if self.riff.chunks().filter_map(|chunk| header(chunk)).any(|(old, _)| old == kind) => {}
                 _ => head.extend(own),
             }
             at += own.len();
         }
-        head.extend(all(&self.riff.others));
-        head.extend(new_chunk(b"JUNK", &vec![0; at.checked_sub(head.len() + 8)?]));
+        head.extend(self.all(&self.riff.others));
+        head.extend(new_chunk(b"JUNK", &vec![0; at.saturating_sub(head.len() + 8)]));
         Some([&head, &start[at..]].concat())
     }
 }

@@ -108,6 +108,9 @@ impl Inventory {
             }
             _ => (Inventory::None, None),
         };
+        if let Inventory::Mp4(movie) = &inventory {
+            movie.hidden_edits().for_each(|at| input.overlay(at, *b"free"));
+        }
         late.iter().for_each(|late| late.watch(input));
         Ok((inventory, late))
     }

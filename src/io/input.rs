@@ -1,6 +1,6 @@
 //! An input's bytes.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -23,6 +23,8 @@ pub struct Input {
     /// What [`Input::peek`] took from a pipe, and nobody has read yet.
     peeked: VecDeque<u8>,
     tap: Option<Box<Tap>>,
+    /// Bytes that are read in the place of the input's own.
+    overlay: BTreeMap<u64, u8>,
 }
 
 type Tap = dyn FnMut(&[u8]) + Send + Sync;
@@ -46,7 +48,15 @@ impl Input {
     }
 
     fn new(file: File, length: Option<u64>) -> Input {
-        Input { file: Arc::new(file), path: None, length, position: 0, peeked: VecDeque::new(), tap: None }
+        Input {
+            file: Arc::new(file),
+            path: None,
+            length,
+            position: 0,
+            peeked: VecDeque::new(),
+            tap: None,
+            overlay: BTreeMap::new(),
+        }
     }
 
     /// All of `bytes`, kept in a temporary file.
@@ -74,7 +84,12 @@ impl Input {
     pub fn reopen(&self) -> Option<Input> {
         let length = Some(self.length?);
         let (file, path) = (self.file.clone(), self.path.clone());
-        Some(Input { file, path, length, position: 0, peeked: VecDeque::new(), tap: None })
+        Some(Input { file, path, length, position: 0, peeked: VecDeque::new(), tap: None, overlay: BTreeMap::new() })
+    }
+
+    /// Makes this handle read `bytes` at `offset`, whatever is there.
+    pub fn overlay(&mut self, offset: u64, bytes: [u8; 4]) {
+        self.overlay.extend((offset..).zip(bytes));
     }
 
     /// Shows `tap` all that is read from now on. There is to be no more peeking.
@@ -139,6 +154,9 @@ impl Read for Input {
         } else {
             self.peeked.read(bytes)?
         };
+        for (offset, &byte) in self.overlay.range(self.position..self.position + count as u64) {
+            bytes[(offset - self.position) as usize] = byte;
+        }
         self.position += count as u64;
         self.tap.iter_mut().for_each(|tap| tap(&bytes[..count]));
         Ok(count)

@@ -105,8 +105,18 @@ impl Source {
 
     /// Whether `stream` is a poster, or QuickTime's way of storing a timecode or chapters, which muxers write afresh.
     pub fn is_rebuilt(&self, stream: &Stream) -> bool {
-        let is_chapters = &stream.codec_tag == b"text" && !self.chapters.is_empty();
-        let is_timecode = &stream.codec_tag == b"tmcd" && stream.tags.get("timecode").is_some();
-        (stream.kind == StreamKind::Data && (is_chapters || is_timecode)) || self.posters.contains(&stream.index)
+        self.holds_chapters(stream) || Source::holds_timecode(stream) || self.posters.contains(&stream.index)
+    }
+
+    /// Whether `stream` is a track of QuickTime's that FFmpeg has read the chapters from.
+    pub fn holds_chapters(&self, stream: &Stream) -> bool {
+        let is_listed = |track| matches!(&self.inventory, Inventory::Mp4(movie) if movie.is_chapters(track));
+        let is_chapters = || &stream.codec_tag == b"text" || self.track(stream).is_some_and(is_listed);
+        stream.kind == StreamKind::Data && !self.chapters.is_empty() && is_chapters()
+    }
+
+    /// Whether `stream` is one that it has read a timecode from.
+    pub fn holds_timecode(stream: &Stream) -> bool {
+        stream.kind == StreamKind::Data && &stream.codec_tag == b"tmcd" && stream.tags.get("timecode").is_some()
     }
 }

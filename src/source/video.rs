@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::ffmpeg::side_data::{GopTimecode, SideKind};
+use crate::ffmpeg::side_data::SideKind;
 use crate::ffmpeg::{Palette, Picture, Stream};
 use crate::pad::units::Ratio;
 use crate::pixels::{Converter, FrameFormat, Traits, is_opaque, readable};
@@ -52,6 +52,8 @@ pub struct Video {
     pub has_plain_times: bool,
     /// Whether the display matrix is a quarter turn or a mirror, and so is applied and dropped.
     pub is_turnable: bool,
+    /// Whether an edit list takes parts out of its middle.
+    pub has_cuts: bool,
     /// Whether the container's SAR overrides another in the bitstream.
     pub overrides_sar: bool,
     /// Whether any pixel of the first frame has alpha, or may have.
@@ -67,7 +69,8 @@ pub struct Video {
     pub most_shrink: usize,
     /// Whether its packets have a layer that the decoder passes over, such as a second view.
     pub has_further_layer: bool,
-    pub gop_timecode: Option<GopTimecode>,
+    /// That of its first frame, from the header of an MPEG-1 or MPEG-2 GOP.
+    pub gop_timecode: Option<String>,
     pub frame_side_data: Vec<(SideKind, Vec<u8>)>,
 }
 
@@ -81,6 +84,7 @@ impl Video {
             lossless: false,
             has_plain_times: true,
             is_turnable: true,
+            has_cuts: false,
             overrides_sar: false,
             see_through: false,
             palette: None,

@@ -193,7 +193,7 @@ impl Container {
         let keeps_shape = self.rules.copies == ANY || !video.overrides_sar;
         let travels = names(self.rules.copies, &stream.codec) && stream.codec != RAW && video.has_plain_times;
         let keeps_crop = stream.side_data.get(side_data::CROP).is_none() || super::items::is_grafted(source, self);
-        let has_packets = keeps_crop && !self.is_null() && !self.takes_frames();
+        let has_packets = keeps_crop && !video.has_cuts && !self.is_null() && !self.takes_frames();
         has_packets && (self.like_input || (travels && keeps_alpha && keeps_shape)) && self.holds_copy(stream)
     }
 

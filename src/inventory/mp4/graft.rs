@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::atom::{Atom, Kind, inside, is_among};
-use super::{Movie, Trak, headers, kinds, track_id};
+use super::{EditList, Movie, Trak, edits, headers, kinds, track_id};
 use crate::inventory::{Fate, Padding, Track};
 use crate::metadata::bytes::span;
 use crate::metadata::xmp;
@@ -51,6 +51,7 @@ pub struct Graft {
     pub is_quicktime: bool,
     /// Whether the muxer writes chapters.
     pub has_chapters: bool,
+    pub is_preview: bool,
 }
 
 impl Graft {
@@ -68,7 +69,7 @@ impl Graft {
 
     pub(super) fn apply(&self, moov: &mut Atom) {
         let mut timecodes = self.movie.tracks.iter().filter(|trak| &trak.handler == b"tmcd");
-        let mut chapters = self.movie.rebuilt_chapters(&self.tracks).into_iter();
+        let mut chapters = self.movie.left_out(&self.tracks).filter(|trak| trak.is_chapters);
         moov.edit(0, |atoms| {
             edit_body(atoms, b"mvhd", |own| headers::copy_movie(own, &self.movie.header));
             for trak in atoms.iter_mut().filter(|atom| &atom.kind == b"trak") {
@@ -88,8 +89,50 @@ impl Graft {
                     _ => {}
                 }
             }
+            self.restore_edits(atoms);
             self.merge(atoms, self.movie.boxes.iter().map(|atom| (atom, Verdict::Carried)));
         });
+    }
+
+    /// Gives each track of data its edit list back, and ends each other copy where its source ended.
+    fn restore_edits(&self, atoms: &mut [Atom]) {
+        let own = atoms.iter().find(|atom| &atom.kind == b"mvhd").map_or(&[][..], |header| &header.body);
+        let (scales, is_fragmented) =
+            ([&self.movie.header[..], own].map(headers::timescale), headers::duration(own) == 0);
+        let rescale = |time| edits::rescale(time, scales[0], scales[1]);
+        let mut traks: Vec<_> =
+            atoms.iter_mut().filter(|atom| &atom.kind == b"trak").map(|it| (self.pair(it), it)).collect();
+        let is_data =
+            |pair: &Option<(&Trak, Fate)>| pair.is_some_and(|it| it.1 == Fate::Disguised && it.0.is_read_unedited());
+        let mut end = 0;
+        for (pair, trak) in traks.iter_mut().filter(|(pair, _)| !is_data(pair) && !is_fragmented) {
+            if let Some(old) = pair.filter(|(_, fate)| *fate == Fate::Copied).and_then(|(source, _)| source.edits.end())
+            {
+                EditList::read(&trak.body).write(trak, Some(rescale(old)));
+            }
+            end = end.max(inside(&trak.body, &[b"tkhd"]).map_or(0, headers::track_duration));
+        }
+        // A timecode may well outlast its movie.
+        let stated = if self.is_preview || is_fragmented { 0 } else { rescale(headers::duration(&self.movie.header)) };
+        let mut longest = end;
+        for (pair, trak) in traks.iter_mut().filter(|(pair, _)| is_data(pair)) {
+            let Some((source, _)) = pair else { continue };
+            let media = [&source.media_header[..], inside(&trak.body, &[b"mdia", b"mdhd"]).unwrap_or_default()];
+            let edits = source.edits.clone().rescaled(scales, media.map(headers::timescale));
+            let edits = if edits.is_empty() { EditList::read(&trak.body) } else { edits };
+            edits.write(trak, Some(end.max(stated)).filter(|_| !is_fragmented));
+            longest = longest.max(inside(&trak.body, &[b"tkhd"]).map_or(0, headers::track_duration));
+        }
+        if !is_fragmented {
+            edit_body(atoms, b"mvhd", |own| headers::set_duration(own, longest));
+        }
+    }
+
+    /// The source of the output's `trak`, and what has become of it.
+    fn pair(&self, trak: &Atom) -> Option<(&Trak, Fate)> {
+        let id = track_id(inside(&trak.body, &[b"tkhd"])?)?;
+        let track = self.tracks.iter().find(|track| track.id == id)?;
+        Some((&self.movie.tracks[track.source?], track.fate))
     }
 
     fn graft_track(&self, trak: &mut Atom, source: &Trak, fate: Fate) {

@@ -3,7 +3,7 @@
 use crate::metadata::bytes::{be, put, span};
 
 /// The bytes of a time in the header with this `body`.
-fn width(body: &[u8]) -> usize {
+pub fn width(body: &[u8]) -> usize {
     if body.first() == Some(&1) { 8 } else { 4 }
 }
 
@@ -21,6 +21,37 @@ fn after_duration(body: &[u8]) -> usize {
     8 + 3 * width(body)
 }
 
+/// The ticks in a second, in an `mvhd` or an `mdhd`.
+pub fn timescale(body: &[u8]) -> u64 {
+    be(body, 4 + 2 * width(body), 4).unwrap_or(0) as u64
+}
+
+/// The duration in an `mvhd` or an `mdhd`. It is zero if it is not known.
+pub fn duration(body: &[u8]) -> u64 {
+    let duration = be(body, 8 + 2 * width(body), width(body)).unwrap_or(0) as u64;
+    if duration.count_ones() as usize == 8 * width(body) { 0 } else { duration }
+}
+
+pub fn track_duration(body: &[u8]) -> u64 {
+    be(body, 12 + 2 * width(body), width(body)).unwrap_or(0) as u64
+}
+
+pub fn set_duration(body: &mut [u8], duration: u64) {
+    set_time(body, 8 + 2 * width(body), duration);
+}
+
+pub fn set_track_duration(body: &mut [u8], duration: u64) {
+    set_time(body, 12 + 2 * width(body), duration);
+}
+
+/// Sets the field `at` this place, if `time` fits in it.
+fn set_time(body: &mut [u8], at: usize, time: u64) {
+    let width = width(body);
+    if width == 8 || time <= u32::MAX.into() {
+        put(body, at, &time.to_be_bytes()[8 - width..]);
+    }
+}
+
 /// The language in an `mdhd`, if it is in ISO's form. The smaller codes are QuickTime's own, and so is the largest.
 fn language(body: &[u8]) -> Option<usize> {
     be(body, after_duration(body), 2).filter(|code| (0x400..0x7fff).contains(code))
@@ -36,9 +67,7 @@ pub fn is_foreign(body: &[u8]) -> bool {
 fn copy_dates(own: &mut [u8], old: &[u8]) {
     let (new, had) = (width(own), width(old));
     for index in 0..2 {
-        if let Some(date) = be(old, 4 + index * had, had).filter(|date| new == 8 || *date <= u32::MAX as usize) {
-            put(own, 4 + index * new, &(date as u64).to_be_bytes()[8 - new..]);
-        }
+        be(old, 4 + index * had, had).into_iter().for_each(|date| set_time(own, 4 + index * new, date as u64));
     }
 }
 
@@ -47,8 +76,7 @@ pub fn copy_movie(own: &mut [u8], old: &[u8]) {
     copy_dates(own, old);
     let (to, from) = (after_duration(own), after_duration(old));
     span(old, from, 6).and_then(|fields| put(own, to, fields));
-    let scale = |body: &[u8]| be(body, 4 + 2 * width(body), 4).unwrap_or(0) as u64;
-    let (new, had) = (scale(own), scale(old));
+    let (new, had) = (timescale(own), timescale(old));
     for at in (52..76).step_by(4) {
         let time = be(old, from + at, 4).and_then(|time| u32::try_from((time as u64 * new).checked_div(had)?).ok());
         time.and_then(|time| put(own, to + at, &time.to_be_bytes()));

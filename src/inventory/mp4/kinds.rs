@@ -121,7 +121,7 @@ impl Atom {
 
 /// Whether a box of this `kind`, whose body has this `start`, only takes up room. Some cameras put data in a filler.
 pub fn is_filler(kind: &Kind, start: &[u8]) -> bool {
-    let is_blank = start.len() <= 16 || start.iter().skip(16).all(|byte| matches!(byte, 0 | b' ' | 0xff));
+    let is_blank = start.iter().skip(16).all(|byte| *byte == start[16]);
     // GPAC signs in one, and editors rename a header that they have replaced.
     let is_leftover =
         start.starts_with(b"IsoMedia File") || matches!(start.get(4..8), Some(b"mvhd" | b"hdlr" | b"meta"));

@@ -1,6 +1,7 @@
 //! The boxes of MP4, MOV and 3GP.
 
 pub mod atom;
+mod edits;
 mod graft;
 mod headers;
 mod kinds;
@@ -8,6 +9,7 @@ mod layout;
 mod read;
 
 use atom::{Atom, Kind, is_among};
+use edits::EditList;
 pub use graft::Graft;
 use headers::{header_fields, track_id};
 pub use layout::{finish_file, mend_fragmented};
@@ -15,7 +17,7 @@ pub use read::recognizes;
 
 use super::{Display, Fate, Track, cropped, pixel_shape};
 use crate::metadata::bytes::be;
-use crate::pad::units::Size;
+use crate::pad::units::{Ratio, Size};
 
 /// A file's boxes, less those that hold or index its media.
 #[derive(Default)]
@@ -47,6 +49,11 @@ struct Trak {
     info: Vec<Atom>,
     /// What says which kind of samples it has: `hdlr`, the media header and `stsd`.
     description: Vec<Atom>,
+    edits: EditList,
+    /// Where in the file its `edts` has its name.
+    edits_place: Option<u64>,
+    /// Whether another track has it as its chapters.
+    is_chapters: bool,
     entries: usize,
     samples: usize,
     /// In the first sample entry.
@@ -61,6 +68,11 @@ impl Trak {
 
     fn all_boxes(&self) -> impl Iterator<Item = &Atom> {
         [&self.boxes, &self.media, &self.info, &self.extensions].into_iter().flatten()
+    }
+
+    /// Whether it is data, whose edit list is kept from FFmpeg, so that each sample comes with its time in the media.
+    fn is_read_unedited(&self) -> bool {
+        self.is_chapters || is_among(&self.handler, "tmcd meta camm data ")
     }
 
     /// Whether its description mentions `key`.
@@ -78,6 +90,16 @@ pub enum Subject {
     Places,
 }
 
+/// What an edit list does to a track.
+pub struct Trim {
+    /// How many seconds the media's clock is ahead of the movie's, and where on the movie's the track ends.
+    pub lead: f64,
+    pub end: Option<f64>,
+    /// Whether it hides samples at the end, and whether it does so in the middle.
+    pub ends_early: bool,
+    pub has_cuts: bool,
+}
+
 impl Movie {
     /// The one track that has this number.
     pub(super) fn track(&self, id: u32) -> Option<usize> {
@@ -89,6 +111,31 @@ impl Movie {
     pub fn has_portable_data(&self, track: usize) -> bool {
         let Trak { handler, entries, .. } = &self.tracks[track];
         *entries == 1 && !is_among(handler, "hint odsm sdsm vide soun ")
+    }
+
+    pub fn is_chapters(&self, track: usize) -> bool {
+        self.tracks[track].is_chapters
+    }
+
+    /// Where the names of the edit lists are that FFmpeg is not to see.
+    pub(super) fn hidden_edits(&self) -> impl Iterator<Item = u64> {
+        self.tracks.iter().filter(|trak| trak.is_read_unedited()).filter_map(|trak| trak.edits_place)
+    }
+
+    /// What the edit list of `track` does.
+    pub fn trim(&self, track: usize) -> Trim {
+        let Trak { edits, media_header, samples, .. } = &self.tracks[track];
+        let [movie, media] = [&self.header, media_header].map(|header| headers::timescale(header).max(1));
+        let (lead, end) = (edits.lead(movie, media), edits.end().map(|end| end as f64 / movie as f64));
+        // The last sample may be shown for less than its duration.
+        let last = headers::duration(media_header) as f64 / media as f64 * (1.0 - 1.0 / (*samples).max(1) as f64);
+        Trim { lead, end, ends_early: end.is_some_and(|end| lead + end <= last), has_cuts: edits.has_cuts() }
+    }
+
+    /// The frames in a second of a timecode's `track`.
+    pub fn timecode_rate(&self, track: usize) -> Option<Ratio> {
+        let entries = &self.tracks[track].description.last()?.body;
+        Ratio::new(be(entries, 32, 4)? as _, be(entries, 36, 4)? as _)
     }
 
     pub fn subject(&self, track: usize) -> Option<Subject> {
@@ -147,15 +194,6 @@ impl Movie {
         names
     }
 
-    /// The tracks of chapters that are not among the output's `tracks`.
-    fn rebuilt_chapters(&self, tracks: &[Track]) -> Vec<&Trak> {
-        let references = self.tracks.iter().flat_map(|trak| &trak.references).filter(|it| &it.kind == b"chap");
-        let ids: Vec<_> = references.flat_map(|it| it.body.as_chunks().0).map(|id| u32::from_be_bytes(*id)).collect();
-        let is_chapters =
-            |trak: &&Trak| &trak.handler != b"vide" && track_id(&trak.header).is_some_and(|id| ids.contains(&id));
-        self.left_out(tracks).filter(is_chapters).collect()
-    }
-
     fn left_out(&self, tracks: &[Track]) -> impl Iterator<Item = &Trak> {
         let is_kept = |place| tracks.iter().any(|track| track.source == Some(place));
         self.tracks.iter().enumerate().filter(move |(place, _)| !is_kept(*place)).map(|(_, trak)| trak)
@@ -165,10 +203,14 @@ impl Movie {
     fn losses_of_rebuilt(&self, tracks: &[Track]) -> impl Iterator<Item = &'static str> {
         let timecodes: Vec<_> = self.left_out(tracks).filter(|trak| &trak.handler == b"tmcd").collect();
         let videos = self.tracks.iter().filter(|trak| &trak.handler == b"vide").count();
-        let chapters = self.rebuilt_chapters(tracks);
+        let chapters: Vec<_> = self.left_out(tracks).filter(|trak| trak.is_chapters).collect();
         let found = [
             (timecodes.len() > videos, "a further timecode"),
             (timecodes.iter().any(|trak| trak.samples > 1), "the timecode's samples after the first"),
+            (
+                timecodes.iter().chain(&chapters).any(|trak| trak.edits.has_cuts()),
+                "the cuts in the timecode or chapters",
+            ),
             (chapters.len() > 1, "chapter titles in further languages"),
             (chapters.iter().any(|trak| headers::is_foreign(&trak.media_header)), "the chapters' language"),
         ];

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::atom::{self, Atom, Kind, children, is_among};
-use super::{Movie, Trak, kinds};
+use super::{EditList, Movie, Trak, kinds, track_id};
 use crate::inventory::{Late, MOST_BYTES, MOST_ITEMS, Step, Window};
 use crate::metadata::bytes::be;
 
@@ -33,7 +33,7 @@ impl Movie {
                 b"ftyp" => movie.is_quicktime = window.read(start, 4)? == b"qt  ",
                 b"moov" if has_movie => {}
                 b"moov" if count <= MOST_BYTES => {
-                    movie.read_movie(&window.read(start, count)?);
+                    movie.read_movie(&window.read(start, count)?, start);
                     has_movie = true;
                 }
                 b"moov" => movie.lost.push(format!("the boxes of a header of {count} bytes")),
@@ -57,11 +57,16 @@ impl Movie {
         Ok((movie, None))
     }
 
-    fn read_movie(&mut self, bytes: &[u8]) {
+    fn read_movie(&mut self, bytes: &[u8], at: u64) {
         list(bytes, kinds::MOVIE_STRUCTURE, &mut self.boxes, &mut self.lost);
         self.header = atom::inside(bytes, &[b"mvhd"]).unwrap_or_default().to_vec();
         let traks = children(bytes).filter(|child| &child.kind == b"trak").take(MOST_ITEMS);
-        self.tracks = traks.map(|child| Trak::read(&bytes[child.body])).collect();
+        self.tracks = traks.map(|child| Trak::read(&bytes[child.body.clone()], at + child.body.start as u64)).collect();
+        let references = self.tracks.iter().flat_map(|trak| &trak.references).filter(|it| &it.kind == b"chap");
+        let ids: Vec<_> = references.flat_map(|it| it.body.as_chunks().0).map(|id| u32::from_be_bytes(*id)).collect();
+        for trak in self.tracks.iter_mut().filter(|trak| is_among(&trak.handler, "text sbtl ")) {
+            trak.is_chapters = track_id(&trak.header).is_some_and(|id| ids.contains(&id));
+        }
     }
 }
 
@@ -110,7 +115,7 @@ fn list(bytes: &[u8], structure: &str, kept: &mut Vec<Atom>, lost: &mut Vec<Stri
 }
 
 impl Trak {
-    fn read(bytes: &[u8]) -> Trak {
+    fn read(bytes: &[u8], at: u64) -> Trak {
         let inside = |bytes, kind| atom::inside(bytes, &[kind]).unwrap_or_default();
         let media = inside(bytes, b"mdia");
         let info = inside(media, b"minf");
@@ -122,6 +127,8 @@ impl Trak {
             handler: handler.get(8..).and_then(<[u8]>::first_chunk).copied().unwrap_or_default(),
             references: Atom::all(inside(bytes, b"tref")).0,
             media_header: inside(media, b"mdhd").to_vec(),
+            edits: EditList::read(bytes),
+            edits_place: children(bytes).find(|it| &it.kind == b"edts").map(|it| at + it.body.start as u64 - 4),
             entries: entries.len(),
             samples: be(inside(tables, b"stsz"), 8, 4).unwrap_or(0),
             ..Trak::default()

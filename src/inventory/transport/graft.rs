@@ -6,13 +6,15 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::section::{Assembler, Map, PACKET_BYTES, SYNC, Section, pid};
-use super::{Multiplex, OF_CODEC, OF_MULTIPLEX, PAT, PMT_TABLE, SDT, SDT_TABLE, SIT};
+use super::{Multiplex, OF_CODEC, OF_MULTIPLEX, PAT, PMT_TABLE, SDT, SDT_TABLE, SIT, is_metadata};
 use crate::inventory::{Fate, Track};
 use crate::io::{Output, Side};
 
 /// The packets of a Blu-ray's aligned unit.
 const UNIT: u64 = 32;
 const REGISTRATION: u8 = 5;
+/// The descriptors that only synchronous metadata has.
+const OF_METADATA: &[u8] = &[0x26, 0x27];
 const AAC_TYPE: u8 = 0x0f;
 
 /// What an output's tables are to get.
@@ -110,8 +112,14 @@ impl Graft {
             if is_copy && matches!((entry.stream_type, old.stream_type), (0x81 | 0x87, 6)) {
                 (entry.stream_type, entry.descriptors) = (old.stream_type, Vec::new());
             }
+            // In an M2TS, the muxer calls ID3 private data.
+            if is_metadata(old, b"ID3 ") {
+                entry.stream_type = old.stream_type;
+            }
             let is_same = is_copy && entry.stream_type == old.stream_type;
-            carry(&mut entry.descriptors, &old.descriptors, if is_same { &[] } else { OF_CODEC });
+            let is_recast = is_metadata(old, b"KLVA") && !is_same;
+            let stale = [if is_same { &[] } else { OF_CODEC }, if is_recast { OF_METADATA } else { &[] }].concat();
+            carry(&mut entry.descriptors, &old.descriptors, &stale);
         }
         own
     }

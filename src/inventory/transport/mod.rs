@@ -7,12 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 pub use graft::Graft;
-use section::{Assembler, Map, PACKET_BYTES, SYNC, Section, pid};
+use section::{Assembler, Entry, Map, PACKET_BYTES, SYNC, Section, pid};
 
 use super::{MOST_ITEMS, Track, Window};
 
 /// How far the tables are looked for.
 const SEARCHED_BYTES: u64 = 4 << 20;
+/// A pipe may be live, so it is waited on for only so many repeats of its PAT, which are a few seconds.
+const SEARCHED_ROUNDS: usize = 25;
 
 /// The PIDs of the programmes' list (PAT), the network (NIT), the services (SDT), and a recording's own table (SIT).
 const PAT: u16 = 0;
@@ -57,17 +59,23 @@ pub(super) fn pids(bytes: &[u8]) -> impl Iterator<Item = u16> {
     packets.filter(|packet| packet[1] & 0xc0 == 0x40).map(|packet| pid(packet, 1))
 }
 
+/// Whether `entry` is synchronous metadata in this `format`.
+fn is_metadata(entry: &Entry<'_>, format: &[u8]) -> bool {
+    entry.stream_type == 0x15 && entry.descriptors.iter().any(|it| memchr::memmem::find(it, format).is_some())
+}
+
 impl Multiplex {
     pub(super) fn read(window: &mut Window<'_>, (start, step): (usize, usize)) -> Result<Multiplex> {
         let mut multiplex = Multiplex { is_stamped: step == 192, ..Multiplex::default() };
         let mut assemblers = BTreeMap::from([PAT, NIT, SDT, SIT].map(|pid| (pid, Assembler::default())));
-        // A pipe may be live, so it is not waited on for tables that its PAT does not list.
+        let mut rounds = 0;
         let piece = if window.is_pipe() { step } else { step << 9 };
         for at in (start as u64..SEARCHED_BYTES).step_by(piece) {
             let bytes = window.read(at, piece as u64)?;
             for packet in bytes.chunks(step).filter_map(|it| it.get(..PACKET_BYTES)).filter(|it| it[0] == SYNC) {
                 let pid = pid(packet, 1);
                 for section in assemblers.get_mut(&pid).map(|it| it.push(packet)).unwrap_or_default() {
+                    rounds += usize::from(pid == PAT);
                     let is_new = multiplex.on(pid).all(|known| known.key() != section.key());
                     if is_new && multiplex.sections.len() < MOST_ITEMS {
                         multiplex.sections.push((pid, section));
@@ -76,8 +84,8 @@ impl Multiplex {
                 }
             }
             let has = |pid| multiplex.on(pid).next().is_some();
-            let is_whole = || has(PAT) && multiplex.programs().all(|(_, pid)| has(pid));
-            if bytes.len() < piece || (window.is_pipe() && is_whole()) {
+            let is_whole = || has(PAT) && has(SDT) && multiplex.programs().all(|(_, pid)| has(pid));
+            if bytes.len() < piece || (window.is_pipe() && (rounds >= SEARCHED_ROUNDS || is_whole())) {
                 break;
             }
         }
@@ -125,10 +133,12 @@ impl Multiplex {
     }
 
     pub(super) fn losses(&self, tracks: &[Track], is_grafted: bool) -> Vec<String> {
-        if is_grafted {
-            return Vec::new();
-        }
         let is_kept = |pid: u16| tracks.iter().any(|track| track.source == Some(pid.into()));
+        if is_grafted {
+            let mut entries = self.maps().flat_map(|section| Map::read(&section.body).entries);
+            let has_cells = entries.any(|entry| is_kept(entry.pid) && is_metadata(&entry, b"KLVA"));
+            return Vec::from_iter(has_cells.then(|| "the cell headers of synchronous KLV".to_owned()));
+        }
         let descriptors = self.maps().map(|section| Map::read(&section.body)).flat_map(|map| {
             let of_streams = map.entries.into_iter().filter(|it| is_kept(it.pid)).flat_map(|it| it.descriptors);
             map.descriptors.into_iter().chain(of_streams)

@@ -47,3 +47,21 @@ fn a_cameras_chunks_are_kept_or_named() {
     dir.gpupad(&format!("-i codec.avi {PAD} -o out.avi")).warns(&["'strd'"]);
     mutation::assert_survives(&dir, "in.avi", 3, 24);
 }
+
+#[test]
+fn large_chunks_leave_the_file_readable() {
+    let dir = Dir::new();
+    dir.clip("in.avi", SIZE, 3, "");
+    let chunks = [chunk(b"huge", &vec![b'h'; 1_500_001]), chunk(b"long", &vec![b'l'; 400_000])];
+    let mut file = [dir.read("in.avi"), chunks.concat()].concat();
+    let length = file.len() as u32 - 8;
+    file[4..8].copy_from_slice(&length.to_le_bytes());
+    dir.write("in.avi", file);
+    dir.gpupad(&format!("-i in.avi {PAD} -o out.avi")).clean();
+    dir.gpupad(&format!("-i out.avi {PAD} -o again.avi")).clean();
+    dir.write("piped.avi", dir.gpupad(&format!("-i in.avi {PAD} --format avi -o -")).clean().stdout);
+    for name in ["again.avi", "piped.avi"] {
+        assert!(chunks.iter().all(|chunk| find(&dir.read(name), chunk).is_some()));
+        assert_eq!(dir.frames(name, "gray").len(), 3);
+    }
+}

@@ -103,7 +103,7 @@ fn what_follows_the_media_in_a_pipe_is_named() {
     for layout in ["+faststart", "+frag_keyframe+empty_moov"] {
         dir.clip("in.mp4", SIZE, 5, &format!("-g 2 -movflags {layout}"));
         let file =
-            [dir.read("in.mp4"), boxed(b"free", &[0; 200_000]), boxed(b"tiny", b""), boxed(b"last", b"!")].concat();
+            [dir.read("in.mp4"), boxed(b"free", &[b'0'; 200_000]), boxed(b"tiny", b""), boxed(b"last", b"!")].concat();
         let run = Run::with_input(&mut dir.command(&format!("-i - {PAD} -o out.mp4")), &file);
         run.warns(&["loses the box 'tiny' after the media in a pipe, the box 'last' after"]);
     }
@@ -160,6 +160,54 @@ fn tracks_of_timecodes_and_chapters_are_kept_whole_or_named() {
     dir.gpupad(&format!("-i in.mov {PAD} --frames 5 -o out.mov")).warns(&["a further timecode"]);
     assert_eq!(tracks("out.mov")[0][1], "01:00:00:00");
     dir.gpupad(&format!("-i in.mov {PAD} -o out.mkv")).warns(&["a further timecode", "chapters' language"]);
+}
+
+/// Makes `name`: six seconds with a timecode, and with chapters from 0, 2 and 4 seconds on.
+fn master(dir: &Dir, name: &str, options: &str) {
+    let chapter = |n| format!("[CHAPTER]\nTIMEBASE=1/1\nSTART={}\nEND={}\ntitle=Part {n}\n", 2 * n, 2 * n + 2);
+    dir.write("chapters.txt", format!(";FFMETADATA1\n{}", [0, 1, 2].map(chapter).concat()));
+    let sources = "-f lavfi -i testsrc=s=64x48:d=6 -f lavfi -i sine=d=6 -i chapters.txt -pix_fmt yuv420p -bf 0 -g 25";
+    dir.ffmpeg(&format!("{sources} -timecode 01:00:00:00 {options} {name}"));
+}
+
+#[test]
+fn a_trim_holds_for_the_timecode_the_chapters_and_a_copy() {
+    let dir = Dir::new();
+    master(&dir, "in.mov", "-movflags disable_chpl -movie_timescale 1000");
+    // Each track shows 2.6 seconds, from 2.4 on.
+    let mut file = dir.read("in.mov");
+    let moov = file.windows(4).rposition(|part| part == b"moov").unwrap();
+    for at in (moov..file.len()).filter(|&at| file[at..].starts_with(b"elst")).collect::<Vec<_>>() {
+        let scale = at + find(&file[at..], b"mdhd").unwrap() + 16;
+        let scale = u32::from_be_bytes(file[scale..scale + 4].try_into().unwrap());
+        file[at + 12..at + 20].copy_from_slice(&[2600, scale * 12 / 5].map(u32::to_be_bytes).concat());
+    }
+    dir.write("in.mov", file);
+    let timecode = |name| media_info(&dir, name, "Other")[0]["TimeCode_FirstFrame"].take();
+    assert_eq!(timecode("in.mov"), "01:00:02:10");
+    for (options, name) in [(PAD, "out.mov"), ("", "copy.mov")] {
+        dir.gpupad(&format!("-i in.mov {options} -o {name}")).clean();
+        assert_eq!(timecode(name), "01:00:02:10");
+        assert_eq!(dir.frames(name, "gray").len(), 65);
+        assert_eq!(media_info(&dir, name, "General")[0]["Duration"], "2.600");
+        dir.gpupad(&format!("-i {name} --overwrite -o out.mkv")).ok();
+        assert_eq!(dir.frames("out.mkv", "gray").len(), 65);
+        assert_eq!(dir.tags("out.mkv")["Matroska:Timecode"], "01:00:02:10");
+        let chapters = dir.tool("mkvextract", "out.mkv chapters --simple").text();
+        let expected = ["01=00:00:00.000", "01NAME=Part 1", "02=00:00:01.600", "02NAME=Part 2"];
+        assert!(expected.iter().all(|line| chapters.contains(line)) && !chapters.contains("03"), "{chapters}");
+    }
+    dir.gpupad(&format!("-i in.mov {PAD} --frames 5 -o out.mov")).clean();
+    assert_eq!(timecode("out.mov"), "01:00:02:10");
+}
+
+#[test]
+fn a_pipe_adds_no_track_of_chapters() {
+    let dir = Dir::new();
+    master(&dir, "in.mov", "-movflags +faststart");
+    let tracks = |name| dir.read(name).windows(4).filter(|part| part == b"tkhd").count();
+    pad_every_way(&dir, "in.mov", "out.mov", || assert_eq!(tracks("out.mov"), tracks("in.mov")));
+    assert_eq!(media_info(&dir, "out.mov", "Menu"), media_info(&dir, "in.mov", "Menu"));
 }
 
 #[test]

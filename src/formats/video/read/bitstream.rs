@@ -1,7 +1,6 @@
 //! What the packets of H.264, HEVC and MPEG-2 hold that FFmpeg's decoders do not show.
 
-use crate::ffmpeg::Stream;
-use crate::ffmpeg::side_data::GopTimecode;
+use crate::ffmpeg::{Stream, timecode_after};
 use crate::metadata::bytes::be;
 use crate::pad::units::Ratio;
 
@@ -74,13 +73,16 @@ fn headers<'a>(stream: &Stream, packet: &'a [u8]) -> impl Iterator<Item = &'a [u
 }
 
 /// The timecode of the first frame that can be decoded, if `packet` starts a GOP. A decoder gives that of a later one.
-pub fn gop_timecode(stream: &Stream, packet: &[u8], rate: Ratio) -> Option<GopTimecode> {
+pub fn gop_timecode(stream: &Stream, packet: &[u8], rate: Ratio) -> Option<String> {
     let mut headers = headers(stream, packet);
     let gop = be(headers.find_map(|unit| unit.strip_prefix(&[0xb8]))?, 0, 4)? as u32;
-    let place = be(headers.find_map(|unit| unit.strip_prefix(&[0]))?, 0, 2)? as u32 >> 6;
+    let place = be(headers.find_map(|unit| unit.strip_prefix(&[0]))?, 0, 2)? as i32 >> 6;
     // The frames that are shown before an open GOP's key frame rest on the GOP before.
     let is_closed = gop & 0x40 != 0;
-    Some(GopTimecode(gop >> 7).later(if is_closed { 0 } else { place }, rate))
+    // Only NTSC's rates drop frame numbers.
+    let mark = if gop >> 31 == 1 && rate.den == 1001 && matches!(rate.num, 30_000 | 60_000) { ';' } else { ':' };
+    let [hours, minutes, seconds, frames] = [gop >> 26 & 31, gop >> 20 & 63, gop >> 13 & 63, gop >> 7 & 63];
+    timecode_after(&format!("{hours}:{minutes}:{seconds}{mark}{frames}"), rate, if is_closed { 0 } else { place })
 }
 
 /// Names the user data in `packet` that no decoder passes on.

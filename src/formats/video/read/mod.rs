@@ -11,6 +11,7 @@ mod preview;
 mod reader;
 mod sound;
 mod structure;
+mod trim;
 
 use anyhow::{Result, anyhow};
 pub use clock::delay;
@@ -109,6 +110,7 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
     source.chapters = demuxer.chapters();
     source.start = demuxer.start();
     source.seconds = demuxer.duration().map(|(seconds, _)| seconds);
+    trim::apply(&mut source);
     Ok(Probed { source, reader: Box::new(reader), file, structure: None })
 }
 

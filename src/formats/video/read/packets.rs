@@ -7,7 +7,7 @@ use super::damage::{Damage, first_fault};
 use super::demuxers::{Content, DemuxerRules};
 use super::describe;
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings, coded};
-use crate::ffmpeg::{self, Demuxer, Packet, Recognized, Stream};
+use crate::ffmpeg::{self, Demuxer, Packet, Recognized, Stream, StreamKind};
 use crate::formats::HEAD_BYTES;
 use crate::inventory::{Inventory, Late};
 use crate::io::Input;
@@ -70,6 +70,10 @@ impl Packets {
             if let Some(track) = inventory.track(&streams[index], &streams) {
                 let display = inventory.display(track, streams[index].size);
                 describe::complete(&mut streams[index], display);
+                // In a pipe, FFmpeg takes a track of chapters for subtitles.
+                if matches!(&inventory, Inventory::Mp4(movie) if movie.is_chapters(track)) {
+                    streams[index].kind = StreamKind::Data;
+                }
             }
         }
         let mut packets = Packets {

@@ -110,13 +110,13 @@ impl Audit {
         };
         let kept = source.streams.iter().filter(|stream| decision.action(stream.index).is_kept());
         // A track of chapters or of a timecode that is copied needs no check, and the start of a pipe may lack it.
-        let copies = |kind| items::copies(source, decision, kind);
+        let copied = items::copied_tracks(source, decision);
         let checked =
-            |tags: &Tags| tags.clone().without(|key| copies(b"tmcd") && matches!(key, "timecode" | "reel_name"));
+            |tags: &Tags| tags.clone().without(|key| copied.timecode && matches!(key, "timecode" | "reel_name"));
         Audit {
             container: container.clone(),
             tags: checked(&source.tags),
-            chapters: whole && !source.chapters.is_empty() && !copies(b"text"),
+            chapters: whole && !source.chapters.is_empty() && !copied.chapters,
             streams: kept.map(|stream| (stream.clone(), checked(&stream.tags), promise(stream))).collect(),
         }
     }

@@ -33,11 +33,13 @@ impl Graft {
         let mut tracks: Vec<_> = by_stream.values().cloned().collect();
         let is_aac =
             |(index, track): &(&usize, &Track)| track.fate == Fate::Copied && source.streams[**index].codec == "aac";
-        let (is_quicktime, has_chapters) = (container.name == "mov", !items::copies(source, decision, b"text"));
+        let for_mp4 = |movie, tracks| {
+            let (is_quicktime, is_preview) = (container.name == "mov", decision.frames_to_read().is_some());
+            let has_chapters = !items::copied_tracks(source, decision).chapters;
+            Graft::Mp4(mp4::Graft { movie, tracks, is_quicktime, has_chapters, is_preview })
+        };
         match (&source.inventory, items::is_grafted(source, container)) {
-            (Inventory::Mp4(movie), true) => {
-                Graft::Mp4(mp4::Graft { movie: movie.clone(), tracks, is_quicktime, has_chapters })
-            }
+            (Inventory::Mp4(movie), true) => for_mp4(movie.clone(), tracks),
             (Inventory::Matroska(segment), true) => {
                 let end = end.map(|end| (end as u64).saturating_mul(1000));
                 Graft::Matroska(matroska::Graft { segment: segment.clone(), tracks, end, is_stale: is_stale_for_video })
@@ -59,17 +61,17 @@ impl Graft {
             }
             _ if container.is_quicktime() => {
                 tracks.iter_mut().for_each(|track| track.source = None);
-                Graft::Mp4(mp4::Graft { movie: Arc::default(), tracks, is_quicktime, has_chapters })
+                for_mp4(Arc::default(), tracks)
             }
             _ => Graft::None,
         }
     }
 
     /// The bytes that the muxer is to leave free after its header.
-    pub fn room(&self) -> Option<usize> {
+    pub fn room(&self, output: &Output) -> Option<usize> {
         match self {
             Graft::Matroska(graft) => Some(graft.room()),
-            Graft::Avi(graft) => Some(graft.room()),
+            Graft::Avi(graft) if output.is_file() => Some(graft.room()),
             _ => None,
         }
     }
@@ -94,6 +96,7 @@ impl Graft {
             Graft::Matroska(graft) if output.is_file() => graft.finish_file(output),
             Graft::Transport(graft) if output.is_file() => graft.finish_file(output),
             Graft::Avi(graft) if output.is_file() => graft.finish_file(output),
+            Graft::Avi(graft) => std::io::Write::write_all(output, &graft.trailer()).writing(),
             _ => Ok(()),
         }
     }

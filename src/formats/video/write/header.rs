@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 
 use super::graft::Graft;
 use super::outlet::{ENCODER_DELAY, Feed, Outlet};
-use crate::decide::{Codec, Container, Decision, Encoding, LASTING, Timing, cover_type, items};
+use crate::decide::items::CopiedTracks;
+use crate::decide::{Codec, Container, Encoding, LASTING, Timing, cover_type};
 use crate::diagnostics::{ErrorCode, OrCode};
 use crate::ffmpeg::{
     CodecInfo, Disposition, MICROSECONDS, Muxer, Program, Rational, Rescale, Stream, StreamCodec, StreamKind, Tags,
@@ -42,7 +43,7 @@ pub fn is_stale_for_video(key: &str) -> bool {
 /// What a muxer is set up from.
 pub struct MovieHeader<'a> {
     pub source: &'a Source,
-    pub decision: &'a Decision,
+    pub copied: CopiedTracks,
     pub container: &'a Container,
     pub outlets: Vec<&'a Outlet>,
     /// By the index of their stream in the source.
@@ -81,7 +82,7 @@ impl MovieHeader<'_> {
         let tags = self.tags();
         muxer.set_tags(&tags)?;
         self.add_programs(&mut muxer)?;
-        for chapter in source.chapters.iter().filter(|_| !self.copies(b"text")) {
+        for chapter in source.chapters.iter().filter(|_| !self.copied.chapters) {
             let ticks = |time: i64| time.rescale(MICROSECONDS, chapter.time_base);
             let mut chapter = chapter.clone();
             chapter.start = (chapter.start - ticks(self.shift)).max(0);
@@ -105,7 +106,7 @@ impl MovieHeader<'_> {
             muxer.set_option("movflags", &[layout, keys, profile].concat())?;
             muxer.set_option("use_stream_ids_as_track_ids", "1")?;
         }
-        if let Some(room) = self.graft.room() {
+        if let Some(room) = self.graft.room(&output) {
             muxer.set_option("metadata_header_padding", &room.to_string())?;
         }
         if encodings().any(|encoding| CodecInfo::find(&encoding.name).is_some_and(CodecInfo::is_intra_only)) {
@@ -119,20 +120,16 @@ impl MovieHeader<'_> {
         Ok(muxer)
     }
 
-    fn copies(&self, kind: &[u8; 4]) -> bool {
-        items::copies(self.source, self.decision, kind)
-    }
-
     /// The file's tags that the muxer is to write.
     fn tags(&self) -> Tags {
         let MovieHeader { source, container, .. } = *self;
         let video = source.main_video();
         let own = self.stream_tags(&video.stream, is_stale);
         // The muxer would give the file's timecode to a video that has another.
-        let has_own = container.is_quicktime() && (self.copies(b"tmcd") || own.get("timecode").is_some());
+        let has_own = container.is_quicktime() && (self.copied.timecode || own.get("timecode").is_some());
         let mut tags = source.tags.clone().without(|key| is_stale(key) || (has_own && key == "timecode"));
         if container.rules.has_one_reel {
-            let timecode = own.get("timecode").or(video.gop_timecode.map(|code| code.at(video.rate).to_string()));
+            let timecode = own.get("timecode").or(video.gop_timecode.clone());
             for (key, value) in [("timecode", timecode), ("reel_name", own.get("reel_name"))] {
                 value.iter().for_each(|value| tags.suggest(key, value));
             }
@@ -179,7 +176,7 @@ impl MovieHeader<'_> {
 
     fn stream_tags(&self, stream: &Stream, stale: fn(&str) -> bool) -> Tags {
         let mut tags = stream.tags.clone().without(stale);
-        if self.copies(b"tmcd") {
+        if self.copied.timecode {
             return tags.without(|key| key == "timecode");
         }
         let is_rebuilt = |other: &&Stream| stream.kind == StreamKind::Video && self.source.is_rebuilt(other);

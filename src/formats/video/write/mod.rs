@@ -45,7 +45,7 @@ impl MovieWriter {
             graft: Graft::new(source, decision, container, &tracks, end),
             tracks,
             source,
-            decision,
+            copied: items::copied_tracks(source, decision),
             container,
             outlets: outlets.values().collect(),
             // A broadcast's clock starts anywhere, and a file's at zero.
