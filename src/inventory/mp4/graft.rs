@@ -94,7 +94,7 @@ impl Graft {
         });
     }
 
-    /// Gives each track of data its edit list back, and ends each other copy where its source ended.
+    /// Gives each track of data its edit list back, and ends each other track where its source ended.
     fn restore_edits(&self, atoms: &mut [Atom]) {
         let own = atoms.iter().find(|atom| &atom.kind == b"mvhd").map_or(&[][..], |header| &header.body);
         let (scales, is_fragmented) =
@@ -106,8 +106,7 @@ impl Graft {
             |pair: &Option<(&Trak, Fate)>| pair.is_some_and(|it| it.1 == Fate::Disguised && it.0.is_read_unedited());
         let mut end = 0;
         for (pair, trak) in traks.iter_mut().filter(|(pair, _)| !is_data(pair) && !is_fragmented) {
-            if let Some(old) = pair.filter(|(_, fate)| *fate == Fate::Copied).and_then(|(source, _)| source.edits.end())
-            {
+            if let Some(old) = pair.and_then(|(source, _)| source.edits.end()) {
                 EditList::read(&trak.body).write(trak, Some(rescale(old)));
             }
             end = end.max(inside(&trak.body, &[b"tkhd"]).map_or(0, headers::track_duration));

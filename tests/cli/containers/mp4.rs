@@ -174,13 +174,13 @@ fn master(dir: &Dir, name: &str, options: &str) {
 fn a_trim_holds_for_the_timecode_the_chapters_and_a_copy() {
     let dir = Dir::new();
     master(&dir, "in.mov", "-movflags disable_chpl -movie_timescale 1000");
-    // Each track shows 2.6 seconds, from 2.4 on.
+    // Each track shows 2.59 seconds from 2.4 on, and so ends within a frame.
     let mut file = dir.read("in.mov");
     let moov = file.windows(4).rposition(|part| part == b"moov").unwrap();
     for at in (moov..file.len()).filter(|&at| file[at..].starts_with(b"elst")).collect::<Vec<_>>() {
         let scale = at + find(&file[at..], b"mdhd").unwrap() + 16;
         let scale = u32::from_be_bytes(file[scale..scale + 4].try_into().unwrap());
-        file[at + 12..at + 20].copy_from_slice(&[2600, scale * 12 / 5].map(u32::to_be_bytes).concat());
+        file[at + 12..at + 20].copy_from_slice(&[2590, scale * 12 / 5].map(u32::to_be_bytes).concat());
     }
     dir.write("in.mov", file);
     let timecode = |name| media_info(&dir, name, "Other")[0]["TimeCode_FirstFrame"].take();
@@ -189,7 +189,7 @@ fn a_trim_holds_for_the_timecode_the_chapters_and_a_copy() {
         dir.gpupad(&format!("-i in.mov {options} -o {name}")).clean();
         assert_eq!(timecode(name), "01:00:02:10");
         assert_eq!(dir.frames(name, "gray").len(), 65);
-        assert_eq!(media_info(&dir, name, "General")[0]["Duration"], "2.600");
+        assert_eq!(media_info(&dir, name, "General")[0]["Duration"], "2.590");
         dir.gpupad(&format!("-i {name} --overwrite -o out.mkv")).ok();
         assert_eq!(dir.frames("out.mkv", "gray").len(), 65);
         assert_eq!(dir.tags("out.mkv")["Matroska:Timecode"], "01:00:02:10");
