@@ -1,5 +1,7 @@
 //! What becomes of a container's own items, and of what its video says beside the pictures.
 
+use std::collections::BTreeMap;
+
 use super::{Action, Container, Decision};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{Disposition, Stream, StreamKind};
@@ -56,8 +58,8 @@ pub fn copied_tracks(source: &Source, decision: &Decision) -> CopiedTracks {
     CopiedTracks { chapters: kept().any(|it| source.holds_chapters(it)), timecode: kept().any(Source::holds_timecode) }
 }
 
-/// The output's tracks, each with the index of its stream in the source.
-pub fn tracks(source: &Source, container: &Container, decision: &Decision) -> Vec<(usize, Track)> {
+/// The output's tracks, by the index of their stream in the source.
+pub fn tracks(source: &Source, container: &Container, decision: &Decision) -> BTreeMap<usize, Track> {
     let is_grafted = is_grafted(source, container);
     let streams = || source.streams.iter().filter(|it| it.is_track() && decision.action(it.index).is_kept());
     let keeps_ids = is_grafted && container.is_quicktime() && streams().all(|it| source.track(it).is_some());
@@ -130,7 +132,7 @@ pub fn warn_of(mut lost: Vec<String>, reason: &str, warnings: &mut Warnings) {
 /// Names what the output is going to lack.
 pub fn warn(source: &Source, container: &Container, decision: &mut Decision) {
     let (is_grafted, name) = (is_grafted(source, container), &container.name);
-    let tracks: Vec<_> = tracks(source, container, decision).into_iter().map(|(_, track)| track).collect();
+    let tracks: Vec<_> = tracks(source, container, decision).into_values().collect();
     let mut lost = source.inventory.losses(&tracks, is_grafted);
     if source.programs.len() > 1 && !container.holds_programs() {
         lost.push(format!("the grouping into {} programmes", source.programs.len()));

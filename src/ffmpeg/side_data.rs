@@ -78,8 +78,7 @@ pub fn display_matrix(bytes: &[u8]) -> Option<[f64; 4]> {
 /// What a container's crop leaves of a frame of `size`, if that is anything.
 pub fn crop(bytes: &[u8], size: Size) -> Option<Rect> {
     let [top, bottom, left, right] = bytes.as_chunks().0.first_chunk()?.map(|word| u32::from_le_bytes(word) as usize);
-    let rest = |side: usize, cut: usize| side.checked_sub(cut).filter(|rest| *rest > 0);
-    Some(Rect { x: left, y: top, size: Size::new(rest(size.width, left + right)?, rest(size.height, top + bottom)?) })
+    Rect::cropped(size, [left, top, right, bottom])
 }
 
 /// The side data for a container's `crop` of a frame of `size`.

@@ -152,11 +152,9 @@ impl Inventory {
     }
 }
 
-/// What is left of `size` without these pixels at the left, top, right and bottom, if that is less and not nothing.
-fn cropped(size: Size, [left, top, right, bottom]: [usize; 4]) -> Option<Rect> {
-    let rest = |side: usize, a: usize, b: usize| side.checked_sub(a)?.checked_sub(b).filter(|rest| *rest > 0);
-    let rest = Size::new(rest(size.width, left, right)?, rest(size.height, top, bottom)?);
-    (rest != size).then_some(Rect { x: left, y: top, size: rest })
+/// What these `sides` leave of `size`, if that is less and not nothing.
+fn cropped(size: Size, sides: [usize; 4]) -> Option<Rect> {
+    Rect::cropped(size, sides).filter(|rest| rest.size != size)
 }
 
 /// The shape of a pixel when `stored` pixels are shown in the shape of `shown`.

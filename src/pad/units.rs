@@ -57,6 +57,13 @@ impl Rect {
     pub fn whole(size: Size) -> Rect {
         Rect { x: 0, y: 0, size }
     }
+
+    /// What is left of `size` without these pixels at the left, top, right and bottom, if that is anything.
+    pub fn cropped(size: Size, [left, top, right, bottom]: [usize; 4]) -> Option<Rect> {
+        let rest = |side: usize, a: usize, b: usize| side.checked_sub(a)?.checked_sub(b).filter(|rest| *rest > 0);
+        let size = Size::new(rest(size.width, left, right)?, rest(size.height, top, bottom)?);
+        Some(Rect { x: left, y: top, size })
+    }
 }
 
 /// A positive fraction in lowest terms.

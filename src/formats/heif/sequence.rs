@@ -9,6 +9,7 @@ use crate::ffmpeg::StreamKind;
 use crate::formats::{InputFormat, Probed, video};
 use crate::inventory::Inventory;
 use crate::inventory::mp4::atom::{children, inside};
+use crate::inventory::mp4::headers::width;
 use crate::io::Input;
 use crate::metadata::bytes::be;
 use crate::source::{Role, Source};
@@ -57,7 +58,6 @@ fn names_depth(track: &[u8]) -> bool {
 /// How often a track plays, with 0 for ever: its edit list repeats until its duration is over.
 fn plays(track: &[u8]) -> Option<u32> {
     let (header, edits) = (inside(track, &[b"tkhd"])?, inside(track, &[b"edts", b"elst"])?);
-    let width = |body: &[u8]| if body.first() == Some(&1) { 8 } else { 4 };
     let (whole, once) = (be(header, 12 + 2 * width(header), width(header))?, be(edits, 8, width(edits))?);
     let count = u32::try_from(whole.div_ceil(once.max(1))).ok().filter(|_| whole < u32::MAX as usize);
     Some(if be(edits, 3, 1)? & 1 == 0 { 1 } else { count.unwrap_or(0) })

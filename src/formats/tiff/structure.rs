@@ -213,7 +213,6 @@ impl Image {
             anyhow::Ok(Video { lossless: !matches!(self.coding.compression, JPEG | OLD_JPEG | WEBP), ..video })
         };
         let mut main = describe(self.stream, self.format, self.tags)?;
-        // A wide pixel is one of which an inch holds few.
         main.format.sar = self.metadata.sar();
         (main.role, main.label, main.blank) = match self.part {
             Part::Page if earlier.is_empty() => (Role::Main, String::new(), self.blank()),

@@ -171,22 +171,23 @@ fn graft_track(entry: &mut Element, source: &Element, fate: Fate) {
         // A copy's picture is described as it was, with its crop.
         let is_merged = |id| id == AUDIO || (id == VIDEO && fate != Fate::Copied);
         for old in old.extract_if(.., |part| is_merged(part.id)) {
-            let rewritten = if old.id == VIDEO { REWRITTEN_VIDEO } else { REWRITTEN_AUDIO };
             for part in parts.iter_mut().filter(|part| part.id == old.id) {
-                part.edit(|own| {
-                    carry(own, &old.children(), rewritten);
-                    let is_same = |it: Padding| it.keeps_colors && it.keeps_format && !it.is_turned;
-                    if let Some(colour) = old.child(COLOUR).filter(|_| fate.padding().is_some_and(is_same)) {
-                        let mut parts: Vec<_> =
-                            own.extract_if(.., |it| it.id == COLOUR).flat_map(|it| it.children()).collect();
-                        carry(&mut parts, &colour.children(), &[]);
-                        own.push(Element::of(COLOUR, &parts));
-                    }
-                });
+                part.edit(|own| merge(own, &old, fate));
             }
         }
         carry(parts, &old, REWRITTEN_ENTRY);
     });
+}
+
+/// Gives the muxer's `own` description of a picture or a sound what is still true of the `old` one.
+fn merge(own: &mut Vec<Element>, old: &Element, fate: Fate) {
+    carry(own, &old.children(), if old.id == VIDEO { REWRITTEN_VIDEO } else { REWRITTEN_AUDIO });
+    let is_same = |it: Padding| it.keeps_colors && it.keeps_format && !it.is_turned;
+    if let Some(colour) = old.child(COLOUR).filter(|_| fate.padding().is_some_and(is_same)) {
+        let mut parts: Vec<_> = own.extract_if(.., |it| it.id == COLOUR).flat_map(|it| it.children()).collect();
+        carry(&mut parts, &colour.children(), &[]);
+        own.push(Element::of(COLOUR, &parts));
+    }
 }
 
 /// Takes out of `parent` the chapters that start after `end`, and ends the others there. Says whether any is left.
@@ -199,8 +200,8 @@ fn cut(parent: &mut Element, end: u64, depth: usize) -> bool {
                 cut(part, end, depth + 1);
                 true
             }
-            CHAPTER_END => {
-                part.body = if part.value() > end { Element::of_number(part.id, end).body } else { part.body.clone() };
+            CHAPTER_END if part.value() > end => {
+                *part = Element::of_number(CHAPTER_END, end);
                 true
             }
             _ => true,

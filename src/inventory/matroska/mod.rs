@@ -81,16 +81,17 @@ impl Segment {
 
     fn sort(&mut self, element: Element) {
         let is_known = matches!(element.id, INFO | TRACKS | CHAPTERS | ATTACHMENTS | TAGS);
-        if is_known && !Element::all(&element.body).1 {
+        let (children, is_whole) = if is_known { Element::all(&element.body) } else { (Vec::new(), true) };
+        if !is_whole {
             self.lost.push("a malformed element".to_owned());
         }
         match element.id {
             EBML => self.is_webm = element.child(DOC_TYPE).is_some_and(|kind| kind.body.starts_with(b"webm")),
-            INFO => self.info = element.children(),
+            INFO => self.info = children,
             // A file that is made for streaming may repeat them.
             TRACKS if !self.tracks.is_empty() => {}
             TRACKS => {
-                for entry in element.children().into_iter().filter(|child| child.id == TRACK_ENTRY) {
+                for entry in children.into_iter().filter(|child| child.id == TRACK_ENTRY) {
                     let is_stream = entry.number(TRACK_TYPE).is_some_and(|kind| STREAM_TYPES.contains(&kind));
                     match is_stream && entry.child(CODEC_ID).is_some() {
                         true => self.tracks.push(entry),
@@ -98,7 +99,7 @@ impl Segment {
                     }
                 }
             }
-            _ if is_known => self.others.push(Element::of(element.id, &element.children())),
+            _ if is_known => self.others.push(Element::of(element.id, &children)),
             _ => self.others.push(element),
         }
     }

@@ -26,7 +26,7 @@ pub(super) fn verdict(trak: &Trak, atom: &Atom, fate: Fate) -> Verdict {
     let is = |list| is_among(&atom.kind, list);
     let is_extension = trak.extensions.iter().any(|other| std::ptr::eq(other, atom));
     match fate {
-        _ if fate.is_moved() && is(kinds::OLD_PICTURE) => Verdict::Lost,
+        Fate::Padded(Padding { is_moved: true, .. }) if is(kinds::OLD_PICTURE) => Verdict::Lost,
         _ if !is_extension => Verdict::Carried,
         Fate::Copied | Fate::Disguised if is(kinds::CONFIGURATION) => Verdict::Supplied,
         Fate::Copied | Fate::Disguised => Verdict::Carried,
@@ -55,16 +55,18 @@ pub struct Graft {
 }
 
 impl Graft {
-    /// The boxes of the top level that go before `moov`, after it, and after the media.
-    pub(super) fn top_level(&self) -> [Vec<u8>; 3] {
-        let Movie { before, between, after, .. } = &*self.movie;
-        [before, between, after].map(|atoms| atoms.iter().flat_map(|atom| self.mended(atom).bytes()).collect())
+    /// The boxes of the top level that go before `moov`, and after it.
+    pub(super) fn around_header(&self) -> [Vec<u8>; 2] {
+        [&self.movie.before, &self.movie.between].map(|atoms| self.all(atoms))
     }
 
     /// The bytes that follow the media.
     pub fn trailer(&self) -> Vec<u8> {
-        let [.., after] = self.top_level();
-        after
+        self.all(&self.movie.after)
+    }
+
+    fn all(&self, atoms: &[Atom]) -> Vec<u8> {
+        atoms.iter().flat_map(|atom| self.mended(atom).bytes()).collect()
     }
 
     pub(super) fn apply(&self, moov: &mut Atom) {

@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use super::Graft;
 use super::atom::{self, Atom, children};
 use crate::io::{Output, Side};
+use crate::metadata::bytes::be;
 
 /// Finishes a file that ends in its `moov`. This is the one move of the media that puts the index first.
 pub fn finish_file(graft: &Graft, output: &mut Output) -> Result<()> {
@@ -20,7 +21,7 @@ pub fn finish_file(graft: &Graft, output: &mut Output) -> Result<()> {
         media = if &kind == b"ftyp" { at } else { media };
     };
     graft.apply(&mut moov);
-    let [before, between, after] = graft.top_level();
+    let ([before, between], after) = (graft.around_header(), graft.trailer());
     let length = |moov: &Atom| (before.len() + 8 + moov.body.len() + between.len()) as u64;
     if at + length(&moov) > u32::MAX.into() {
         edit_offsets(&mut moov, true, 0);
@@ -38,7 +39,7 @@ fn edit_offsets(moov: &mut Atom, widen: bool, shift: u64) {
     let edit = |table: &mut Atom| {
         let Some((head, offsets)) = table.body.split_at_checked(8) else { return };
         let (old, new) = if &table.kind == b"co64" { (8, 8) } else { (4, if widen { 8 } else { 4 }) };
-        let number = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
+        let number = |bytes: &[u8]| be(bytes, 0, bytes.len()).unwrap_or(0) as u64;
         let moved = offsets.chunks(old).flat_map(|it| (number(it) + shift).to_be_bytes().into_iter().skip(8 - new));
         let kind = if new == 8 { *b"co64" } else { *b"stco" };
         *table = Atom { kind, body: head.iter().copied().chain(moved).collect() };
@@ -59,7 +60,7 @@ pub fn mend_fragmented(graft: &Graft, start: &[u8]) -> Option<Vec<u8>> {
     let found = children(start).find(|child| &child.kind == b"moov" && !child.is_cut)?;
     let mut moov = Atom { kind: found.kind, body: start[found.body.clone()].to_vec() };
     graft.apply(&mut moov);
-    let [before, between, _] = graft.top_level();
+    let [before, between] = graft.around_header();
     Some([&start[..found.body.start - 8], &before, &moov.bytes(), &between, &start[found.body.end..]].concat())
 }
 

@@ -3,7 +3,7 @@
 pub mod atom;
 mod edits;
 mod graft;
-mod headers;
+pub mod headers;
 mod kinds;
 mod layout;
 mod read;
@@ -15,7 +15,7 @@ use headers::{header_fields, track_id};
 pub use layout::{finish_file, mend_fragmented};
 pub use read::recognizes;
 
-use super::{Display, Fate, Track, cropped, pixel_shape};
+use super::{Display, Track, cropped, pixel_shape};
 use crate::metadata::bytes::be;
 use crate::pad::units::{Ratio, Size};
 
@@ -215,11 +215,5 @@ impl Movie {
             (chapters.iter().any(|trak| headers::is_foreign(&trak.media_header)), "the chapters' language"),
         ];
         found.into_iter().filter_map(|(is_there, name)| is_there.then_some(name))
-    }
-}
-
-impl Fate {
-    fn is_moved(self) -> bool {
-        self.padding().is_some_and(|padding| padding.is_moved)
     }
 }

@@ -86,15 +86,16 @@ impl Graft {
         }
         // The stream's own number.
         source.on(PAT).take(1).for_each(|list| own.header[3..5].copy_from_slice(&list.header[3..5]));
-        let (services, others): (Vec<_>, Vec<_>) = source.services().cloned().partition(|it| it.1.table() == SDT_TABLE);
+        let (services, others): (Vec<_>, Vec<_>) = source.services().partition(|it| it.1.table() == SDT_TABLE);
         if pid == SDT {
-            return if services.is_empty() && self.has_names { vec![(pid, own)] } else { services };
+            let keeps_own = services.is_empty() && self.has_names;
+            return if keeps_own { vec![(pid, own)] } else { services.into_iter().cloned().collect() };
         }
         let network = source.programs().find(|&(number, pid)| number == 0 && others.iter().any(|it| it.0 == pid));
         own.body.splice(..0, network.into_iter().flat_map(|(_, pid)| (0xe000 | u32::from(pid)).to_be_bytes()));
         // There are ten rounds a second. A recording's table is due each second, and the rest within ten.
-        let is_due = |(pid, _): &(u16, Section)| round.is_multiple_of(if *pid == SIT { 8 } else { 64 });
-        [(pid, own)].into_iter().chain(others.into_iter().filter(is_due)).collect()
+        let is_due = |(pid, _): &&(u16, Section)| round.is_multiple_of(if *pid == SIT { 8 } else { 64 });
+        [(pid, own)].into_iter().chain(others.into_iter().filter(is_due).cloned()).collect()
     }
 
     /// The muxer's `own` map, with the descriptors of the `source`'s that are still true.

@@ -151,8 +151,7 @@ fn the_colour_element_stays_while_it_is_true() {
     dir.tool("mkvmerge", "-q -o in.mkv --chroma-siting 0:1,1 --color-bits-per-channel 0:8 clip.mkv");
     let report = |options: &str| {
         dir.gpupad(&format!("-i in.mkv {PAD} {options} -o out.mkv")).ok();
-        let mut report: serde_json::Value = serde_json::from_slice(&dir.tool("mkvmerge", "-J out.mkv").stdout).unwrap();
-        report["tracks"][0]["properties"].take()
+        identify(&dir, "out.mkv")["tracks"][0]["properties"].take()
     };
     let kept = report("");
     assert!(kept["chroma_siting"] == "1,1" && kept["color_bits_per_channel"] == 8, "{kept}");

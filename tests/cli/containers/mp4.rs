@@ -1,11 +1,8 @@
 //! MP4, MOV and 3GP.
 
 use super::{PAD, SIZE, assert_cropped, media_info, pad_every_way};
+use crate::support::mp4::boxed;
 use crate::support::{Dir, Run, find, mp4, mutation, warning_codes};
-
-fn boxed(kind: &[u8; 4], body: &[u8]) -> Vec<u8> {
-    [&(body.len() as u32 + 8).to_be_bytes(), kind, body].concat()
-}
 
 /// Adds `bytes` to the end of the box at `path`, in a file that has its index last.
 fn plant(file: &mut Vec<u8>, path: &[&[u8; 4]], bytes: &[u8]) {

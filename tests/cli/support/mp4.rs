@@ -13,6 +13,10 @@ pub fn matrix_bytes([a, b, c, d]: [i32; 4]) -> Vec<u8> {
     [a << 16, b << 16, 0, c << 16, d << 16, 0, 0, 0, 1 << 30].into_iter().flat_map(i32::to_be_bytes).collect()
 }
 
+pub fn boxed(kind: &[u8; 4], body: &[u8]) -> Vec<u8> {
+    [&(body.len() as u32 + 8).to_be_bytes(), kind, body].concat()
+}
+
 /// Adds a box to the description of the video, after the codec's `configuration` box.
 pub fn describe(mut file: Vec<u8>, configuration: &[u8; 4], kind: &[u8; 4], payload: &[u8]) -> Vec<u8> {
     let length = |file: &[u8], at: usize| u32::from_be_bytes(file[at..at + 4].try_into().unwrap());
@@ -25,7 +29,7 @@ pub fn describe(mut file: Vec<u8>, configuration: &[u8; 4], kind: &[u8; 4], payl
     }
     let before = last_box(&file, configuration);
     let at = before + length(&file, before) as usize;
-    file.splice(at..at, [&added.to_be_bytes(), kind, payload].concat());
+    file.splice(at..at, boxed(kind, payload));
     file
 }
 

@@ -5,10 +5,6 @@
 
 mod sequential;
 
-use std::collections::BTreeMap;
-
-use sequential::Lookup;
-
 /// What encoders leave after their last block, or short of it, in bytes.
 const TOLERANCE: usize = 8;
 
@@ -118,26 +114,12 @@ impl<'a> CodedPicture<'a> {
         }
         let interval = if self.restart_interval == 0 { units } else { self.restart_interval };
         let mut intervals = unstuffed(coded).into_iter();
-        let mut known = BTreeMap::new();
-        for &table in blocks.iter().filter(|_| self.checks_only_codes).flat_map(|(_, tables)| tables) {
-            known.entry(table).or_insert_with(|| Lookup::new(table));
+        if self.checks_only_codes {
+            let tables: Vec<_> = blocks.iter().map(|&(_, tables)| tables).collect();
+            return Some(sequential::makes_sense(&tables, units, interval, intervals));
         }
-        let lookups: Vec<_> =
-            blocks.iter().filter_map(|(_, [dc, ac])| Some([known.get(dc)?, known.get(ac)?])).collect();
         for start in (0..units).step_by(interval.max(1)) {
             let mut bits = Bits { bytes: intervals.next().unwrap_or_default(), at: 0, empty_blocks: 0 };
-            if self.checks_only_codes {
-                for &lookups in std::iter::repeat_n(&lookups, interval.min(units - start)).flatten() {
-                    let is_senseless = bits.sequential_block(lookups).is_none();
-                    // The decoder tells of data that runs out.
-                    if bits.at / 8 >= bits.bytes.len() {
-                        break;
-                    } else if is_senseless {
-                        return Some(false);
-                    }
-                }
-                continue;
-            }
             for unit in start..units.min(start + interval) {
                 for &(index, tables) in &blocks {
                     let mut unused = 0;

@@ -1,5 +1,7 @@
 //! Steps over the blocks of a sequential scan quickly, several codes at a time.
 
+use std::collections::BTreeMap;
+
 use super::Bits;
 
 /// The bits that are looked up at once.
@@ -15,11 +17,39 @@ struct Step {
 }
 
 /// A Huffman table, by the bits that come next.
-pub struct Lookup<'a> {
+struct Lookup<'a> {
     table: &'a [u8],
     first: Box<[Step; 1 << WINDOW]>,
     /// All the AC codes that start in the window, up to an end of block.
     all: Box<[Step; 1 << WINDOW]>,
+}
+
+/// Whether every code of so many `units` makes sense. Each block of a unit has two `tables`, and each of the `intervals`
+/// has the bytes of `interval` units.
+pub fn makes_sense(
+    tables: &[[&[u8]; 2]],
+    units: usize,
+    interval: usize,
+    mut intervals: impl Iterator<Item = Vec<u8>>,
+) -> bool {
+    let mut known = BTreeMap::new();
+    for &table in tables.as_flattened() {
+        known.entry(table).or_insert_with(|| Lookup::new(table));
+    }
+    let lookups: Vec<_> = tables.iter().map(|pair| pair.map(|table| &known[table])).collect();
+    for start in (0..units).step_by(interval.max(1)) {
+        let mut bits = Bits { bytes: intervals.next().unwrap_or_default(), at: 0, empty_blocks: 0 };
+        for &lookups in std::iter::repeat_n(&lookups, interval.min(units - start)).flatten() {
+            let is_senseless = bits.sequential_block(lookups).is_none();
+            // The decoder tells of data that runs out.
+            if bits.at / 8 >= bits.bytes.len() {
+                break;
+            } else if is_senseless {
+                return false;
+            }
+        }
+    }
+    true
 }
 
 /// The step of an AC `symbol`, or with that same count of bits of a DC one, whose code has `length` bits.
@@ -29,7 +59,7 @@ fn step(symbol: usize, length: usize) -> Step {
 }
 
 impl<'a> Lookup<'a> {
-    pub fn new(table: &'a [u8]) -> Lookup<'a> {
+    fn new(table: &'a [u8]) -> Lookup<'a> {
         let (counts, symbols) = table.split_at(table.len().min(16));
         let lengths = (1..=WINDOW).zip(counts).flat_map(|(length, &count)| std::iter::repeat_n(length, count.into()));
         let entries = lengths.zip(symbols).flat_map(|(length, &symbol)| {
@@ -75,7 +105,7 @@ impl Bits {
 
     /// `None` for a code that is in no table, or a coefficient beyond the block's 64.
     #[inline]
-    pub(super) fn sequential_block(&mut self, [dc, ac]: [&Lookup<'_>; 2]) -> Option<()> {
+    fn sequential_block(&mut self, [dc, ac]: [&Lookup<'_>; 2]) -> Option<()> {
         let mut word = self.word();
         let mut used = usize::from(dc.first[(word >> (64 - WINDOW)) as usize].bits);
         if used == 0 {

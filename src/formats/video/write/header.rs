@@ -10,8 +10,7 @@ use crate::decide::items::CopiedTracks;
 use crate::decide::{Codec, Container, Encoding, LASTING, Timing, cover_type};
 use crate::diagnostics::{ErrorCode, OrCode};
 use crate::ffmpeg::{
-    CodecInfo, Disposition, MICROSECONDS, Muxer, Program, Rational, Rescale, Stream, StreamCodec, StreamKind, Tags,
-    side_data,
+    CodecInfo, Disposition, MICROSECONDS, Muxer, Rational, Rescale, Stream, StreamCodec, StreamKind, Tags, side_data,
 };
 use crate::formats::encode::VideoEncoder;
 use crate::inventory::{Fate, Inventory, Track};
@@ -165,7 +164,7 @@ impl MovieHeader<'_> {
         if let Some(start) = own.into_iter().chain(allowed).find(is_free) {
             muxer.set_option("mpegts_pmt_start_pid", &start.to_string())?;
         }
-        programs.iter().try_for_each(|program: &Program| muxer.add_program(program))
+        programs.iter().try_for_each(|program| muxer.add_program(program))
     }
 
     fn video_time_base(&self, stream: &Stream) -> Rational {

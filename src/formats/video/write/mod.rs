@@ -40,7 +40,7 @@ impl MovieWriter {
         }
         let frames = decision.frame_limit.filter(|_| decision.pads());
         let end = frames.map(|frames| (frames as f64 / source.main_video().rate.value() * 1e6) as i64);
-        let tracks: BTreeMap<_, _> = items::tracks(source, container, decision).into_iter().collect();
+        let tracks = items::tracks(source, container, decision);
         let header = MovieHeader {
             graft: Graft::new(source, decision, container, &tracks, end),
             tracks,

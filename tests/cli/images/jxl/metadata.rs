@@ -3,6 +3,7 @@
 use lcms2::{CIExyY, CIExyYTRIPLE, Profile, ToneCurve};
 
 use super::{SIZE, gradient, make, open, picture};
+use crate::support::mp4::boxed;
 use crate::support::{Dir, Frame, find};
 
 const XMP: &str = "<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'>\
@@ -14,10 +15,6 @@ fn odd_profile() -> Vec<u8> {
         [[0.66, 0.32], [0.22, 0.70], [0.15, 0.06], [0.3127, 0.329]].map(|[x, y]| CIExyY { x, y, Y: 1.0 });
     let curve = ToneCurve::new_tabulated(&[0, 5000, 20000, 38000, 65535]);
     Profile::new_rgb(&white, &CIExyYTRIPLE { Red: red, Green: green, Blue: blue }, &[&curve; 3]).unwrap().icc().unwrap()
-}
-
-fn boxed(kind: &[u8; 4], contents: &[u8]) -> Vec<u8> {
-    [&(contents.len() as u32 + 8).to_be_bytes(), kind, contents].concat()
 }
 
 /// A `brob` box. Its Brotli stream has one block that is stored as it is, and an empty last one.
