@@ -20,6 +20,8 @@ struct Line<'a> {
     backend: Option<&'a str>,
     device: Option<&'a str>,
     codec: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    encoding: Option<&'a str>,
     frames: u64,
     warnings: Vec<String>,
     warning_codes: Vec<String>,
@@ -51,6 +53,7 @@ pub fn line(job: &Finished<'_>) -> Result<Vec<u8>> {
         backend: report.and_then(|report| report.backend.as_deref()),
         device: report.and_then(|report| report.device.as_deref()),
         codec: report.and_then(|report| report.codec.as_deref()),
+        encoding: report.and_then(|report| report.encoding.as_deref()),
         frames: report.map_or(0, |report| report.frames),
         warnings: job.warnings.texts(),
         warning_codes: job.warnings.codes(),

@@ -185,8 +185,10 @@ fn outline(report: &Report) -> String {
     };
     let shape = |shape: &Shape| format!("{}x{} {}", shape.width, shape.height, shape.pix_fmt);
     let job::Rect { x, y, width, height } = picture;
+    let planned = report.encoding.as_ref().filter(|_| report.status == Status::Planned);
+    let encoding = planned.map(|words| format!("; encoded with {words}")).unwrap_or_default();
     format!(
-        "{} to {}, picture {width}x{height} at {x},{y}, codec {codec}, back end {backend}",
+        "{} to {}, picture {width}x{height} at {x},{y}, codec {codec}, back end {backend}{encoding}",
         shape(source),
         shape(canvas)
     )

@@ -50,6 +50,8 @@ pub struct Summary {
     pub canvas: (Size, String),
     pub picture: Rect,
     pub codec: String,
+    /// What the encoder follows of the input's encode, in words.
+    pub encoding: Option<String>,
     /// The frames, where they are known before any is read.
     pub frames: Option<u64>,
 }
@@ -87,6 +89,7 @@ impl Decision {
                 canvas: (video.format.size, name),
                 picture: Rect::whole(video.format.size),
                 codec: video.stream.codec.clone(),
+                encoding: None,
                 frames: None,
             },
             warnings: Warnings::default(),

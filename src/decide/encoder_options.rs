@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::codecs::{KeyValues, PRESETS, Params, Quality, Recipe, VariantFacts};
 use super::containers::Container;
 use super::encoding::Encoding;
+use super::following::Following;
 use super::options::OutputOptions;
 use super::origin::Origin;
 use super::storage::Storage;
@@ -13,7 +14,7 @@ use crate::ffmpeg::{EncoderInfo, side_data};
 use crate::pixels::Traits;
 
 /// FFmpeg's `FF_QP2LAMBDA`.
-const QUANTIZER_UNIT: f64 = 118.0;
+pub const QUANTIZER_UNIT: f64 = 118.0;
 
 /// Options in the order in which they are set.
 struct OptionList {
@@ -41,15 +42,21 @@ impl OptionList {
     }
 }
 
-#[expect(clippy::too_many_arguments, reason = "each is a separate part of the decision so far")]
+/// The decision so far.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub origin: &'a Origin<'a>,
+    pub storage: &'a Storage,
+    pub container: &'a Container,
+    pub options: &'a OutputOptions,
+    pub threads: usize,
+}
+
 pub fn list(
     encoding: &Encoding,
     encoder: EncoderInfo,
-    origin: &Origin<'_>,
-    storage: &Storage,
-    container: &Container,
-    options: &OutputOptions,
-    threads: usize,
+    Job { origin, storage, container, options, threads }: Job<'_>,
+    followed: &Following,
     warnings: &mut Warnings,
 ) -> Result<Vec<(String, String)>> {
     let recipe = encoding.codec.recipe(&encoder.name());
@@ -74,7 +81,14 @@ pub fn list(
         list.set("gop_timecode", timecode);
     }
     list.set_all(recipe.options);
-    quality(&mut list, storage, options, encoder, warnings)?;
+    let chosen = OutputOptions {
+        crf: options.crf.or(followed.crf),
+        bitrate: options.bitrate.or(followed.bitrate),
+        preset: options.preset.clone().or(followed.preset.map(str::to_owned)),
+        ..options.clone()
+    };
+    quality(&mut list, storage, &chosen, encoder, warnings)?;
+    followed.settings.iter().for_each(|(key, value)| list.set(key, value));
     if let Some(variant) = encoding.codec.variant {
         let is_same_codec = encoding.name == origin.codec;
         let stream = &origin.video.stream;
@@ -92,8 +106,8 @@ pub fn list(
     if let Some(params) = recipe.params.filter(|_| cfg!(not(ffmpeg_7_0))) {
         hdr(&mut list, params, encoding);
     }
-    if recipe.dolby_needs_ceiling && encoder.has_option("dolbyvision") && encoding.side_data(side_data::DOLBY).is_some()
-    {
+    let has_dolby = encoder.has_option("dolbyvision") && encoding.side_data(side_data::DOLBY).is_some();
+    if recipe.dolby_needs_ceiling && has_dolby && followed.settings.iter().all(|(key, _)| *key != "maxrate") {
         // Far above what the default quality takes, and within HEVC's level 5.1.
         let pixels = (encoding.size.width * encoding.size.height) as f64;
         let ceiling = (pixels * encoding.rate.value() * 0.6).clamp(10e6, 160e6).round();

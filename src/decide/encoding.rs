@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::budget::Budget;
 use super::codecs::{Codec, RAW};
 use super::containers::{Container, Timing};
 use super::encoder_options;
+use super::following::{self, Guide};
 use super::images::{Facts, Tuning, png};
 use super::options::OutputOptions;
 use super::origin::Origin;
@@ -18,6 +20,7 @@ use crate::metadata::ImageKind;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Matrix, UNSPECIFIED};
 use crate::pad::geometry::Geometry;
+use crate::pad::request::Request;
 use crate::pad::units::{Ratio, Size};
 use crate::pixels::{Traits, profile_of_tags};
 use crate::source::Video;
@@ -71,6 +74,12 @@ pub struct Encoding {
     /// The clock of the frames' PTS.
     pub time_base: Rational,
     pub lasting: Vec<(SideKind, Vec<u8>)>,
+    pub budget: Budget,
+    /// Whether the encoder is to follow the input's encode, which takes a survey of that.
+    pub wants_survey: bool,
+    pub guide: Guide,
+    /// What it follows, in words.
+    pub choices: Vec<String>,
 }
 
 impl Encoding {
@@ -81,6 +90,7 @@ impl Encoding {
         geometry: &Geometry,
         tags: ColorTags,
         container: &Container,
+        request: &Request,
     ) -> Encoding {
         // Untagged video stays so, unless the new size would make players guess another matrix.
         let is_untagged = video.format.guessed_matrix && tags.matrix == ColorTags::guess_matrix(geometry.canvas);
@@ -100,6 +110,10 @@ impl Encoding {
             rate: video.rate,
             time_base: video.stream.time_base,
             lasting: LASTING.into_iter().filter_map(|kind| Some((kind, video.side_data(kind)?.to_vec()))).collect(),
+            budget: Budget::new(&video.format, geometry, request),
+            wants_survey: false,
+            guide: Guide::default(),
+            choices: Vec::new(),
         }
     }
 
@@ -133,17 +147,21 @@ impl Encoding {
                 "{size} is over {name}'s limit of {side} a side; ask for a smaller canvas"
             ));
         }
-        self.coder = match (image, storage.encoder(self.size, timing, origin.has_hdr10_plus())) {
+        self.coder = match (image, storage.encoder(self.size, timing, origin.has_hdr10_plus(), output)) {
             (Some(rules), _) => {
-                Coder::Image(rules.kind, (rules.tune)(Facts { origin, container, options: output }, self, warnings)?)
+                let tuning = (rules.tune)(Facts { origin, container, options: output }, self, warnings)?;
+                self.choices.extend(tuning.choice.clone());
+                Coder::Image(rules.kind, tuning)
             }
             (None, Some(info)) => {
                 let threads = if origin.source.is_still() { 1 } else { threads };
-                Coder::Ffmpeg {
-                    info,
-                    options: encoder_options::list(self, info, origin, storage, container, output, threads, warnings)?,
-                    has_users_options: !output.encoder_options.is_empty(),
-                }
+                let recipe = self.codec.recipe(&info.name());
+                self.wants_survey = !container.is_image() && following::wants_survey(self, recipe, origin, output);
+                let followed = following::choose(self, recipe, origin, output, warnings);
+                let job = encoder_options::Job { origin, storage, container, options: output, threads };
+                let options = encoder_options::list(self, info, job, &followed, warnings)?;
+                (self.guide, self.choices) = (followed.guide, followed.words);
+                Coder::Ffmpeg { info, options, has_users_options: !output.encoder_options.is_empty() }
             }
             (None, None) => return Err(usage!("this FFmpeg has no encoder for {}; give another --codec", self.name)),
         };

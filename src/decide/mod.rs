@@ -1,11 +1,13 @@
 //! From what a source holds and what the user asked, to what happens to each stream. Nothing here reads or writes.
 
+mod budget;
 mod candidate;
 mod codecs;
 mod containers;
 mod decision;
 mod encoder_options;
 mod encoding;
+mod following;
 pub mod images;
 pub mod items;
 mod options;
@@ -23,9 +25,12 @@ mod texture;
 
 use anyhow::Result;
 pub use codecs::Codec;
+pub use codecs::follow::Knob;
 pub use containers::{Container, DDS, Timing, cover_type, is_media_extension, is_still_extension};
 pub use decision::{Action, Decision, OutputPlan, Summary};
+pub use encoder_options::QUANTIZER_UNIT;
 pub use encoding::{Coder, Encoding, LASTING};
+pub use following::{Guide, Orders, Steering};
 pub use options::{Conditions, Options, OutputOptions};
 pub use pixels::{PixelPlan, subject};
 pub use streams::warn_dropped;
@@ -79,6 +84,7 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
             canvas: (plan.geometry.canvas, plan.encoding.stored.name()),
             picture: plan.geometry.picture,
             codec: plan.encoding.encoder_name(),
+            encoding: Some(plan.encoding.choices.join(", ")).filter(|words| !words.is_empty()),
             frames: source.texture().map(|_| 1),
             ..decision.summary.clone()
         };

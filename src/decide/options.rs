@@ -27,6 +27,7 @@ pub struct OutputOptions {
     /// Bits a second.
     pub bitrate: Option<u64>,
     pub lossless: bool,
+    pub no_follow: bool,
     pub encoder_options: Vec<(String, String)>,
     pub pix_fmt: Option<PixFmt>,
     pub frames: Option<u64>,
@@ -51,13 +52,16 @@ impl OutputOptions {
         Ok(())
     }
 
+    /// Whether an encoder option, or a parameter within one, has one of these `names`. `_` stands for `-` too.
+    pub(super) fn names(&self, names: &str) -> bool {
+        let is_named = |key: &str| names.split_whitespace().any(|name| name == key.replace('-', "_"));
+        let within = |params: &str| params.split(':').any(|param| param.split('=').next().is_some_and(is_named));
+        self.encoder_options.iter().any(|(key, value)| is_named(key) || (key.ends_with("-params") && within(value)))
+    }
+
     /// Whether an encoder option sets the quality or the bit rate.
     pub(super) fn sets_rate_by_option(&self) -> bool {
-        let is_rate = |key: &str| ["crf", "qp", "b", "global_quality", "quality", "lossless"].contains(&key);
-        let within = |params: &str| {
-            params.split(':').any(|param| param.split('=').next().is_some_and(|key| is_rate(key) || key == "bitrate"))
-        };
-        self.encoder_options.iter().any(|(key, value)| is_rate(key) || (key.ends_with("-params") && within(value)))
+        self.names("crf qp b bitrate global_quality quality lossless")
     }
 
     /// Whether the user chose a quality, so that lossless input need not stay so.

@@ -106,7 +106,7 @@ pub fn decide(
     let work_tags = storage.tags(input.tags, origin.format, work, geometry.canvas);
     let tags = storage.tags(work_tags, work, storage.stored, geometry.canvas);
 
-    let mut encoding = Encoding::new(video, &storage, &geometry, tags, container);
+    let mut encoding = Encoding::new(video, &storage, &geometry, tags, container, request);
     if !container.is_null() {
         encoding.choose_coder(&origin, &storage, container, &options.output, conditions.encoder_threads, warnings)?;
     }

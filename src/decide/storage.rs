@@ -271,7 +271,13 @@ impl Storage {
     }
 
     /// The best encoder for this canvas, or `None` if we encode it ourselves.
-    pub fn encoder(&self, size: Size, timing: Timing, hdr10_plus: bool) -> Option<EncoderInfo> {
+    pub fn encoder(
+        &self,
+        size: Size,
+        timing: Timing,
+        hdr10_plus: bool,
+        options: &OutputOptions,
+    ) -> Option<EncoderInfo> {
         let shortfall = |encoder: &EncoderInfo| {
             let recipe = self.candidate.codec.recipe(&encoder.name());
             (
@@ -280,6 +286,7 @@ impl Storage {
                 recipe
                     .least_even_side
                     .is_some_and(|side| size.width.min(size.height) < side || !size.is_multiple_of(Size::new(2, 2))),
+                recipe.is_shortcut && (options.no_follow || !options.encoder_options.is_empty()),
                 hdr10_plus && !recipe.writes_hdr10_plus,
                 recipe.animates != (timing == Timing::Animation),
             )

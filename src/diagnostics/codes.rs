@@ -81,6 +81,7 @@ codes! {
         TextureRecompressed = "texture-recompressed",
         TextureFlattened = "texture-flattened",
         TrailingDataDropped = "trailing-data-dropped",
+        LevelExceeded = "level-exceeded",
     }
 }
 

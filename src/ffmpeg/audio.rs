@@ -76,7 +76,7 @@ impl AudioConverter {
         }
         if packet.is_none() {
             self.encode_queued(true, &mut packets)?;
-            packets.extend(self.encoder.encode(None, false)?);
+            packets.extend(self.encoder.encode(None, None)?);
         }
         Ok((packets, whole))
     }
@@ -146,7 +146,7 @@ impl AudioConverter {
                 let (time, samples) = (self.next.unwrap_or(0), i64::from((*raw).nb_samples));
                 frame.set_pts_and_duration(time, samples);
                 self.next = Some(time + samples);
-                packets.extend(self.encoder.encode(Some(frame), false)?);
+                packets.extend(self.encoder.encode(Some(frame), None)?);
             }
         }
         Ok(())

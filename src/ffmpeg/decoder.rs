@@ -8,7 +8,7 @@ use ffmpeg_next::{Error, Packet, decoder, ffi};
 
 use super::codec::ready;
 use super::log::{FaultLog, Faults};
-use super::{AvFrame, CodecInfo, Stream, StreamKind, allocated, check, fault, int, read_color, take_complaints};
+use super::{AvFrame, CodecInfo, Stream, StreamKind, allocated, check, coded, fault, int, read_color, take_complaints};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
 use crate::pad::limits;
@@ -49,6 +49,10 @@ impl Decoder {
             (*raw).pkt_timebase = stream.time_base.into();
             ((*raw).thread_count, (*raw).thread_type) = (threads as c_int, threading);
             (*raw).max_pixels = limits::PIXELS as i64;
+            #[cfg(ffmpeg_6_0)]
+            {
+                (*raw).flags |= ffi::AV_CODEC_FLAG_COPY_OPAQUE as c_int;
+            }
         }
         let context = context.decoder().open_as(codec).map_err(fault)?;
         Ok(Decoder { context, log, lacks_feature: false })
@@ -63,6 +67,30 @@ impl Decoder {
     /// The damage that the decoder has logged since the call before. It often goes on as if all were well.
     pub fn faults(&self) -> Faults {
         self.log.take()
+    }
+
+    /// Asks for each frame's quantizers, which some decoders can tell.
+    pub fn tell_quantizers(&mut self) {
+        // SAFETY: a live context. Its threads take this field with each packet.
+        unsafe { (*self.context.as_mut_ptr()).export_side_data |= ffi::AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS };
+    }
+
+    /// The most frames that the stream decodes before one and shows after it, as far as the decoder knows.
+    pub fn reordering(&self) -> usize {
+        // SAFETY: a live context.
+        unsafe { (*self.context.as_ptr()).has_b_frames.max(0) as usize }
+    }
+
+    /// Sends a packet whose frame is to have `number` as its [`AvFrame::packet_number`].
+    pub fn send_numbered(&mut self, packet: &Packet, number: usize) -> Result<()> {
+        use ffmpeg_next::packet::{Mut, Ref};
+        let mut numbered = Packet::empty();
+        // SAFETY: a live context and two live packets, the first empty.
+        unsafe {
+            check(ffi::av_packet_ref(numbered.as_mut_ptr(), packet.as_ptr()))?;
+            coded::number(self.context.as_mut_ptr(), &mut numbered, number);
+        }
+        self.send(Some(&numbered))
     }
 
     /// `None` asks for the frames that are left.

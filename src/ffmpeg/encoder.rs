@@ -12,7 +12,8 @@ use ffmpeg_next::{Packet, Rational, encoder, ffi};
 use super::codec::ready;
 use super::side_data::SideKind;
 use super::{
-    AvFrame, EncoderInfo, allocated, array, check, fault, rational, set_int, set_option, take_complaints, write_color,
+    AvFrame, EncoderInfo, FrameType, allocated, array, check, fault, rational, set_int, set_option, take_complaints,
+    write_color,
 };
 use crate::diagnostics::usage;
 use crate::pad::avutil::PixFmt;
@@ -124,13 +125,19 @@ impl Encoder {
         }
     }
 
-    /// Encodes `frame`, as a key frame if `key`, or with `None` finishes. Gives the packets that are ready.
-    pub fn encode(&mut self, frame: Option<AvFrame>, key: bool) -> Result<Vec<Packet>> {
+    /// Changes an option that the encoder looks at with each frame.
+    pub fn retune(&mut self, key: &str, value: f64) -> Result<()> {
+        // SAFETY: a live context.
+        check(unsafe { set_option(self.0.as_mut_ptr(), key, &value.to_string()) }).map(drop)
+    }
+
+    /// Encodes `frame`, as a `kind` if that is given, or with `None` finishes. Gives the packets that are ready.
+    pub fn encode(&mut self, frame: Option<AvFrame>, kind: Option<FrameType>) -> Result<Vec<Packet>> {
         let sent = match frame {
             Some(mut frame) => {
                 // SAFETY: a live frame and context. The decoder's picture type would be taken as an order.
                 unsafe {
-                    set_int(&raw mut (*frame.raw_mut()).pict_type, key.into());
+                    set_int(&raw mut (*frame.raw_mut()).pict_type, FrameType::code(kind));
                     (*frame.raw_mut()).quality = (*self.0.as_ptr()).global_quality;
                 }
                 self.0.send_frame(&frame.0)
@@ -162,7 +169,7 @@ impl Encoder {
             check(ffi::av_frame_get_buffer(raw, 0))?;
             (*raw).buf.iter().filter_map(|buffer| buffer.as_ref()).for_each(|it| it.data.write_bytes(0, it.size));
         }
-        self.encode(Some(frame), true).and_then(|_| self.encode(None, false)).map(drop)
+        self.encode(Some(frame), Some(FrameType::Key)).and_then(|_| self.encode(None, None)).map(drop)
     }
 
     /// The side data of `kind` that the encoder has made for its stream.

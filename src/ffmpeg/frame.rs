@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use ffmpeg_next::ffi;
 
 use super::side_data::SideKind;
-use super::{allocated, array, check, int, ratio, rational, read_color, set_int, write_color};
+use super::{Coded, allocated, array, check, int, ratio, rational, read_color, set_int, write_color};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
 use crate::pad::frame::{Frame, Pixels, Plane, SLACK};
@@ -62,13 +62,13 @@ impl Picture {
     }
 }
 
-/// A decoded frame, or only the properties of one.
-pub struct AvFrame(pub(super) ffmpeg_next::Frame);
+/// A decoded frame, or only the properties of one, with how it was coded.
+pub struct AvFrame(pub(super) ffmpeg_next::Frame, Option<Coded>);
 
 impl AvFrame {
     pub fn new() -> Result<AvFrame> {
         // SAFETY: the frame is checked before any use, since the crate hides a failed allocation.
-        let mut frame = AvFrame(unsafe { ffmpeg_next::Frame::empty() });
+        let mut frame = AvFrame(unsafe { ffmpeg_next::Frame::empty() }, None);
         allocated(frame.raw_mut()).map(|_| frame)
     }
 
@@ -95,7 +95,16 @@ impl AvFrame {
         let mut copy = AvFrame::new()?;
         // SAFETY: two live frames.
         check(unsafe { ffi::av_frame_copy_props(copy.raw_mut(), self.raw()) })?;
+        copy.1 = self.1;
         Ok(copy)
+    }
+
+    pub fn coded(&self) -> Option<Coded> {
+        self.1
+    }
+
+    pub fn set_coded(&mut self, coded: Coded) {
+        self.1 = Some(coded);
     }
 
     pub fn size(&self) -> Size {

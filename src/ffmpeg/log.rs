@@ -21,6 +21,8 @@ thread_local! {
     static COMPLAINTS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
     /// The number of the log whose owner is calling FFmpeg on this thread, or 0.
     static CALLER: Cell<usize> = const { Cell::new(0) };
+    /// The lines of the bitstream filter that this thread is calling.
+    static FILTER_LINES: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
 }
 
 /// A parameter that x264 or x265 does not know, which FFmpeg only warns of.
@@ -103,6 +105,14 @@ pub(super) fn take_complaints() -> Vec<String> {
     COMPLAINTS.take()
 }
 
+/// All that `call`, which runs a bitstream filter, logs on this thread. Nobody else hears it.
+pub(super) fn filter_lines(call: impl FnOnce()) -> Vec<String> {
+    take_complaints();
+    FILTER_LINES.set(Some(Vec::new()));
+    call();
+    FILTER_LINES.take().unwrap_or_default()
+}
+
 /// Whether an allocation has failed on this thread. Codecs report that with whatever code they like.
 pub(super) fn ran_out_of_memory() -> bool {
     errno().0 == libc::ENOMEM
@@ -135,7 +145,8 @@ unsafe extern "C" fn callback(object: *mut c_void, level: c_int, format: *const 
     let (template, owner) = unsafe { (CStr::from_ptr(format).to_bytes(), owner(object)) };
     let is_fault = owner != 0 && faults::is_damage(level, template);
     let listener = LISTENER.get().filter(|_| level <= ffi::AV_LOG_INFO);
-    if level > ffi::AV_LOG_WARNING && !is_fault && listener.is_none() {
+    let is_of_filter = level <= ffi::AV_LOG_INFO && FILTER_LINES.try_with(|lines| lines.borrow().is_some()) == Ok(true);
+    if level > ffi::AV_LOG_WARNING && !is_fault && !is_of_filter && listener.is_none() {
         return;
     }
     let mut line = [0; 1024];
@@ -145,10 +156,13 @@ unsafe extern "C" fn callback(object: *mut c_void, level: c_int, format: *const 
         crate::pad::avutil::string(line.as_ptr())
     };
     let line = line.trim();
+    let words = without_prefixes(line);
+    if is_of_filter {
+        return FILTER_LINES.with_borrow_mut(|lines| lines.iter_mut().for_each(|lines| lines.push(words.to_owned())));
+    }
     if let Some(listener) = listener {
         listener(line);
     }
-    let words = without_prefixes(line);
     if is_fault && let Some(faults) = heard().get_mut(&owner) {
         faults.out_of_memory |= last_error.0 == libc::ENOMEM;
         if faults.lines.len() < MOST_LINES {

@@ -6,6 +6,7 @@
 mod audio;
 mod avio;
 mod codec;
+mod coded;
 mod decoder;
 mod demux;
 mod encoder;
@@ -17,6 +18,7 @@ mod scale;
 pub mod side_data;
 mod stream;
 mod subtitle;
+mod syntax;
 mod tags;
 mod timecode;
 
@@ -25,6 +27,7 @@ use std::ffi::{CString, c_int, c_void};
 use anyhow::{Result, anyhow};
 pub use audio::AudioConverter;
 pub use codec::{CodecInfo, EncoderInfo};
+pub use coded::{Coded, FrameType};
 pub use decoder::Decoder;
 pub use demux::{Demuxer, Recognized, is_hidden, is_shrunk};
 pub use encoder::{Encoder, VideoSettings};
@@ -38,6 +41,7 @@ pub use mux::{Muxer, MuxerInfo, StreamCodec};
 pub use scale::Scaler;
 pub use stream::{Chapter, Program, Stream, StreamKind};
 pub use subtitle::SubtitleConverter;
+pub use syntax::{Elements, SyntaxReader};
 pub use tags::Tags;
 pub use timecode::timecode_after;
 

@@ -173,6 +173,11 @@ impl Muxer {
                 }
                 StreamCodec::Encoded(encoder) => {
                     check(ffi::avcodec_parameters_from_context(codec, encoder.0.as_ptr()))?;
+                    // Under a fixed quantizer the bit rate is a default that means nothing, and muxers would declare it.
+                    let context = encoder.0.as_ptr();
+                    if (*context).flags & ffi::AV_CODEC_FLAG_QSCALE as c_int != 0 {
+                        (*codec).bit_rate = (*context).rc_max_rate;
+                    }
                 }
                 StreamCodec::Described(info, size) => {
                     ((*codec).codec_type, (*codec).codec_id) = (ffi::AVMediaType::AVMEDIA_TYPE_VIDEO, info.id());

@@ -35,7 +35,9 @@ pub const AMBIENT: SideKind = kind(35, 26, "the ambient viewing environment");
 pub const CROP: SideKind = kind(36, NONE, "the container's crop");
 pub const EXIF: SideKind = kind(40, 31, "EXIF");
 pub const PAN_SCAN: SideKind = kind(NONE, 0, "the pan and scan area");
-pub const TIMECODE: SideKind = kind(NONE, 18, "the timecode in the video's SEI");
+pub(super) const REGIONS: SideKind = kind(NONE, 18, "the regions of interest");
+pub(super) const CODING: SideKind = kind(NONE, 19, "the quantizers");
+pub const TIMECODE: SideKind = kind(NONE, 16, "the timecode in the video's SEI");
 pub const USER_DATA: SideKind =
     kind(NONE, 20, "the user data in the video's SEI, such as a camera's date and exposure");
 pub const DOLBY_RPU: SideKind = kind(NONE, 23, "Dolby Vision");
@@ -136,6 +138,31 @@ pub fn move_dolby_area(bytes: &mut [u8], change: impl Fn([u16; 4]) -> [u16; 4]) 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_kinds_of_frames_have_ffmpegs_numbers() {
+        use ffmpeg_next::ffi::AVFrameSideDataType::*;
+        let pairs = [
+            (PAN_SCAN, AV_FRAME_DATA_PANSCAN),
+            (CAPTIONS, AV_FRAME_DATA_A53_CC),
+            (STEREO, AV_FRAME_DATA_STEREO3D),
+            (DISPLAY_MATRIX, AV_FRAME_DATA_DISPLAYMATRIX),
+            (ACTIVE_FORMAT, AV_FRAME_DATA_AFD),
+            (MASTERING, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA),
+            (SPHERICAL, AV_FRAME_DATA_SPHERICAL),
+            (LIGHT_LEVEL, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL),
+            (ICC, AV_FRAME_DATA_ICC_PROFILE),
+            (TIMECODE, AV_FRAME_DATA_S12M_TIMECODE),
+            (HDR10_PLUS, AV_FRAME_DATA_DYNAMIC_HDR_PLUS),
+            (REGIONS, AV_FRAME_DATA_REGIONS_OF_INTEREST),
+            (CODING, AV_FRAME_DATA_VIDEO_ENC_PARAMS),
+            (USER_DATA, AV_FRAME_DATA_SEI_UNREGISTERED),
+            (DOLBY_RPU, AV_FRAME_DATA_DOVI_RPU_BUFFER),
+            (DOLBY, AV_FRAME_DATA_DOVI_METADATA),
+            (HDR_VIVID, AV_FRAME_DATA_DYNAMIC_HDR_VIVID),
+        ];
+        pairs.into_iter().for_each(|(kind, number)| assert_eq!(kind.frame, number as c_int, "{}", kind.name));
+    }
 
     #[test]
     fn the_active_area_is_moved_only_where_ffmpeg_has_one() {

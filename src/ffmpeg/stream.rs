@@ -39,7 +39,9 @@ pub struct Stream {
     pub kind: StreamKind,
     pub codec: String,
     pub codec_tag: [u8; 4],
+    /// By the codes of the codec's standard, or negative.
     pub profile: i32,
+    pub level: i32,
     pub time_base: Rational,
     /// The rate that the timestamps are on, and the average one.
     pub rate: Option<Ratio>,
@@ -110,6 +112,7 @@ impl Stream {
             codec: codec.to_owned(),
             codec_tag: [0; 4],
             profile: -1,
+            level: -1,
             time_base: Rational(1, 25),
             rate: None,
             average_rate: None,
@@ -234,6 +237,7 @@ pub(super) unsafe fn describe(context: *mut ffi::AVFormatContext, raw: *mut ffi:
             codec: string(avcodec_get_name(int(&raw const (*codec).codec_id))),
             codec_tag: (*codec).codec_tag.to_le_bytes(),
             profile: (*codec).profile,
+            level: (*codec).level,
             time_base: (*raw).time_base.into(),
             rate: ratio(ffi::av_guess_frame_rate(context, raw, null_mut())),
             average_rate: ratio((*raw).avg_frame_rate),

@@ -30,7 +30,7 @@ use crate::ffmpeg::Picture;
 use crate::io::{Destination, Input};
 use crate::metadata::ImageKind;
 use crate::pixels::{self, Icc};
-use crate::source::{Item, Payload, Source};
+use crate::source::{Item, Payload, Source, Survey, Video};
 
 /// How much of an input its format is recognised by. It is also the least that FFmpeg waits for in a pipe.
 const HEAD_BYTES: usize = 2048;
@@ -71,6 +71,11 @@ pub struct Probed {
 
 /// Gives the items of an input, in the order in which they are stored.
 pub trait Reader: Send {
+    /// Looks at how `video` was coded. Of a pipe, no more than `frames` are read for that.
+    fn survey(&mut self, _video: &Video, _frames: Option<u64>) -> Result<Option<Survey>> {
+        Ok(None)
+    }
+
     /// Sets each stream up for its action. Without this, every video stream is decoded.
     fn start(&mut self, decision: &Decision) -> Result<()>;
 

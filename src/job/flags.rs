@@ -165,6 +165,7 @@ const ENCODING: &[Flag] = &[
     value!("preset", "NAME", output.preset = values::text, "The encoder's speed, as in veryfast or slow"),
     value!("bitrate", "RATE", output.bitrate = values::bitrate, "Bits a second, as in 2M or 800k"),
     switch!("lossless", output.lossless, "Encode without loss"),
+    switch!("no-follow", output.no_follow, "Leave frame types and quality to the encoder, not to the input"),
     value!("encoder-option", "K=V", output.encoder_options += values::key_value,
         "An encoder option as KEY=VALUE; repeatable"),
     value!("pix-fmt", "NAME", output.pix_fmt = values::pix_fmt, "Pixel format [default: the input's, or the nearest]"),

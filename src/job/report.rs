@@ -24,6 +24,8 @@ pub struct Report {
     pub device: Option<String>,
     /// The encoder.
     pub codec: Option<String>,
+    /// What the encoder follows of the input's encode. It is for people, and its wording may change.
+    pub encoding: Option<String>,
     /// The frames written.
     pub frames: u64,
     /// Everything that was changed or left out beyond what was asked.
@@ -81,6 +83,7 @@ impl Report {
         backend: None,
         device: None,
         codec: None,
+        encoding: None,
         frames: 0,
         warnings: Vec::new(),
         warning_codes: Vec::new(),
@@ -102,6 +105,7 @@ impl Report {
             backend: Some(outcome.backend.to_owned()),
             device: outcome.device,
             codec: Some(summary.codec),
+            encoding: summary.encoding,
             frames: outcome.frames,
             warnings: warnings.texts(),
             warning_codes: warnings.codes(),

@@ -15,6 +15,21 @@ pub fn finer(a: &Steps, b: &Steps) -> Steps {
     std::array::from_fn(|index| a[index].min(b[index]))
 }
 
+/// MPEG-1's intra matrix, which FFmpeg's `-q:v` multiplies in eighths.
+#[rustfmt::skip]
+pub const MPEG_INTRA: Steps = [
+    8, 16, 19, 22, 26, 27, 29, 34,  16, 16, 22, 24, 27, 29, 34, 37,
+    19, 22, 26, 27, 29, 34, 34, 38, 22, 22, 26, 27, 29, 34, 37, 40,
+    22, 26, 27, 29, 32, 35, 40, 48, 26, 27, 29, 32, 35, 40, 48, 58,
+    26, 27, 29, 34, 38, 46, 56, 69, 27, 29, 35, 38, 46, 56, 69, 83,
+];
+
+/// The `-q:v` that is nearest to `steps` in the low frequencies, which hold most of a picture.
+pub fn scale_of(steps: &Steps) -> f64 {
+    let sum = |steps: &Steps| (1..64).filter(|at| at % 8 + at / 8 < 6).map(|at| f64::from(steps[at])).sum::<f64>();
+    8.0 * sum(steps) / sum(&MPEG_INTRA)
+}
+
 const START: u8 = 0xd8;
 const END: u8 = 0xd9;
 const SCAN: u8 = 0xda;

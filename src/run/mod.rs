@@ -71,10 +71,19 @@ impl Task<'_> {
 
     fn attempt(&self, input: Input, may_copy: bool, warnings: &mut Warnings) -> Result<Outcome> {
         let (decoder_threads, encoder_threads) = self.codec_threads();
-        let probed = formats::probe(input, decoder_threads, warnings)?;
+        let mut probed = formats::probe(input, decoder_threads, warnings)?;
         let is_file = self.destination.is_file();
         let conditions = Conditions { extension: self.extension, is_file, encoder_threads, may_copy };
-        let decision = decide(&probed.source, self.options, conditions).or_code(ErrorCode::EncodeFailed)?;
+        let decide = |source: &Source| decide(source, self.options, conditions).or_code(ErrorCode::EncodeFailed);
+        let mut decision = decide(&probed.source)?;
+        if decision.pixel_plans().any(|plan| plan.encoding.wants_survey) {
+            for video in &mut probed.source.videos {
+                if decision.pixel_plan(video.stream.index).is_some_and(|plan| plan.encoding.wants_survey) {
+                    video.survey = probed.reader.survey(video, decision.frame_limit).or_code(ErrorCode::Undecodable)?;
+                }
+            }
+            decision = decide(&probed.source)?;
+        }
         warnings.merge(decision.warnings.clone());
         decision.details.iter().for_each(|text| self.explain(text.clone()));
         let background = if decision.pads() { self.read_background(warnings)? } else { None };
@@ -108,8 +117,9 @@ impl Task<'_> {
         self.with_workshop(background, |workshop| {
             let (transforms, mut writer) = self.open(&probed, decision, workshop)?;
             let (backend, device) = backend_of(&transforms, decision);
-            let Summary { source, canvas, codec, .. } = &decision.summary;
+            let Summary { source, canvas, codec, encoding, .. } = &decision.summary;
             self.explain(format!("{} {} to {} {} on {backend}, as {codec}", source.0, source.1, canvas.0, canvas.1));
+            encoding.iter().for_each(|words| self.explain(format!("encoding with {words}")));
 
             let Probed { source, mut reader, .. } = probed;
             reader.start(decision)?;

@@ -1,9 +1,11 @@
 //! What an input holds, as plain values: the result of a probe, and the items that its reader then gives.
 
 mod item;
+mod survey;
 mod video;
 
 pub use item::{Item, Payload, VideoFrame};
+pub use survey::{BufferModel, Order, Survey, Tools};
 pub use video::{Role, Shrink, Video};
 
 use crate::ffmpeg::{Chapter, Program, Stream, StreamKind, Tags, side_data};

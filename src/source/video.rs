@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::Survey;
 use crate::ffmpeg::side_data::SideKind;
 use crate::ffmpeg::{Palette, Picture, Stream};
 use crate::pad::units::Ratio;
@@ -72,6 +73,8 @@ pub struct Video {
     /// That of its first frame, from the header of an MPEG-1 or MPEG-2 GOP.
     pub gop_timecode: Option<String>,
     pub frame_side_data: Vec<(SideKind, Vec<u8>)>,
+    /// It is made only for a job that follows the input's encode.
+    pub survey: Option<Survey>,
 }
 
 impl Video {
@@ -95,6 +98,7 @@ impl Video {
             has_further_layer: false,
             gop_timecode: None,
             frame_side_data: Vec::new(),
+            survey: None,
         }
     }
 

@@ -1,8 +1,10 @@
 //! What we know of video codecs beyond what FFmpeg says. Their names stand only in this folder's tables.
 
+pub mod follow;
 mod table;
 mod variants;
 
+use follow::Follower;
 use table::{ALIASES, CODECS, codec, recipe};
 pub use variants::VariantFacts;
 
@@ -67,6 +69,9 @@ pub struct Recipe {
     pub writes_hdr10_plus: bool,
     /// Whether it writes Dolby Vision only under a ceiling on the bit rate.
     pub dolby_needs_ceiling: bool,
+    pub follower: Option<&'static (dyn Follower + Sync)>,
+    /// Whether it is the quicker of two, and lacks the options of the other.
+    pub is_shortcut: bool,
 }
 
 /// x264's presets, which serve for other encoders too. `medium` is the default.
@@ -116,6 +121,8 @@ pub struct Codec {
     pub shuns_yuv: bool,
     /// The tag that Apple's players need, where that is not the muxer's choice.
     pub apple_tag: Option<[u8; 4]>,
+    /// Whether its decoder tells the quantizers of each frame.
+    pub tells_quantizers: bool,
 }
 
 impl Codec {

@@ -1,6 +1,6 @@
 //! The one table of video codecs: their encoders, default quality, and what sizes and formats they take.
 
-use super::{Codec, KeyValues, Params, Quality, RAW, Recipe, Sizes, variants};
+use super::{Codec, KeyValues, Params, Quality, RAW, Recipe, Sizes, follow, variants};
 use crate::imaging;
 use crate::metadata::ImageKind;
 use crate::pad::units::Size;
@@ -19,6 +19,8 @@ pub const fn recipe(name: &'static str, quality: Quality) -> Recipe {
         misses_last_delay: false,
         writes_hdr10_plus: false,
         dolby_needs_ceiling: false,
+        follower: None,
+        is_shortcut: false,
     }
 }
 
@@ -27,7 +29,16 @@ const fn fixed(name: &'static str, options: KeyValues) -> Recipe {
 }
 
 const fn quantized(name: &'static str, options: KeyValues) -> Recipe {
-    Recipe { options, ..recipe(name, Quality::Quantizer(2.0)) }
+    Recipe { options, follower: Some(&follow::Mpeg), ..recipe(name, Quality::Quantizer(2.0)) }
+}
+
+const fn periodic(name: &'static str) -> Recipe {
+    Recipe { follower: Some(&follow::Periodic), ..recipe(name, Quality::Fixed) }
+}
+
+/// A codec of the MPEG family.
+const fn mpeg(name: &'static str, sizes: Sizes, recipes: &'static [Recipe]) -> Codec {
+    Codec { tells_quantizers: true, ..codec(name, sizes, recipes) }
 }
 
 pub const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe]) -> Codec {
@@ -52,6 +63,7 @@ pub const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe])
         states_range: false,
         shuns_yuv: false,
         apple_tag: None,
+        tells_quantizers: false,
     }
 }
 
@@ -72,6 +84,7 @@ const X264: Recipe = Recipe {
         light_level: "cll",
         mastering_units: SEI_UNITS,
     }),
+    follower: Some(&follow::X264),
     ..recipe("libx264", Quality::Crf(18.0, 51.0))
 };
 
@@ -88,6 +101,7 @@ const X265: Recipe = Recipe {
         mastering_units: SEI_UNITS,
     }),
     dolby_needs_ceiling: true,
+    follower: Some(&follow::X265),
     ..recipe("libx265", Quality::Crf(19.0, 51.0))
 };
 
@@ -101,6 +115,7 @@ const SVT_AV1: Recipe = Recipe {
         mastering_units: None,
     }),
     least_even_side: Some(64),
+    follower: Some(&follow::Svt),
     ..recipe("libsvtav1", Quality::Crf(22.0, 63.0))
 };
 
@@ -110,6 +125,7 @@ const AOM: Recipe = Recipe {
     lossless: Some(&[("crf", "0"), ("b", "0"), ("aom-params", "lossless=1")]),
     speed: Some(("cpu-used", Some([8, 8, 8, 7, 7, 6, 4, 3, 2, 0]))),
     writes_hdr10_plus: cfg!(ffmpeg_8_0),
+    follower: Some(&follow::Aom),
     ..recipe("libaom-av1", Quality::Crf(20.0, 63.0))
 };
 
@@ -118,6 +134,7 @@ const VP9: Recipe = Recipe {
     constant_quality: &[("b", "0")],
     lossless: Some(&[("lossless", "1")]),
     speed: Some(("cpu-used", Some([8, 7, 5, 5, 4, 3, 2, 1, 0, 0]))),
+    follower: Some(&follow::Vp9),
     ..recipe("libvpx-vp9", Quality::Crf(20.0, 63.0))
 };
 
@@ -127,6 +144,7 @@ const VP8: Recipe = Recipe {
     // VP8 takes a quality only under a ceiling.
     constant_quality: &[("b", "100M"), ("qmax", "63")],
     speed: Some(("cpu-used", Some([8, 7, 5, 4, 3, 2, 1, 1, 0, 0]))),
+    follower: Some(&follow::Vp8),
     ..recipe("libvpx", Quality::Crf(8.0, 63.0))
 };
 
@@ -136,12 +154,21 @@ const WEBP: Recipe =
 /// Lets MPEG-1 and MPEG-2 take the nearest frame rate that they have, while the container keeps the true times.
 const ANY_RATE: KeyValues = &[("strict", "experimental")];
 
+const MPEG1: Recipe =
+    Recipe { follower: Some(&follow::Mpeg2 { has_levels: false }), ..quantized("mpeg1video", ANY_RATE) };
+const MPEG2: Recipe =
+    Recipe { follower: Some(&follow::Mpeg2 { has_levels: true }), ..quantized("mpeg2video", ANY_RATE) };
+
+const PRORES: Recipe = fixed("prores_ks", &[("vendor", "apl0")]);
+const QUICK_PRORES: Recipe = Recipe { name: "prores_aw", is_shortcut: true, least_even_side: Some(2), ..PRORES };
+
 pub const CODECS: &[Codec] = &[
     Codec {
         for_players: true,
         states_range: true,
         codes_fields: true,
         lossless_mark: Some(" qp=0"),
+        tells_quantizers: true,
         ..codec(
             "h264",
             Sizes::Chroma,
@@ -174,21 +201,17 @@ pub const CODECS: &[Codec] = &[
         fixed_range: Some(false),
         ..codec("vp8", Sizes::Any, &[VP8])
     },
-    codec("mpeg1video", Sizes::Any, &[quantized("mpeg1video", ANY_RATE)]),
-    Codec {
-        for_players: true,
-        codes_fields: true,
-        ..codec("mpeg2video", Sizes::Any, &[quantized("mpeg2video", ANY_RATE)])
-    },
-    Codec { codes_fields: true, ..codec("mpeg4", Sizes::Any, &[quantized("mpeg4", &[])]) },
-    codec("msmpeg4v2", Sizes::Chroma, &[quantized("msmpeg4v2", &[])]),
-    codec("msmpeg4v3", Sizes::Chroma, &[quantized("msmpeg4", &[])]),
-    codec("wmv1", Sizes::Chroma, &[quantized("wmv1", &[])]),
-    codec("wmv2", Sizes::Chroma, &[quantized("wmv2", &[])]),
-    codec("flv1", Sizes::Any, &[quantized("flv", &[])]),
-    codec("h263p", multiples(4, 4), &[quantized("h263p", &[])]),
-    codec("h263", Sizes::Fixed(&["mpeg4"]), &[quantized("h263", &[])]),
-    codec("h261", Sizes::Fixed(&["mpeg4"]), &[quantized("h261", &[])]),
+    mpeg("mpeg1video", Sizes::Any, &[MPEG1]),
+    Codec { for_players: true, codes_fields: true, ..mpeg("mpeg2video", Sizes::Any, &[MPEG2]) },
+    Codec { codes_fields: true, ..mpeg("mpeg4", Sizes::Any, &[quantized("mpeg4", &[])]) },
+    mpeg("msmpeg4v2", Sizes::Chroma, &[quantized("msmpeg4v2", &[])]),
+    mpeg("msmpeg4v3", Sizes::Chroma, &[quantized("msmpeg4", &[])]),
+    mpeg("wmv1", Sizes::Chroma, &[quantized("wmv1", &[])]),
+    mpeg("wmv2", Sizes::Chroma, &[quantized("wmv2", &[])]),
+    mpeg("flv1", Sizes::Any, &[quantized("flv", &[])]),
+    mpeg("h263p", multiples(4, 4), &[quantized("h263p", &[])]),
+    mpeg("h263", Sizes::Fixed(&["mpeg4"]), &[quantized("h263", &[])]),
+    mpeg("h261", Sizes::Fixed(&["mpeg4"]), &[quantized("h261", &[])]),
     Codec {
         fixed_range: Some(false),
         ..codec(
@@ -196,7 +219,7 @@ pub const CODECS: &[Codec] = &[
             Sizes::Chroma,
             &[Recipe {
                 constant_quality: &[("flags", "+qscale"), ("global_quality", "1062")],
-                ..fixed("libtheora", &[])
+                ..periodic("libtheora")
             }],
         )
     },
@@ -204,7 +227,7 @@ pub const CODECS: &[Codec] = &[
         codes_fields: true,
         has_profiles: true,
         variant: Some(variants::prores),
-        ..codec("prores", Sizes::Any, &[fixed("prores_ks", &[("vendor", "apl0")])])
+        ..codec("prores", Sizes::Any, &[QUICK_PRORES, PRORES])
     },
     Codec { variant: Some(variants::dnxhd), ..codec("dnxhd", Sizes::Chroma, &[fixed("dnxhd", &[])]) },
     codec("dvvideo", Sizes::Fixed(&["prores", "ffv1"]), &[]),
@@ -212,8 +235,8 @@ pub const CODECS: &[Codec] = &[
     Codec { variant: Some(variants::hap), ..codec("hap", multiples(4, 4), &[]) },
     codec("cinepak", multiples(4, 4), &[]),
     codec("msvideo1", multiples(4, 4), &[]),
-    Codec { variant: Some(variants::ffv1), ..codec("ffv1", Sizes::Any, &[]) },
-    codec("qtrle", Sizes::Any, &[]),
+    Codec { variant: Some(variants::ffv1), ..codec("ffv1", Sizes::Any, &[periodic("ffv1")]) },
+    codec("qtrle", Sizes::Any, &[periodic("qtrle")]),
     codec("magicyuv", Sizes::Any, &[]),
     Codec { palette_alpha: true, ..codec(RAW, Sizes::Any, &[]) },
     Codec {

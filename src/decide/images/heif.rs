@@ -184,7 +184,7 @@ fn tuning(encoder: EncoderInfo, encoding: &Encoding, options: &OutputOptions, lo
         let own: Vec<_> = list.extract_if(.., |(key, _)| key == params.option).map(|(_, value)| value).collect();
         list.extend((!own.is_empty()).then(|| (params.option.to_owned(), own.join(":"))));
     }
-    Ok(Tuning { name: encoder.name(), quality, options: list })
+    Ok(Tuning { name: encoder.name(), quality, options: list, choice: None })
 }
 
 /// `--crf`, or `--quality` on the encoder's scale.

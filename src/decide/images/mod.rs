@@ -66,6 +66,8 @@ pub struct Tuning {
     pub name: String,
     pub quality: Option<f64>,
     pub options: Vec<(String, String)>,
+    /// What it follows of the input's encode, in words.
+    pub choice: Option<String>,
 }
 
 impl ImageRules {

@@ -1,10 +1,14 @@
 //! Padded pictures to packets, through one of FFmpeg's encoders.
 
+mod feed;
+mod orders;
+mod steering;
 mod timeline;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use feed::Feed;
 pub use timeline::Lookahead;
 use timeline::Timeline;
 
@@ -66,8 +70,7 @@ pub struct VideoEncoder {
     name: String,
     store: Store,
     lookahead: Lookahead,
-    /// `None` for an encoder that writes the times into its own bitstream.
-    timeline: Option<Timeline>,
+    feed: Feed,
     written: (ColorTags, Option<Ratio>, Option<bool>),
     /// Side data that would be stale, or that is written another way.
     unwanted: Vec<SideKind>,
@@ -114,12 +117,13 @@ impl VideoEncoder {
             let Encoding { size, stored, .. } = encoding;
             coded!(EncoderRefused, "{} cannot encode {size} {stored}: {cause:#}; {way_out}", info.name())
         })?;
+        let timeline = (!real_times).then(|| Timeline::new(1.rescale(encoding.tick(), encoding.time_base).max(1)));
         Ok(VideoEncoder {
             encoder,
             name: info.name(),
             store: Store::new(encoding),
             lookahead: Lookahead::default(),
-            timeline: (!real_times).then(|| Timeline::new(1.rescale(encoding.tick(), encoding.time_base).max(1))),
+            feed: Feed::new(timeline, &encoding.guide, info),
             written: (encoding.written_tags, encoding.sar, encoding.top_field_first),
             unwanted,
             has_captions: info.has_option("a53cc"),
@@ -166,19 +170,12 @@ impl VideoEncoder {
                 picture = clipped;
             }
             properties.attach(Picture { tags, ..picture }, sar)?;
-            self.timeline.iter_mut().for_each(|timeline| timeline.number(&mut properties));
-            let key = is_end && self.timeline.as_mut().is_some_and(Timeline::close);
-            packets = self
-                .encoder
-                .encode(Some(properties), key)
-                .with_context(|| format!("{} failed on a frame", self.name))?;
+            let sent = self.feed.send(&mut self.encoder, properties, is_end);
+            packets = sent.with_context(|| format!("{} failed on a frame", self.name))?;
         }
         if is_end {
-            packets
-                .extend(self.encoder.encode(None, false).with_context(|| format!("{} failed at the end", self.name))?);
-        }
-        if let Some(timeline) = &mut self.timeline {
-            packets.iter_mut().for_each(|packet| timeline.restore(packet));
+            let left = self.feed.finish(&mut self.encoder);
+            packets.extend(left.with_context(|| format!("{} failed at the end", self.name))?);
         }
         Ok(packets)
     }

@@ -36,7 +36,7 @@ pub struct Timeline {
     /// How far the first packet is decoded before it is shown, and when the latest is decoded.
     lead: Option<i64>,
     decoded: Option<i64>,
-    /// The number of a last frame that was made a key frame.
+    /// The number of a last frame that is decoded last too.
     closing: Option<i64>,
 }
 
@@ -55,7 +55,7 @@ impl Timeline {
         frame.set_pts_and_duration(self.first + self.frames.len() as i64 - 1, 1);
     }
 
-    /// Notes that the latest frame is the last, and says whether it must be a key frame.
+    /// Notes that the latest frame is the last, and says whether it must be decoded last.
     ///
     /// Containers take the end of a stream from its last packet. Where durations differ, that must be the last frame's.
     pub fn close(&mut self) -> bool {

@@ -1,12 +1,12 @@
-//! Encodes JPEG from planes as they are, with quantisation tables no coarser than the source's.
+//! Encodes JPEG from planes as they are, with quantisation tables that follow the source's.
 
 use anyhow::{Context, Result};
 
 use crate::decide::images::Tuning;
-use crate::decide::images::jpeg::QSCALE;
+use crate::decide::images::jpeg::{QSCALE, SHARES};
 use crate::ffmpeg::Picture;
 use crate::imaging::jpeg::{Color, Header, Settings, write_planes, write_rows};
-use crate::metadata::jpeg::APP0;
+use crate::metadata::jpeg::{APP0, MPEG_INTRA};
 use crate::metadata::{Metadata, Steps, finer};
 use crate::pad::frame::Frame;
 use crate::pad::layout::{Layout, Model};
@@ -29,16 +29,7 @@ const STANDARD: [Steps; 2] = [
     ],
 ];
 
-/// MPEG-1's intra matrix, which FFmpeg's `-q:v` multiplies in eighths.
-#[rustfmt::skip]
-const MPEG_INTRA: Steps = [
-    8, 16, 19, 22, 26, 27, 29, 34,  16, 16, 22, 24, 27, 29, 34, 37,
-    19, 22, 26, 27, 29, 34, 34, 38, 22, 22, 26, 27, 29, 34, 37, 40,
-    22, 26, 27, 29, 32, 35, 40, 48, 26, 27, 29, 32, 35, 40, 48, 58,
-    26, 27, 29, 34, 38, 46, 56, 69, 27, 29, 35, 38, 46, 56, 69, 83,
-];
-
-/// The lowest quality that is chosen unasked, on libjpeg's scale.
+/// The quality of a picture that has none to follow, on libjpeg's scale.
 const QUALITY: u8 = 92;
 const THUMBNAIL_QUALITY: u8 = 80;
 const THUMBNAIL_SIDE: usize = 160;
@@ -47,7 +38,9 @@ const THUMBNAIL_SIDE: usize = 160;
 #[derive(Clone, Copy)]
 pub enum Quality {
     /// As finely as the source, and no worse than [`QUALITY`].
-    Follow,
+    High,
+    /// With these shares of the source's steps for luma and chroma, but no finer than [`Quality::High`].
+    Follow([f64; 2]),
     /// On libjpeg's scale of 1 to 100.
     Percent(u8),
     /// On FFmpeg's scale of 1 to 31.
@@ -56,9 +49,13 @@ pub enum Quality {
 
 impl Quality {
     pub fn of(tuning: &Tuning) -> Quality {
-        let scale = tuning.options.iter().find(|(key, _)| key == QSCALE).and_then(|(_, value)| value.parse().ok());
-        let percent = tuning.quality.map(|quality| Quality::Percent(quality as u8));
-        percent.or(scale.map(Quality::Scale)).unwrap_or(Quality::Follow)
+        let option = |name: &str| tuning.options.iter().find(|(key, _)| key == name)?.1.parse().ok();
+        match (tuning.quality, option(QSCALE), SHARES.map(option)) {
+            (Some(quality), ..) => Quality::Percent(quality as u8),
+            (_, Some(scale), _) => Quality::Scale(scale),
+            (_, _, [Some(luma), Some(chroma)]) => Quality::Follow([luma, chroma]),
+            _ => Quality::High,
+        }
     }
 
     /// The steps for luma and chroma of a picture that came with `source`.
@@ -70,8 +67,13 @@ impl Quality {
                 steps[0] = MPEG_INTRA[0];
                 [steps; 2]
             }
-            (Quality::Follow, Some(old)) => [0, 1].map(|index| finer(&at_quality(QUALITY)[index], &old[index])),
-            (Quality::Follow, None) => at_quality(QUALITY),
+            (Quality::High, Some(old)) => [0, 1].map(|index| finer(&at_quality(QUALITY)[index], &old[index])),
+            (Quality::Follow(shares), Some(old)) => {
+                let finest = Quality::High.steps(source);
+                let step = |table: usize, at: usize| (f64::from(old[table][at]) * shares[table]).round() as u16;
+                [0, 1].map(|table| std::array::from_fn(|at| step(table, at).clamp(finest[table][at].min(255), 255)))
+            }
+            (Quality::High | Quality::Follow(_), None) => at_quality(QUALITY),
         }
     }
 }

@@ -89,7 +89,7 @@ fn compress(settings: &Settings, is_raw: bool, feed: impl FnOnce(ffi::j_compress
             let blocks = if index == 0 { settings.chroma } else { Size::ONE };
             (component.h_samp_factor, component.v_samp_factor) = (blocks.width as c_int, blocks.height as c_int);
         }
-        (*info).raw_data_in = is_raw.into();
+        ((*info).raw_data_in, (*info).optimize_coding) = (is_raw.into(), 1);
         if settings.is_progressive {
             ffi::jpeg_simple_progression(info);
         }

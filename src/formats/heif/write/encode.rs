@@ -227,7 +227,7 @@ fn encode(mut picture: Picture, tuning: &Tuning) -> Result<Vec<u8>> {
     properties.attach(picture, None)?;
     let mut bitstream = Vec::new();
     for frame in [Some(properties), None] {
-        let packets = encoder.encode(frame, false).with_context(|| format!("{} failed on the picture", tuning.name))?;
+        let packets = encoder.encode(frame, None).with_context(|| format!("{} failed on the picture", tuning.name))?;
         packets.iter().for_each(|packet| bitstream.extend_from_slice(packet.data().unwrap_or_default()));
     }
     Ok(bitstream)

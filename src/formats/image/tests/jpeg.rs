@@ -26,7 +26,7 @@ fn luma_table(file: &[u8]) -> &[u8] {
 
 fn padded(source: &[u8], qscale: Option<f64>) -> Vec<u8> {
     let canvas = picture("yuvj420p", Size::new(16, 16), |_, _, row| row.fill(90));
-    encode(&canvas, qscale.map_or(Quality::Follow, Quality::Scale).steps(&Metadata::read(source)), None).unwrap()
+    encode(&canvas, qscale.map_or(Quality::High, Quality::Scale).steps(&Metadata::read(source)), None).unwrap()
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn every_sample_of_every_layout_comes_back_at_any_size() {
         for size in [Size::ONE, Size::new(37, 19)] {
             // Noise shows any sample that is moved or averaged.
             let noise = picture(&format.name(), size, |_, _, row| row.fill_with(|| random.u8(..)));
-            let file = encode(&noise, Quality::Follow.steps(&finest), None).unwrap();
+            let file = encode(&noise, Quality::High.steps(&finest), None).unwrap();
             let (got, wanted) = (decode(&file, ""), noise.frame.planes().flat_map(|plane| plane.rows()).flatten());
             let errors: Vec<u8> = wanted.enumerate().map(|(index, sample)| sample.abs_diff(got[index])).collect();
             assert!(errors.len() == got.len() && errors.iter().all(|&error| error <= 2), "{format} at {size}");

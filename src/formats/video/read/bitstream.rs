@@ -65,6 +65,13 @@ pub fn user_data(stream: &Stream, packet: &[u8]) -> Vec<Vec<u8>> {
     messages(stream, packet).into_iter().filter(is_wanted).map(|(_, payload)| payload).collect()
 }
 
+/// The name and the settings that x264 or x265 has put at the start of a first packet, or in the extradata.
+pub fn signature(bytes: &[u8]) -> Option<String> {
+    let bytes = &bytes[..bytes.len().min(8192)];
+    let start = ["x264 - core", "x265 (build"].iter().find_map(|name| memchr::memmem::find(bytes, name.as_bytes()))?;
+    Some(String::from_utf8_lossy(bytes[start..].split(|byte| !(b' '..=b'~').contains(byte)).next()?).into_owned())
+}
+
 /// What follows each start code of MPEG-1 or MPEG-2 in `packet`, up to its first slice.
 fn headers<'a>(stream: &Stream, packet: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
     let packet = if matches!(&*stream.codec, "mpeg1video" | "mpeg2video") { packet } else { &[] };

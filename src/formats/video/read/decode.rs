@@ -4,16 +4,15 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 
+use super::bitstream;
 use super::clock::FrameClock;
+use super::coded::Pending;
 use super::damage::{Damage, first_fault};
 use crate::decide::Codec;
 use crate::diagnostics::{ErrorCode, Warnings};
 use crate::ffmpeg::{AvFrame, CodecInfo, Decoder, MICROSECONDS, Packet, Rescale, Stream};
 use crate::formats::jpeg::scan::has_broken_scan;
 use crate::metadata::ImageKind;
-
-/// The start of a first packet, in which an encoder may have signed with its settings.
-const SIGNATURE_BYTES: usize = 8192;
 
 /// A decoder, and the frames that it has ready.
 pub struct VideoDecoder {
@@ -27,7 +26,8 @@ pub struct VideoDecoder {
     /// Whether the end of the stream came before its first frame.
     pub drained: bool,
     is_jpeg: bool,
-    packets: u64,
+    pending: Pending,
+    packets: usize,
     key_packets: u64,
     first_key_pts: Option<i64>,
     /// Whether the stream starts between key frames, and has given no good frame yet.
@@ -37,15 +37,21 @@ pub struct VideoDecoder {
 impl VideoDecoder {
     pub fn open(stream: &Stream, threads: usize) -> Result<VideoDecoder> {
         let has_alpha = stream.tags.get("alpha_mode").is_some_and(|mode| mode == "1");
+        let codec = Codec::find(&stream.codec);
+        let mut decoder = Decoder::open(stream, codec.alpha_decoder.filter(|_| has_alpha), threads)?;
+        if codec.tells_quantizers {
+            decoder.tell_quantizers();
+        }
         Ok(VideoDecoder {
-            decoder: Decoder::open(stream, Codec::find(&stream.codec).alpha_decoder.filter(|_| has_alpha), threads)?,
+            decoder,
             clock: FrameClock::new(stream),
             stream: stream.clone(),
             ready: VecDeque::new(),
             lossless: CodecInfo::find(&stream.codec).is_some_and(CodecInfo::is_always_lossless),
             fault: None,
             drained: false,
-            is_jpeg: Codec::find(&stream.codec).image == Some(ImageKind::Jpeg),
+            is_jpeg: codec.image == Some(ImageKind::Jpeg),
+            pending: Pending::default(),
             packets: 0,
             key_packets: 0,
             first_key_pts: None,
@@ -55,6 +61,10 @@ impl VideoDecoder {
 
     pub fn is_tuning_in(&self) -> bool {
         self.is_tuning_in
+    }
+
+    pub fn reordering(&self) -> usize {
+        self.decoder.reordering()
     }
 
     /// Decodes `packet`, or with `None` all that is left. What fails is damage, and decoding goes on.
@@ -69,7 +79,10 @@ impl VideoDecoder {
                 damage.note("a stretch of a JPEG scan is wiped", None);
             }
         }
-        let mut outcome = self.decoder.send(packet);
+        let mut outcome = match packet {
+            Some(packet) => self.decoder.send_numbered(packet, self.packets),
+            None => self.decoder.send(None),
+        };
         // Each of a decoder's threads may have a failure to hand over, and more frames behind it.
         for _ in 0..64 {
             if let Err(fault) = outcome {
@@ -96,15 +109,12 @@ impl VideoDecoder {
     fn see(&mut self, packet: &Packet) {
         if self.packets == 0 {
             self.is_tuning_in = !packet.is_key();
-            let start = packet.data().map_or(&[][..], |data| &data[..data.len().min(SIGNATURE_BYTES)]);
-            let is_signed = |mark: &str| {
-                [start, &self.stream.extradata]
-                    .iter()
-                    .any(|bytes| bytes.windows(mark.len()).any(|part| part == mark.as_bytes()))
-            };
+            let signatures = [packet.data().unwrap_or_default(), &self.stream.extradata].map(bitstream::signature);
+            let is_signed = |mark: &str| signatures.iter().flatten().any(|signature| signature.contains(mark));
             self.lossless |= Codec::find(&self.stream.codec).lossless_mark.is_some_and(is_signed);
         }
         self.packets += 1;
+        self.pending.add(self.packets, packet);
         self.key_packets += u64::from(packet.is_key());
         if self.key_packets == 1 && packet.is_key() {
             self.first_key_pts = packet.pts();
@@ -124,6 +134,8 @@ impl VideoDecoder {
                 damage.note("a frame is partly missing", Some(time));
             }
             self.lossless |= self.decoder.saw_lossless(&mut frame);
+            let coded = self.pending.claim(&mut frame);
+            frame.set_coded(coded);
             self.ready.push_back(frame);
         }
         Ok(())

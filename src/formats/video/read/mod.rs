@@ -2,6 +2,7 @@
 
 mod bitstream;
 mod clock;
+mod coded;
 mod damage;
 mod decode;
 mod demuxers;
@@ -11,6 +12,7 @@ mod preview;
 mod reader;
 mod sound;
 mod structure;
+mod survey;
 mod trim;
 
 use anyhow::{Result, anyhow};

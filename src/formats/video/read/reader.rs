@@ -10,13 +10,15 @@ use super::describe::Presentation;
 use super::packets::Packets;
 use super::preview::{FrameOrPacket, Preview};
 use super::sound::SoundCheck;
+use super::survey::{PIPE_FRAMES, Surveyor};
 use super::{bitstream, clock};
 use crate::decide::{Action, Decision, OutputPlan, items};
 use crate::diagnostics::{WarningCode, Warnings, coded};
 use crate::ffmpeg::{CodecInfo, Packet, StreamKind};
 use crate::formats::Reader;
+use crate::io::Input;
 use crate::pad::units::Size;
-use crate::source::{Item, Payload};
+use crate::source::{Item, Payload, Survey, Video};
 
 /// The most packet bytes that are held while waiting for every video stream's first frame.
 const PRIMING_BYTES: usize = 256 << 20;
@@ -42,6 +44,26 @@ pub struct StreamReader {
 }
 
 impl Reader for StreamReader {
+    fn survey(&mut self, video: &Video, frames: Option<u64>) -> Result<Option<Survey>> {
+        let (index, mut surveyor) = (video.stream.index, Surveyor::new(&video.stream));
+        let is_whole = match self.packets.file.as_ref().and_then(Input::reopen) {
+            Some(file) => surveyor.read(file)?,
+            None => {
+                let frames = frames.map_or(PIPE_FRAMES, |frames| PIPE_FRAMES.min(frames as usize));
+                let ahead = self.ahead.iter().map(|(packet, _)| packet);
+                ahead.for_each(|packet| surveyor.see(packet));
+                surveyor.take(frames, || {
+                    let packet = self.packets.read()?;
+                    self.ahead.extend(packet.clone().map(|packet| (packet, false)));
+                    Ok(packet)
+                })?
+            }
+        };
+        let Some(decoder) = self.decoders.get(&index) else { return Ok(None) };
+        let quantizer = decoder.ready.front().and_then(|frame| frame.coded()?.quantizer);
+        Ok(Some(surveyor.finish(is_whole, decoder.reordering(), quantizer)))
+    }
+
     fn start(&mut self, decision: &Decision) -> Result<()> {
         for stream in &self.packets.streams {
             let (index, action) = (stream.index, decision.action(stream.index));

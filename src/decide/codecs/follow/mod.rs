@@ -1,0 +1,146 @@
+//! How each encoder is made to follow the input's encode. `docs/performance.md` has the figures behind the constants.
+
+mod av1;
+mod levels;
+mod mpeg;
+mod vpx;
+mod x264;
+mod x265;
+
+pub use av1::{Aom, Svt};
+pub use mpeg::{Mpeg, Mpeg2};
+pub use vpx::{Vp8, Vp9};
+pub use x264::X264;
+pub use x265::X265;
+
+use crate::pad::units::Size;
+use crate::pixels::Traits;
+use crate::source::{BufferModel, Survey};
+
+pub type Settings = Vec<(&'static str, String)>;
+
+/// A GOP that never ends of itself, and that no encoder's sums overflow on.
+const ENDLESS: usize = 100_000;
+
+/// What an encoder's settings are chosen by.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub survey: &'a Survey,
+    /// The input's, where they are to be kept.
+    pub profile: Option<i32>,
+    pub level: Option<i32>,
+    pub size: Size,
+    pub stored: Traits,
+    pub is_interlaced: bool,
+    /// Frames a second.
+    pub rate: f64,
+    /// The most B-frames in a row, or `None` if that is for the encoder to say.
+    pub b_frames: Option<usize>,
+    pub has_open_gop: bool,
+    /// Whether the picture's blocks lie where the input's did, so that little is lost by coding them again.
+    pub is_on_grid: bool,
+    /// What the output is going to declare.
+    pub buffer: Option<BufferModel>,
+    /// The input's bits a second, times what the new picture and its border may cost.
+    pub budget: f64,
+}
+
+/// How a running encoder's quality is changed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Knob {
+    /// Its `crf` option, which applies to the frames that it has yet to encode.
+    Crf,
+    /// An offset on each frame, as a share of this many steps of QP.
+    Offset(f64),
+    /// Each frame's quantizer, on FFmpeg's scale of 1 to 31.
+    Quantizer,
+}
+
+/// The quality that stands in for `--crf`.
+pub struct Quality {
+    pub start: f64,
+    /// With none, it stays as it starts.
+    pub knob: Option<Knob>,
+    /// What is added to a frame's own quantizer, in steps of QP, to get one that takes as many bytes.
+    pub shift: f64,
+    /// Where the bytes allow, it is never coarser than this.
+    pub coarsest: f64,
+    pub settings: Settings,
+}
+
+impl Quality {
+    fn fixed(start: f64) -> Quality {
+        Quality { start, knob: None, shift: 0.0, coarsest: f64::INFINITY, settings: Vec::new() }
+    }
+}
+
+/// A profile or a level: its name, and what asks for it.
+pub struct Named {
+    pub name: String,
+    pub settings: Settings,
+}
+
+/// A level, and the limit of every level that the stream is beyond, if there is one.
+pub struct Level {
+    pub named: Named,
+    pub excess: Option<String>,
+}
+
+/// An encoder that can be told how the input was coded.
+pub trait Follower {
+    /// Leaves it no key frames of its own.
+    fn key_frames(&self, facts: &Facts<'_>) -> Settings;
+
+    /// Whether it makes a key frame of any frame that it is told to, and not only at an interval.
+    fn takes_orders(&self) -> bool {
+        true
+    }
+
+    /// Whether it can be told each frame's type at this `preset`.
+    fn takes_types(&self, _preset: Option<&str>) -> bool {
+        false
+    }
+
+    fn profile(&self, _: &Facts<'_>) -> Option<Named> {
+        None
+    }
+
+    fn level(&self, _: &Facts<'_>) -> Option<Level> {
+        None
+    }
+
+    /// A preset and settings that are quicker than its default, and as good once it need not choose frame types.
+    fn hurry(&self, _: &Facts<'_>) -> Option<(&'static str, Settings)> {
+        None
+    }
+
+    fn quality(&self, _: &Facts<'_>) -> Option<Quality> {
+        None
+    }
+
+    /// What declares a buffer model, besides its rate and size; `None` if it keeps to none.
+    fn buffer(&self, _: BufferModel) -> Option<Settings> {
+        None
+    }
+}
+
+/// An encoder that has a key frame at a fixed interval.
+pub struct Periodic;
+
+impl Follower for Periodic {
+    fn key_frames(&self, facts: &Facts<'_>) -> Settings {
+        vec![("g", facts.survey.longest_gop.to_string())]
+    }
+
+    fn takes_orders(&self) -> bool {
+        false
+    }
+}
+
+/// The settings in a list such as `g=1 bf=0`, whose keys are static.
+macro_rules! settings {
+    ($($key:literal = $value:expr),* $(,)?) => {
+        vec![$(($key, $value.to_string())),*]
+    };
+}
+use settings;

@@ -1,0 +1,79 @@
+//! FFmpeg's own encoders of the MPEG family, which are told each frame's type and quantizer.
+
+use super::levels::{self, Mpeg2Level};
+use super::{ENDLESS, Facts, Follower, Knob, Level, Named, Quality, Settings, settings};
+use crate::pad::units::Size;
+use crate::source::BufferModel;
+
+/// A threshold that no change of scene reaches.
+const NO_SCENES: u32 = 1_000_000_000;
+
+/// H.263, MPEG-4 and their kin, and Motion JPEG.
+pub struct Mpeg;
+
+impl Follower for Mpeg {
+    fn key_frames(&self, facts: &Facts<'_>) -> Settings {
+        let mut settings = settings!["g" = ENDLESS, "sc_threshold" = NO_SCENES];
+        settings.extend(facts.b_frames.map(|b_frames| ("bf", b_frames.to_string())));
+        settings
+    }
+
+    fn takes_types(&self, _: Option<&str>) -> bool {
+        true
+    }
+
+    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+        // The standards' scale has twice as many steps as FFmpeg's.
+        let shift: f64 = if facts.is_on_grid { -6.0 } else { -8.0 };
+        let start = (facts.survey.quantizer? * (shift / 6.0).exp2()).clamp(1.0, 31.0);
+        Some(Quality { knob: Some(Knob::Quantizer), shift, ..Quality::fixed(start) })
+    }
+}
+
+/// MPEG-1 and MPEG-2. Only the second has profiles and levels.
+pub struct Mpeg2 {
+    pub has_levels: bool,
+}
+
+impl Follower for Mpeg2 {
+    fn key_frames(&self, facts: &Facts<'_>) -> Settings {
+        let mut settings = Mpeg.key_frames(facts);
+        settings.extend((!facts.has_open_gop).then(|| ("flags", "+cgop".into())));
+        settings
+    }
+
+    fn takes_types(&self, _: Option<&str>) -> bool {
+        true
+    }
+
+    fn level(&self, facts: &Facts<'_>) -> Option<Level> {
+        const SIMPLE: i32 = 5;
+        let Facts { size, rate, .. } = *facts;
+        let (profile, levels): (_, &[Mpeg2Level]) = match facts.stored.chroma == Size::new(2, 2) {
+            _ if !self.has_levels => return None,
+            true => (4, &levels::MPEG2_MAIN),
+            false => (0, &levels::MPEG2_422),
+        };
+        let fits = |(limits, _, [width, height, frames]): &Mpeg2Level| {
+            (size.width <= *width && size.height <= *height && rate <= *frames as f64)
+                && ((size.width * size.height) as f64 * rate) as u64 <= limits.area_rate
+                && limits.allows_bits(facts.buffer, 1.0)
+        };
+        let found = levels::choose(levels, |(limits, ..)| facts.level == Some(limits.code), fits);
+        let (limits, name, _) = found.or(levels.last().copied())?;
+        // The Simple profile has only the Main level, and no B-frames.
+        let is_simple = facts.profile == Some(SIMPLE) && limits.code == 8 && facts.b_frames == Some(0);
+        let settings = settings!["profile" = if is_simple { SIMPLE } else { profile }, "level" = limits.code];
+        let excess = found.is_none().then(|| format!("{size} at this rate"));
+        Some(Level { named: Named { name: name.into(), settings }, excess })
+    }
+
+    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+        let settings = facts.survey.tools.has_intra_codes.then(|| ("intra_vlc", "1".into())).into_iter().collect();
+        Some(Quality { settings, ..Mpeg.quality(facts)? })
+    }
+
+    fn buffer(&self, _: BufferModel) -> Option<Settings> {
+        Some(settings!["qmin" = 1])
+    }
+}

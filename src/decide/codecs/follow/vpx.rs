@@ -1,0 +1,33 @@
+//! libvpx, which is told the key frames. Its quality is set once, as it takes no change.
+
+use super::{ENDLESS, Facts, Follower, Quality, Settings, settings};
+
+/// The CRF that stands for a `base_q_idx` of VP9 or AV1.
+pub fn crf_of_index(index: f64) -> f64 {
+    (index / 4.0).round().clamp(1.0, 63.0)
+}
+
+pub struct Vp9;
+
+impl Follower for Vp9 {
+    fn key_frames(&self, _: &Facts<'_>) -> Settings {
+        settings!["g" = ENDLESS, "keyint_min" = ENDLESS]
+    }
+
+    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+        Some(Quality::fixed(crf_of_index(facts.survey.quantizer?)))
+    }
+}
+
+pub struct Vp8;
+
+impl Follower for Vp8 {
+    fn key_frames(&self, facts: &Facts<'_>) -> Settings {
+        Vp9.key_frames(facts)
+    }
+
+    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+        // Its quality is the finest that it may use under a bit rate.
+        Some(Quality { settings: settings!["b" = facts.budget.round()], ..Quality::fixed(4.0) })
+    }
+}

@@ -1,0 +1,73 @@
+//! x265, which is told each frame's type and steered by an offset on each frame.
+
+use super::levels::{self, Limits};
+use super::{Facts, Follower, Knob, Level, Named, Quality, Settings, settings};
+use crate::source::BufferModel;
+
+/// FFmpeg's default is 28.
+const COARSEST: f64 = 24.0;
+
+pub struct X265;
+
+impl Follower for X265 {
+    fn key_frames(&self, facts: &Facts<'_>) -> Settings {
+        if facts.survey.tools.is_intra_profile {
+            return settings!["x265-params" = "keyint=1"];
+        }
+        // An I-frame that is not asked to be an IDR frame is a key frame only after the least interval.
+        let (least, open) = if facts.has_open_gop { (1, 1) } else { (1 << 29, 0) };
+        let mut params = format!("keyint=-1:min-keyint={least}:open-gop={open}:scenecut=0");
+        if let Some(b_frames) = facts.b_frames {
+            params += &format!(":bframes={b_frames}:b-adapt=0:b-pyramid={}", u8::from(facts.survey.reordering > 1));
+            // It must see past a run, and its quickest preset sees five frames.
+            params += if b_frames > 4 { ":rc-lookahead=20" } else { "" };
+        }
+        settings!["x265-params" = params]
+    }
+
+    fn takes_types(&self, _: Option<&str>) -> bool {
+        true
+    }
+
+    fn level(&self, facts: &Facts<'_>) -> Option<Level> {
+        let Facts { size, rate, survey, .. } = *facts;
+        let sides = [size.width, size.height].map(|side| side.next_multiple_of(8));
+        let fits = |limits: &Limits| limits.allows_frames(sides, rate);
+        let is_inputs = |limits: &Limits| facts.level == Some(limits.code);
+        let Some(limits) = levels::choose(&levels::HEVC, is_inputs, fits) else {
+            let named = Named { name: "8.5".into(), settings: Vec::new() };
+            return Some(Level { named, excess: Some(format!("{size} at this rate")) });
+        };
+        // From level 4 on, the High tier allows at least this many times the bits.
+        let is_high = survey.tools.is_high_tier && limits.code >= 120;
+        let factor = if is_high { 2.5 } else { 1.0 };
+        // x265 finds the lowest level by itself. It holds a stream to the bit rate of one that is named, which would
+        // starve a stream whose input did not keep to that.
+        let has_room = facts.budget <= f64::from(limits.bit_rate) * 1000.0 * factor;
+        if !is_inputs(&limits) || !limits.allows_bits(facts.buffer, factor) || !has_room {
+            return None;
+        }
+        let name = format!("{}.{}", limits.code / 30, limits.code % 30 / 3);
+        let is_lowest = levels::HEVC.into_iter().find(fits) == Some(limits) && !is_high;
+        let params = format!("level-idc={name}:high-tier={}", u8::from(is_high));
+        let settings = if is_lowest { Vec::new() } else { settings!["x265-params" = params] };
+        Some(Level { named: Named { name, settings }, excess: None })
+    }
+
+    fn hurry(&self, _: &Facts<'_>) -> Option<(&'static str, Settings)> {
+        let settings = std::env::var("TUNE").ok().map(|it| ("x265-params", it)).into_iter().collect();
+        Some(("veryfast", settings))
+    }
+
+    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+        let start = (facts.survey.quantizer? - 4.0).clamp(4.0, 48.0);
+        // FFmpeg takes an offset as a share of all the QPs of the format.
+        let steps = 51.0 + 6.0 * (f64::from(facts.stored.depths.1) - 8.0);
+        Some(Quality { knob: Some(Knob::Offset(steps)), coarsest: COARSEST, ..Quality::fixed(start) })
+    }
+
+    fn buffer(&self, model: BufferModel) -> Option<Settings> {
+        let [strict, hrd] = [model.is_constant && model.is_filled, model.is_signalled].map(u8::from);
+        Some(settings!["x265-params" = format!("strict-cbr={strict}:hrd={hrd}")])
+    }
+}
