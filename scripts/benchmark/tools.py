@@ -27,7 +27,8 @@ class Encoding:
 
     def for_gpupad(self) -> list[str]:
         flags = [f"--{name}={value}" for name, value in self.quality.items()]
-        return ["--codec", self.encoder, *flags, *(f"--encoder-option={k}={v}" for k, v in self.options.items())]
+        flags += [f"--encoder-option={key}={value}" for key, value in self.options.items()]
+        return ["--no-follow", "--codec", self.encoder, *flags]
 
     def for_ffmpeg(self) -> list[str]:
         settings = {"b" if name == "bitrate" else name: value for name, value in self.quality.items()} | self.options
@@ -122,7 +123,7 @@ class Tools:
         return Command(f"one {name} a file, {CORES} at once", argv, check=check, output=self.out)
 
     def ffmpeg_a_file(self, folder: Media, graph: str) -> Command:
-        script = 'ffmpeg -v error -nostdin -i {} -vf "$3" -huffman default -q:v "$4" -update 1 "$2/{}"'
+        script = 'ffmpeg -v error -nostdin -i {} -vf "$3" -q:v "$4" -update 1 "$2/{}"'
         command = self.a_file(self.ffmpegs["ffmpeg"], folder, script, graph, JPEG_QSCALE)
         command.warm_up = ["ffmpeg", "-version"]
         return command

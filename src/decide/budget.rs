@@ -19,6 +19,8 @@ pub struct Budget {
     pub most: f64,
     /// What scaling alone does to the picture's bytes.
     pub picture: f64,
+    /// The most that the detail in the border does to them.
+    pub detail: f64,
     /// Where the input's blocks count from on the canvas, unless the picture is scaled.
     corner: Option<Size>,
     /// The bytes that a frame's border takes however plain it is, and a key frame's.
@@ -53,9 +55,11 @@ impl Budget {
         let above = (canvas.height as f64 / rect.size.height as f64 - 1.0) * (1.0 + beside);
         let (least, most) = if is_on_grid { ON_GRID } else { OFF_GRID };
         let macroblocks = (area(canvas) - area(rect.size)) / 256.0;
+        let detail = 1.0 + beside * across.1 + above * down.1;
         Budget {
             least: least * picture * (1.0 + beside * across.0 + above * down.0),
-            most: most * picture * (1.0 + beside * across.1 + above * down.1),
+            most: most * picture * detail,
+            detail,
             picture,
             corner,
             border: (macroblocks * 0.01, macroblocks * 0.2),

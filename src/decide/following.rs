@@ -98,9 +98,14 @@ pub fn choose(
     let rate = stream.average_rate.map_or(encoding.rate.value(), |mean| mean.value().min(encoding.rate.value()));
     let input_rate = survey.bytes as f64 * 8.0 * rate / survey.frames.max(1) as f64;
     let follows_quality = is_followed && !encoding.lossless && !options.is_lossy();
-    let buffer = survey.buffer.filter(|_| follows_quality && !options.names(OF_BUFFER));
+    // Some cameras declare a rate that they do not keep to.
+    let is_kept = |model: &BufferModel| {
+        survey.bytes as f64 * 8.0 <= 1.05 * (model.rate * survey.frames as f64 / rate + model.size)
+    };
+    let buffer = survey.buffer.filter(|model| follows_quality && is_kept(model) && !options.names(OF_BUFFER));
     let mut facts = Facts {
         survey,
+        is_followed,
         profile: Some(stream.profile).filter(|_| keeps_profile),
         level: Some(stream.level).filter(|_| is_followed),
         size: encoding.size,
@@ -109,11 +114,12 @@ pub fn choose(
         rate,
         b_frames: None,
         has_open_gop: false,
+        has_bit_rate: options.bitrate.is_some() || options.names("b tbr rc"),
         is_on_grid: budget.is_on_grid(Size::ONE),
         buffer: buffer.map(|model| buffer_model(model, survey, input_rate, budget)),
         budget: input_rate * budget.most,
     };
-    following.follow_structure(follower, &mut facts, is_followed, options);
+    following.follow_structure(follower, &mut facts, options);
     if let Some(profile) = follower.profile(&facts) {
         following.add(profile.settings, format!("{} profile", profile.name));
     }
@@ -130,9 +136,8 @@ pub fn choose(
             following.add(level.named.settings, format!("level {}", level.named.name));
         }
     }
-    let is_untuned = options.preset.is_none() && options.encoder_options.is_empty();
-    if let Some((preset, settings)) = follower.hurry(&facts).filter(|_| is_followed && is_untuned && !encoding.lossless)
-    {
+    let is_untuned = !options.no_follow && options.preset.is_none() && options.encoder_options.is_empty();
+    if let Some((preset, settings)) = follower.hurry(&facts).filter(|_| is_untuned && !encoding.lossless) {
         following.preset = Some(preset);
         following.add(settings, format!("preset {preset}"));
     }
@@ -163,16 +168,10 @@ impl Following {
         self.words.push(words);
     }
 
-    fn follow_structure(
-        &mut self,
-        follower: &dyn Follower,
-        facts: &mut Facts<'_>,
-        is_same: bool,
-        options: &OutputOptions,
-    ) {
+    fn follow_structure(&mut self, follower: &dyn Follower, facts: &mut Facts<'_>, options: &OutputOptions) {
         let survey = facts.survey;
         // A stream in which nothing is marked, or whose only mark is its start, may just not say where its keys are.
-        let has_gops = survey.key_frames > 1 || (survey.key_frames == 1 && (is_same || survey.is_whole));
+        let has_gops = survey.key_frames > 1 || (survey.key_frames == 1 && (facts.is_followed || survey.is_whole));
         if !has_gops || options.names(OF_KEY_FRAMES) {
             return;
         }
@@ -182,7 +181,8 @@ impl Following {
             None if survey.reordering == 0 => 0,
             None => USUAL_B_FRAMES,
         };
-        let takes_types = is_same && follower.takes_types(options.preset.as_deref()) && !options.names(OF_TYPES);
+        let takes_types =
+            facts.is_followed && follower.takes_types(options.preset.as_deref(), b_frames) && !options.names(OF_TYPES);
         facts.b_frames = Some(b_frames).filter(|b_frames| takes_types && *b_frames <= MOST_B_FRAMES);
         // Until a second GOP has been seen, it may be open.
         let is_seen = survey.is_whole || survey.key_frames > 1;
@@ -214,13 +214,16 @@ impl Following {
         let Some(quality) = follower.quality(facts) else { return };
         let start = (quality.start * 10.0).round() / 10.0;
         let scale = if quality.knob == Some(Knob::Quantizer) { "quantizer" } else { "CRF" };
-        let mut words = format!("{scale} {start}");
+        let mut words = match quality.knob {
+            Some(Knob::Crf | Knob::Quantizer) => format!("a {scale} that follows the input's quantizers"),
+            Some(Knob::Offset(_)) => format!("a {scale} that starts at {start}"),
+            None => format!("{scale} {start}"),
+        };
         if let Some(knob) = quality.knob {
             let total = facts.survey.is_whole.then_some(facts.survey.bytes);
             let (shift, coarsest) = (quality.shift, quality.coarsest);
             self.guide.steering = Some(Steering { knob, start, shift, coarsest, budget, total });
-            words +=
-                &format!(" at first and then steered to {:.2} to {:.2} times its bytes", budget.least, budget.most);
+            words += &format!(" and is steered to {:.2} to {:.2} times its bytes", budget.least, budget.most);
         }
         self.crf = Some(start);
         self.add(quality.settings, words);

@@ -274,6 +274,7 @@ impl Storage {
     pub fn encoder(
         &self,
         size: Size,
+        tags: ColorTags,
         timing: Timing,
         hdr10_plus: bool,
         options: &OutputOptions,
@@ -286,7 +287,9 @@ impl Storage {
                 recipe
                     .least_even_side
                     .is_some_and(|side| size.width.min(size.height) < side || !size.is_multiple_of(Size::new(2, 2))),
-                recipe.is_shortcut && (options.no_follow || !options.encoder_options.is_empty()),
+                recipe.shortcut.is_some_and(|suits| {
+                    options.no_follow || !options.encoder_options.is_empty() || !suits(Traits::of(self.stored), tags)
+                }),
                 hdr10_plus && !recipe.writes_hdr10_plus,
                 recipe.animates != (timing == Timing::Animation),
             )

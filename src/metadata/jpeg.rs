@@ -94,6 +94,12 @@ pub fn metadata_length(file: &[u8]) -> usize {
     own.map(|(marker, data)| if marker == START { 2 } else { 4 + data.len() }).sum()
 }
 
+/// The bytes of a picture without its metadata.
+pub fn coded_length(picture: &[u8]) -> usize {
+    let metadata = segments(picture).filter(|(marker, _)| (APP0..=COMMENT).contains(marker));
+    picture.len() - metadata.map(|(_, data)| 4 + data.len()).sum::<usize>()
+}
+
 /// Whether a picture is coded by DCT, and has none of the marks of a frame of video that only FFmpeg follows.
 pub fn is_plain(file: &[u8]) -> bool {
     segments(file).all(|(marker, data)| match marker {

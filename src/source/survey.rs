@@ -14,7 +14,7 @@ pub struct Survey {
     pub order: Option<Order>,
     /// The most frames that are decoded before one and shown after it.
     pub reordering: usize,
-    /// The mean over the bytes, on the scale of the codec's standard.
+    /// A typical one, on the scale of the codec's standard.
     pub quantizer: Option<f64>,
     pub buffer: Option<BufferModel>,
     pub tools: Tools,
@@ -49,6 +49,8 @@ pub struct Tools {
     pub is_intra_profile: bool,
     pub is_high_tier: bool,
     pub weighs_prediction: bool,
+    /// AV1's wedges, which only a thorough encoder tries.
+    pub masks_prediction: bool,
     /// MPEG-2's second table of codes, which suits high bit rates.
     pub has_intra_codes: bool,
     /// Whether x264 has signed the stream.

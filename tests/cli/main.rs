@@ -14,6 +14,7 @@ mod dry_run;
 mod faults;
 mod fills;
 mod fit;
+mod following;
 mod formats;
 mod geometry;
 mod images;

@@ -295,9 +295,9 @@ fn a_gif_keeps_its_colours_exactly_or_says_so() {
 #[test]
 fn a_jpeg_keeps_its_subsampling_and_its_quality() {
     let dir = Dir::new();
-    for (format, scale) in [("yuvj420p", 1), ("yuvj422p", 2), ("yuvj444p", 12)] {
+    for (format, scale, flags) in [("yuvj420p", 1, ""), ("yuvj422p", 2, ""), ("yuvj444p", 12, "--no-follow")] {
         dir.clip("in.jpg", SIZE, 1, &format!("-pix_fmt {format} -qmin 1 -q:v {scale} -update 1"));
-        dir.gpupad("-i in.jpg --margin 4 -o out.jpg --overwrite").clean();
+        dir.gpupad(&format!("-i in.jpg --margin 4 -o out.jpg --overwrite {flags}")).clean();
         assert_eq!(dir.video("out.jpg")["pix_fmt"], format);
         let output = dir.frame("out.jpg", format);
         assert_eq!(output.size(), PADDED);

@@ -9,7 +9,9 @@ use table::{ALIASES, CODECS, codec, recipe};
 pub use variants::VariantFacts;
 
 use crate::metadata::ImageKind;
+use crate::pad::color::ColorTags;
 use crate::pad::units::Size;
+use crate::pixels::Traits;
 
 /// The codec that is none.
 pub const RAW: &str = "rawvideo";
@@ -70,8 +72,8 @@ pub struct Recipe {
     /// Whether it writes Dolby Vision only under a ceiling on the bit rate.
     pub dolby_needs_ceiling: bool,
     pub follower: Option<&'static (dyn Follower + Sync)>,
-    /// Whether it is the quicker of two, and lacks the options of the other.
-    pub is_shortcut: bool,
+    /// For the quicker of two, which lacks the options of the other: whether it keeps all of such a picture.
+    pub shortcut: Option<fn(Traits, ColorTags) -> bool>,
 }
 
 /// x264's presets, which serve for other encoders too. `medium` is the default.

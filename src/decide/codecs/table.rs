@@ -20,7 +20,7 @@ pub const fn recipe(name: &'static str, quality: Quality) -> Recipe {
         writes_hdr10_plus: false,
         dolby_needs_ceiling: false,
         follower: None,
-        is_shortcut: false,
+        shortcut: None,
     }
 }
 
@@ -160,7 +160,8 @@ const MPEG2: Recipe =
     Recipe { follower: Some(&follow::Mpeg2 { has_levels: true }), ..quantized("mpeg2video", ANY_RATE) };
 
 const PRORES: Recipe = fixed("prores_ks", &[("vendor", "apl0")]);
-const QUICK_PRORES: Recipe = Recipe { name: "prores_aw", is_shortcut: true, least_even_side: Some(2), ..PRORES };
+const QUICK_PRORES: Recipe =
+    Recipe { name: "prores_aw", shortcut: Some(variants::suits_prores_aw), least_even_side: Some(2), ..PRORES };
 
 pub const CODECS: &[Codec] = &[
     Codec {

@@ -2,6 +2,7 @@
 
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::metadata::Metadata;
+use crate::pad::color::ColorTags;
 use crate::pad::units::Size;
 use crate::pixels::Traits;
 
@@ -29,6 +30,14 @@ pub fn prores(facts: &VariantFacts<'_>, _: &mut Warnings) -> Vec<(&'static str, 
         _ => 3,
     };
     vec![("profile", profile.to_string())]
+}
+
+/// That encoder never makes alpha quite opaque, and leaves any other colour tags out of its frames.
+pub fn suits_prores_aw(stored: Traits, tags: ColorTags) -> bool {
+    !stored.alpha
+        && matches!(tags.primaries, 1 | 2 | 5 | 6 | 9 | 11 | 12)
+        && matches!(tags.transfer, 1 | 2 | 16 | 18)
+        && matches!(tags.matrix.0, 1 | 2 | 6 | 9)
 }
 
 pub fn dnxhd(facts: &VariantFacts<'_>, warnings: &mut Warnings) -> Vec<(&'static str, String)> {

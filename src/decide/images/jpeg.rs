@@ -18,6 +18,9 @@ pub const QSCALE: &str = "qscale";
 pub const SHARES: [&str; 2] = ["luma_steps", "chroma_steps"];
 /// A block that straddles four of the source's meets errors that are there already, so it needs finer steps.
 const OFF_GRID: f64 = 0.7;
+/// The option that says how many times the source's bytes those finer steps may take, and its value for a plain border.
+pub const GROWTH: &str = "growth";
+const MOST_GROWTH: f64 = 1.33;
 pub const CMYK: Samples = Samples::new(Model::Cmyk, Number::Unsigned, 8);
 
 pub const RULES: ImageRules =
@@ -46,6 +49,9 @@ fn tune(facts: Facts<'_>, encoding: &Encoding, warnings: &mut Warnings) -> Resul
         let share = |is_on_grid: bool| if is_on_grid { 1.0 } else { OFF_GRID * budget.picture.min(1.0) };
         let shares = [budget.is_on_grid(Size::ONE), budget.is_on_grid(stored.chroma) && stored == input].map(share);
         tuning.options.extend(SHARES.into_iter().zip(shares).map(|(key, share)| (key.into(), share.to_string())));
+        if budget.picture == 1.0 && stored == input {
+            tuning.options.push((GROWTH.into(), (MOST_GROWTH * budget.detail).to_string()));
+        }
         let finer = if shares == [1.0; 2] { "" } else { ", made finer as its blocks move" };
         tuning.choice = Some(format!("the input's quantization tables{finer}"));
     }

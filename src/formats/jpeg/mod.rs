@@ -20,6 +20,7 @@ use crate::decide::PixelPlan;
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::Picture;
 use crate::io::Input;
+use crate::metadata::jpeg::coded_length;
 use crate::metadata::jpeg::{START_BYTES, picture_length};
 use crate::metadata::{Metadata, Recipient};
 use crate::source::{Source, VideoFrame};
@@ -90,8 +91,16 @@ pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
 
 impl JpegEncoder {
     fn encode(&self, stream: usize, canvas: &Picture, metadata: &Metadata) -> Result<Vec<u8>> {
-        let like = self.contents.as_ref().map(|contents| &contents.pictures[stream].header);
-        write::encode(canvas, self.quality.steps(metadata), like)
+        let source = self.contents.as_ref().map(|contents| (&contents.pictures[stream], &contents.file));
+        let bytes = source.map(|(part, file)| coded_length(&file[part.bytes.clone()]));
+        let mut quality = self.quality;
+        loop {
+            let file = write::encode(canvas, quality.steps(metadata), source.map(|(part, _)| &part.header))?;
+            match bytes.and_then(|bytes| quality.coarser(file.len() as f64 / bytes as f64)) {
+                Some(coarser) => quality = coarser,
+                None => return Ok(file),
+            }
+        }
     }
 }
 

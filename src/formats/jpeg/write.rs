@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::decide::images::Tuning;
-use crate::decide::images::jpeg::{QSCALE, SHARES};
+use crate::decide::images::jpeg::{GROWTH, QSCALE, SHARES};
 use crate::ffmpeg::Picture;
 use crate::imaging::jpeg::{Color, Header, Settings, write_planes, write_rows};
 use crate::metadata::jpeg::{APP0, MPEG_INTRA};
@@ -39,8 +39,9 @@ const THUMBNAIL_SIDE: usize = 160;
 pub enum Quality {
     /// As finely as the source, and no worse than [`QUALITY`].
     High,
-    /// With these shares of the source's steps for luma and chroma, but no finer than [`Quality::High`].
-    Follow([f64; 2]),
+    /// With these shares of the source's steps for luma and chroma, but no finer than [`Quality::High`]. Steps that
+    /// are finer than the source's may take so many times its bytes.
+    Follow([f64; 2], Option<f64>),
     /// On libjpeg's scale of 1 to 100.
     Percent(u8),
     /// On FFmpeg's scale of 1 to 31.
@@ -53,9 +54,17 @@ impl Quality {
         match (tuning.quality, option(QSCALE), SHARES.map(option)) {
             (Some(quality), ..) => Quality::Percent(quality as u8),
             (_, Some(scale), _) => Quality::Scale(scale),
-            (_, _, [Some(luma), Some(chroma)]) => Quality::Follow([luma, chroma]),
+            (_, _, [Some(luma), Some(chroma)]) => Quality::Follow([luma, chroma], option(GROWTH)),
             _ => Quality::High,
         }
+    }
+
+    /// The quality to try next, if this one has taken `growth` times the source's bytes and that is too many.
+    pub fn coarser(self, growth: f64) -> Option<Quality> {
+        let Quality::Follow(shares, Some(most)) = self else { return None };
+        // Bytes go by about the root of the steps, and steps are whole numbers.
+        let coarser = shares.map(|share| (share * 1.05 * (growth / most).powi(2)).min(1.0));
+        (growth > most && shares != [1.0; 2]).then_some(Quality::Follow(coarser, Some(most)))
     }
 
     /// The steps for luma and chroma of a picture that came with `source`.
@@ -68,12 +77,12 @@ impl Quality {
                 [steps; 2]
             }
             (Quality::High, Some(old)) => [0, 1].map(|index| finer(&at_quality(QUALITY)[index], &old[index])),
-            (Quality::Follow(shares), Some(old)) => {
+            (Quality::Follow(shares, _), Some(old)) => {
                 let finest = Quality::High.steps(source);
                 let step = |table: usize, at: usize| (f64::from(old[table][at]) * shares[table]).round() as u16;
                 [0, 1].map(|table| std::array::from_fn(|at| step(table, at).clamp(finest[table][at].min(255), 255)))
             }
-            (Quality::High | Quality::Follow(_), None) => at_quality(QUALITY),
+            (Quality::High | Quality::Follow(..), None) => at_quality(QUALITY),
         }
     }
 }

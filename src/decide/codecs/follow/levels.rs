@@ -17,7 +17,9 @@ const fn limits(code: i32, area: u64, area_rate: u64, bit_rate: u32, buffer: u32
 }
 
 /// ITU-T H.264, table A-1, in macroblocks. Each comes with the macroblocks of all the frames that a decoder holds.
-pub const H264: [(Limits, u64); 20] = [
+pub type H264Level = (Limits, u64);
+
+pub const H264: [H264Level; 20] = [
     (limits(10, 99, 1_485, 64, 175), 396),
     (limits(9, 99, 1_485, 128, 350), 396),
     (limits(11, 396, 3_000, 192, 500), 900),

@@ -26,6 +26,8 @@ const ENDLESS: usize = 100_000;
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
     pub survey: &'a Survey,
+    /// Whether the input has been surveyed, and is of the output's codec.
+    pub is_followed: bool,
     /// The input's, where they are to be kept.
     pub profile: Option<i32>,
     pub level: Option<i32>,
@@ -39,6 +41,8 @@ pub struct Facts<'a> {
     pub has_open_gop: bool,
     /// Whether the picture's blocks lie where the input's did, so that little is lost by coding them again.
     pub is_on_grid: bool,
+    /// Whether the user has asked for one.
+    pub has_bit_rate: bool,
     /// What the output is going to declare.
     pub buffer: Option<BufferModel>,
     /// The input's bits a second, times what the new picture and its border may cost.
@@ -96,8 +100,8 @@ pub trait Follower {
         true
     }
 
-    /// Whether it can be told each frame's type at this `preset`.
-    fn takes_types(&self, _preset: Option<&str>) -> bool {
+    /// Whether it can be told each frame's type at this `preset`, with so many `b_frames` in a row.
+    fn takes_types(&self, _preset: Option<&str>, _b_frames: usize) -> bool {
         false
     }
 
@@ -109,7 +113,7 @@ pub trait Follower {
         None
     }
 
-    /// A preset and settings that are quicker than its default, and as good once it need not choose frame types.
+    /// A preset and settings that are quicker than `medium`, and no worse than FFmpeg's default.
     fn hurry(&self, _: &Facts<'_>) -> Option<(&'static str, Settings)> {
         None
     }

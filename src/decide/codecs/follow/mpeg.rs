@@ -18,7 +18,7 @@ impl Follower for Mpeg {
         settings
     }
 
-    fn takes_types(&self, _: Option<&str>) -> bool {
+    fn takes_types(&self, _: Option<&str>, _: usize) -> bool {
         true
     }
 
@@ -42,7 +42,7 @@ impl Follower for Mpeg2 {
         settings
     }
 
-    fn takes_types(&self, _: Option<&str>) -> bool {
+    fn takes_types(&self, _: Option<&str>, _: usize) -> bool {
         true
     }
 

@@ -2,9 +2,9 @@
 
 use super::{ENDLESS, Facts, Follower, Quality, Settings, settings};
 
-/// The CRF that stands for a `base_q_idx` of VP9 or AV1.
+/// The CRF for an input of VP9 or AV1 with this `base_q_idx`. Its own was a quarter of that, and ours is a fifth finer.
 pub fn crf_of_index(index: f64) -> f64 {
-    (index / 4.0).round().clamp(1.0, 63.0)
+    (index / 5.0).round().clamp(1.0, 63.0)
 }
 
 pub struct Vp9;
@@ -28,6 +28,6 @@ impl Follower for Vp8 {
 
     fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
         // Its quality is the finest that it may use under a bit rate.
-        Some(Quality { settings: settings!["b" = facts.budget.round()], ..Quality::fixed(4.0) })
+        Some(Quality { settings: settings!["b" = (0.95 * facts.budget).round()], ..Quality::fixed(4.0) })
     }
 }

@@ -1,6 +1,6 @@
 //! x264, which is told each frame's type and steered by its CRF.
 
-use super::levels::{self, Limits};
+use super::levels::{self, H264Level};
 use super::{Facts, Follower, Knob, Level, Named, Quality, Settings, settings};
 use crate::pad::layout::Model;
 use crate::pad::units::Size;
@@ -10,6 +10,8 @@ use crate::source::BufferModel;
 const WITH_FIELDS: std::ops::RangeInclusive<i32> = 21..=41;
 /// With our settings, this keeps more than FFmpeg's default of 23 does with x264's.
 const COARSEST: f64 = 20.0;
+
+const LOOKAHEAD: usize = 20;
 
 pub struct X264;
 
@@ -29,7 +31,7 @@ impl Follower for X264 {
         settings
     }
 
-    fn takes_types(&self, preset: Option<&str>) -> bool {
+    fn takes_types(&self, preset: Option<&str>, _: usize) -> bool {
         // This one has no B-frames.
         !matches!(preset, Some("ultrafast" | "0"))
     }
@@ -46,56 +48,39 @@ impl Follower for X264 {
     }
 
     fn level(&self, facts: &Facts<'_>) -> Option<Level> {
-        let Facts { size, stored, is_interlaced, rate, .. } = *facts;
-        let sides =
-            [size.width.div_ceil(16), size.height.div_ceil(16).next_multiple_of(1 + usize::from(is_interlaced))];
-        let held = match facts.b_frames {
-            Some(0) => 1,
-            Some(_) if facts.survey.reordering < 2 => 2,
-            _ => 4,
+        let (code, excess) = match find_level(facts) {
+            Ok((limits, _)) => (limits.code, None),
+            Err(Some((limits, _))) => {
+                (limits.code, Some(format!("interlaced {}, as fields end at level 4.1", facts.size)))
+            }
+            Err(None) => (62, Some(format!("{} at this rate", facts.size))),
         };
-        // Table A-2.
-        let factor = match facts.profile.map(|profile| profile & 0xff) {
-            Some(66 | 77 | 88) => 1.2,
-            _ if stored.model != Model::Grey && stored.chroma != Size::new(2, 2) => 4.8,
-            _ if stored.depths.1 > 8 => 3.6,
-            _ => 1.5,
-        };
-        let holds = |(limits, frames): &(Limits, u64)| {
-            limits.allows_frames(sides, rate)
-                && limits.allows_bits(facts.buffer, factor)
-                && (sides[0] * sides[1] * held) as u64 <= *frames
-                && (limits.code != 9 || facts.level == Some(9))
-        };
-        let fits = |level: &(Limits, u64)| holds(level) && (!is_interlaced || WITH_FIELDS.contains(&level.0.code));
-        let is_inputs = |(limits, _): &(Limits, u64)| facts.level == Some(limits.code);
-        let (code, excess) =
-            match (levels::choose(&levels::H264, is_inputs, fits), levels::H264.into_iter().find(holds)) {
-                (Some((limits, _)), _) => (limits.code, None),
-                (None, Some((limits, _))) => {
-                    (limits.code, Some(format!("interlaced {size}, as fields end at level 4.1")))
-                }
-                (None, None) => (62, Some(format!("{size} at this rate"))),
-            };
         let name = if code == 9 { "1b".into() } else { format!("{}.{}", code / 10, code % 10) };
         Some(Level { named: Named { settings: settings!["level" = name], name }, excess })
     }
 
     fn hurry(&self, facts: &Facts<'_>) -> Option<(&'static str, Settings)> {
-        let survey = facts.survey;
+        let survey = facts.is_followed.then_some(facts.survey)?;
         // Quality can be steered only once frames come out, and until the last goes in.
-        let lookahead = if survey.is_whole { (survey.frames / 3).clamp(8, 30) } else { 30 };
-        let mut settings = settings![
-            "subq" = 4,
+        let lookahead = if survey.is_whole { (survey.frames / 6).clamp(10, LOOKAHEAD) } else { LOOKAHEAD };
+        // On the grid, finding the input's own vectors again leaves next to nothing to code. A camera's are found at
+        // once, but those that x264 chose with care take as much care. B-pyramids show that where it has not signed.
+        let (subq, refs) = match facts.is_on_grid {
+            true if survey.tools.is_by_x264 || survey.reordering > 1 => (6, 3),
+            true => (3, 1),
+            false => (4, 2),
+        };
+        let settings = settings![
+            "subq" = subq,
             "motion-est" = "dia",
+            "mixed-refs" = 1,
             "rc-lookahead" = lookahead,
             "weightp" = u8::from(survey.tools.weighs_prediction),
             // The input's encoder has already chosen what the eye can spare, so what is left is kept as it is.
             "psy" = 0,
-            "aq-strength" = 0.5,
-            "x264-params" = "deadzone-inter=10:deadzone-intra=5",
+            "aq-strength" = 0.3,
+            "x264-params" = format!("chroma-me=0:deadzone-inter=12:ref={}", refs.min(most_references(facts))),
         ];
-        settings.extend(std::env::var("TUNE").ok().map(|it| ("x264-params", it)));
         Some(("veryfast", settings))
     }
 
@@ -115,4 +100,42 @@ impl Follower for X264 {
             (false, false) => Vec::new(),
         })
     }
+}
+
+/// The canvas in macroblocks.
+fn macroblocks(facts: &Facts<'_>) -> [usize; 2] {
+    let Size { width, height } = facts.size;
+    [width.div_ceil(16), height.div_ceil(16).next_multiple_of(1 + usize::from(facts.is_interlaced))]
+}
+
+/// The level to keep to. Failing that, the lowest that would do if it allowed fields.
+fn find_level(facts: &Facts<'_>) -> Result<H264Level, Option<H264Level>> {
+    let (stored, sides) = (facts.stored, macroblocks(facts));
+    let held = match facts.b_frames {
+        Some(0) => 1,
+        Some(_) if facts.survey.reordering < 2 => 2,
+        _ => 4,
+    };
+    // Table A-2.
+    let factor = match facts.profile.map(|profile| profile & 0xff) {
+        Some(66 | 77 | 88) => 1.2,
+        _ if stored.model != Model::Grey && stored.chroma != Size::new(2, 2) => 4.8,
+        _ if stored.depths.1 > 8 => 3.6,
+        _ => 1.5,
+    };
+    let holds = |(limits, frames): &H264Level| {
+        limits.allows_frames(sides, facts.rate)
+            && limits.allows_bits(facts.buffer, factor)
+            && (sides[0] * sides[1] * held) as u64 <= *frames
+            && (limits.code != 9 || facts.level == Some(9))
+    };
+    let fits = |level: &H264Level| holds(level) && (!facts.is_interlaced || WITH_FIELDS.contains(&level.0.code));
+    let is_inputs = |(limits, _): &H264Level| facts.level == Some(limits.code);
+    levels::choose(&levels::H264, is_inputs, fits).ok_or_else(|| levels::H264.into_iter().find(holds))
+}
+
+/// How many frames a decoder of that level can hold.
+fn most_references(facts: &Facts<'_>) -> u64 {
+    let [width, height] = macroblocks(facts);
+    find_level(facts).map_or(u64::MAX, |(_, held)| held / (width * height) as u64)
 }

@@ -1,4 +1,4 @@
-//! x265, which is told each frame's type and steered by an offset on each frame.
+//! x265, which is told the key frames and steered by an offset on each frame.
 
 use super::levels::{self, Limits};
 use super::{Facts, Follower, Knob, Level, Named, Quality, Settings, settings};
@@ -15,18 +15,13 @@ impl Follower for X265 {
             return settings!["x265-params" = "keyint=1"];
         }
         // An I-frame that is not asked to be an IDR frame is a key frame only after the least interval.
-        let (least, open) = if facts.has_open_gop { (1, 1) } else { (1 << 29, 0) };
-        let mut params = format!("keyint=-1:min-keyint={least}:open-gop={open}:scenecut=0");
-        if let Some(b_frames) = facts.b_frames {
-            params += &format!(":bframes={b_frames}:b-adapt=0:b-pyramid={}", u8::from(facts.survey.reordering > 1));
-            // It must see past a run, and its quickest preset sees five frames.
-            params += if b_frames > 4 { ":rc-lookahead=20" } else { "" };
-        }
-        settings!["x265-params" = params]
+        let params = format!("keyint=-1:min-keyint={}:open-gop=0:scenecut=0", 1 << 29);
+        settings!["x265-params" = if facts.b_frames == Some(0) { params + ":bframes=0" } else { params }]
     }
 
-    fn takes_types(&self, _: Option<&str>) -> bool {
-        true
+    fn takes_types(&self, _: Option<&str>, b_frames: usize) -> bool {
+        // It looks no further ahead than a frame whose type it is told, and B-frames gain little without that.
+        b_frames == 0
     }
 
     fn level(&self, facts: &Facts<'_>) -> Option<Level> {
@@ -54,13 +49,9 @@ impl Follower for X265 {
         Some(Level { named: Named { name, settings }, excess: None })
     }
 
-    fn hurry(&self, _: &Facts<'_>) -> Option<(&'static str, Settings)> {
-        let settings = std::env::var("TUNE").ok().map(|it| ("x265-params", it)).into_iter().collect();
-        Some(("veryfast", settings))
-    }
-
     fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
-        let start = (facts.survey.quantizer? - 4.0).clamp(4.0, 48.0);
+        // It gives most blocks a finer QP than their slice's.
+        let start = (facts.survey.quantizer? - 8.0).clamp(4.0, 48.0);
         // FFmpeg takes an offset as a share of all the QPs of the format.
         let steps = 51.0 + 6.0 * (f64::from(facts.stored.depths.1) - 8.0);
         Some(Quality { knob: Some(Knob::Offset(steps)), coarsest: COARSEST, ..Quality::fixed(start) })

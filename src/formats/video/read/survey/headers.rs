@@ -16,11 +16,15 @@ pub struct Headers<'a> {
     /// Those of the extradata, and of the packets up to the first key frame.
     first: Elements,
     has_key_frame: bool,
+    /// Whether each field of a frame has a packet of its own.
+    pub parts_fields: bool,
     elements: usize,
     /// The settings that x264 or x265 has signed with.
     signature: Option<String>,
     /// The sum of each packet's quantizer times its bytes, and of those bytes.
     quantizers: (f64, f64),
+    /// Each frame's, in VP9 and AV1.
+    indices: Vec<i64>,
 }
 
 impl<'a> Headers<'a> {
@@ -31,9 +35,11 @@ impl<'a> Headers<'a> {
             reader,
             first: first.unwrap_or_default(),
             has_key_frame: false,
+            parts_fields: false,
             elements: 0,
             signature: bitstream::signature(&stream.extradata),
             quantizers: (0.0, 0.0),
+            indices: Vec::new(),
         }
     }
 
@@ -45,11 +51,14 @@ impl<'a> Headers<'a> {
         }
         let elements = self.reader.as_mut().map(|reader| reader.read(packet)).unwrap_or_default();
         self.elements += elements.count();
+        self.indices.extend(elements.all("base_q_idx"));
         if let Some(quantizer) = self.quantizer_of(packet, &elements) {
             self.quantizers.0 += quantizer * packet.len() as f64;
             self.quantizers.1 += packet.len() as f64;
         }
         if !self.has_key_frame {
+            self.parts_fields = elements.is_set("field_pic_flag")
+                && elements.all("bottom_field_flag").min() == elements.all("bottom_field_flag").max();
             self.first.append(elements);
             self.signature = self.signature.take().or_else(|| bitstream::signature(packet));
             self.has_key_frame = is_key;
@@ -62,8 +71,6 @@ impl<'a> Headers<'a> {
                 let initial = elements.get("init_qp_minus26").or(self.first.get("init_qp_minus26"))?;
                 Some((26 + initial + elements.get("slice_qp_delta")?) as f64)
             }
-            // Of several frames in a packet, the one that is not shown yet is the finest, and has most of the bytes.
-            "av1" | "vp9" => elements.all("base_q_idx").min().map(|index| index as f64),
             "mjpeg" if !self.has_key_frame => {
                 Metadata::read(packet).jpeg_steps().map(|steps| 2.0 * scale_of(&steps[0]))
             }
@@ -72,7 +79,11 @@ impl<'a> Headers<'a> {
     }
 
     pub fn quantizer(&self) -> Option<f64> {
-        (self.quantizers.1 > 0.0).then(|| self.quantizers.0 / self.quantizers.1)
+        // Frames that others lean on are finer by any amount. The rest show what the encoder was asked for.
+        let mut indices = self.indices.clone();
+        indices.sort_unstable();
+        let index = indices.get(indices.len() * 3 / 4).map(|index| *index as f64);
+        index.or((self.quantizers.1 > 0.0).then(|| self.quantizers.0 / self.quantizers.1))
     }
 
     pub fn buffer(&self) -> Option<BufferModel> {
@@ -129,6 +140,7 @@ impl<'a> Headers<'a> {
             is_intra_profile: is_set("general_intra_constraint_flag") || (is_intra && is_set("constraint_set3_flag")),
             is_high_tier: is_set("general_tier_flag"),
             weighs_prediction: is_set("weighted_pred_flag"),
+            masks_prediction: is_set("enable_masked_compound"),
             has_intra_codes: is_set("intra_vlc_format"),
             is_by_x264: self.signature.as_ref().is_some_and(|text| text.starts_with("x264")),
         }

@@ -62,7 +62,10 @@ impl<'a> Surveyor<'a> {
     }
 
     /// `reordering` is what the decoder expects, and `quantizer` that of its first frame.
-    pub fn finish(self, is_whole: bool, reordering: usize, quantizer: Option<f64>) -> Survey {
+    pub fn finish(mut self, is_whole: bool, reordering: usize, quantizer: Option<f64>) -> Survey {
+        if self.headers.parts_fields {
+            self.packets = self.packets.chunks(2).map(|pair| (pair[0].0, pair.iter().any(|field| field.1))).collect();
+        }
         let keys: Vec<_> = (0..self.frames()).filter(|&index| self.packets[index].1).collect();
         let ends = keys.iter().copied().skip(1).chain([self.frames()]);
         let timed: Option<Vec<_>> = self.packets.iter().map(|&(time, is_key)| Some((time?, is_key))).collect();
