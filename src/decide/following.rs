@@ -114,7 +114,6 @@ pub fn choose(
         rate,
         b_frames: None,
         has_open_gop: false,
-        has_bit_rate: options.bitrate.is_some() || options.names("b tbr rc"),
         is_on_grid: budget.is_on_grid(Size::ONE),
         buffer: buffer.map(|model| buffer_model(model, survey, input_rate, budget)),
         budget: input_rate * budget.most,

@@ -80,7 +80,6 @@ fn key_frames_are_the_inputs_in_every_codec() {
         ("hevc.mp4", format!("-c:v libx265 -forced-idr 1 -x265-params log-level=none {uneven}"), ""),
         ("vp9.webm", format!("-c:v libvpx-vp9 -cpu-used 8 {uneven}"), ""),
         ("vp8.webm", format!("-c:v libvpx {uneven}"), ""),
-        ("av1.mkv", format!("-c:v libsvtav1 {uneven}"), ""),
         ("h264.mkv", format!("-c:v libx264 {uneven}"), "--codec hevc"),
         ("crf.mkv", format!("-c:v libx264 {uneven}"), "--crf 30 --preset ultrafast"),
     ] {
@@ -88,9 +87,9 @@ fn key_frames_are_the_inputs_in_every_codec() {
         assert_eq!(keys(&dir, name), [0, 7, 30], "{name}");
         assert_eq!(keys(&dir, &pad(&dir, name, flags)), [0, 7, 30], "{name}");
     }
-    for interval in [1, 5] {
-        dir.clip("ffv1.mkv", SIZE, 20, &format!("-c:v ffv1 -g {interval}"));
-        assert_eq!(keys(&dir, &pad(&dir, "ffv1.mkv", "")), (0..20).step_by(interval).collect::<Vec<_>>());
+    for (encoder, interval) in [("ffv1", 1), ("ffv1", 5), ("libaom-av1", 1), ("libaom-av1", 9)] {
+        dir.clip("in.mkv", SIZE, 20, &format!("-c:v {encoder} -cpu-used 8 -g {interval} -keyint_min {interval}"));
+        assert_eq!(keys(&dir, &pad(&dir, "in.mkv", "")), (0..20).step_by(interval).collect::<Vec<_>>(), "{encoder}");
     }
 }
 

@@ -7,9 +7,12 @@ pub struct Svt;
 
 impl Follower for Svt {
     fn key_frames(&self, facts: &Facts<'_>) -> Settings {
-        // It shares a bit rate out over a GOP, which must end for that.
-        let interval = if facts.has_bit_rate { facts.survey.longest_gop as i64 } else { -1 };
-        settings!["svtav1-params" = format!("keyint={interval}")]
+        settings!["svtav1-params" = format!("keyint={}", facts.survey.longest_gop)]
+    }
+
+    fn takes_orders(&self) -> bool {
+        // Older versions of it, and of FFmpeg, pass over an order in silence.
+        false
     }
 
     fn hurry(&self, _: &Facts<'_>) -> Option<(&'static str, Settings)> {

@@ -41,8 +41,6 @@ pub struct Facts<'a> {
     pub has_open_gop: bool,
     /// Whether the picture's blocks lie where the input's did, so that little is lost by coding them again.
     pub is_on_grid: bool,
-    /// Whether the user has asked for one.
-    pub has_bit_rate: bool,
     /// What the output is going to declare.
     pub buffer: Option<BufferModel>,
     /// The input's bits a second, times what the new picture and its border may cost.
