@@ -11,6 +11,7 @@ mod raster;
 #[cfg(test)]
 pub mod tests;
 
+pub use blocks::Blocks;
 pub use file::{read_levels, write};
 pub use format::{Alpha, Pixel, Plain, TexelFormat};
 pub use header::{Header, MAGIC, MOST_BYTES, TextureKind};
