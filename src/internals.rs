@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use crate::batch::{list, naming::Template};
+use crate::blocks::Placement;
+use crate::decide::Codec;
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::{Stream, StreamKind};
 use crate::inventory::{Fate, Inventory, Padding, Track, avi, matroska, mp4, transport};
@@ -12,7 +14,7 @@ use crate::pad::color::Rgba;
 use crate::pad::expr::Expr;
 use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::request::{PadSpec, Request};
-use crate::pad::units::{Ratio, Size};
+use crate::pad::units::{Ratio, Rect, Size};
 
 /// Whatever is accepted must put the whole picture on the canvas.
 fn place(request: &Request) {
@@ -79,6 +81,21 @@ pub fn fuzz_input_list(bytes: &[u8]) {
 pub fn fuzz_texture(bytes: &[u8]) {
     if let Ok((header, levels)) = crate::texture::parse(bytes) {
         assert_eq!(levels.first().map(|level| level.size), Some(header.size));
+    }
+}
+
+/// Uses `bytes` as a size, a place and a border, and then as a packet of `codec`.
+pub fn fuzz_blocks(codec: &str, bytes: &[u8]) {
+    let blocks = Codec::find(codec).blocks.expect("a codec with blocks");
+    let Some((head, packet)) = bytes.split_first_chunk::<5>() else { return };
+    let ([width, height, x, y, after], Ok(grid)) = (head.map(usize::from), (blocks.grid)(packet)) else { return };
+    let picture =
+        Rect { x: x % 16 * grid.width, y: y % 16 * grid.height, size: Size::new(width.max(1), height.max(1)) };
+    let canvas =
+        Size::new(picture.x + picture.size.width + after % 16 * 4, picture.y + picture.size.height + after / 16 * 4);
+    let placement = Placement { canvas, picture, color: [40.0, 90.0, 200.0, 255.0], depth: 8 };
+    if let Ok(padded) = (blocks.open)(packet, &placement).and_then(|padder| padder.pad(packet)) {
+        assert!((blocks.grid)(&padded).is_ok(), "what is written must parse");
     }
 }
 

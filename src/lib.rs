@@ -20,6 +20,7 @@
 
 mod backend;
 mod batch;
+mod blocks;
 mod cli;
 mod decide;
 mod diagnostics;

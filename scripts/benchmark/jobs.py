@@ -243,6 +243,33 @@ def texture(tools: Tools, inputs: Inputs) -> Trials:
     yield Trial(5, [*rows, auto_row])
 
 
+def blocks(tools: Tools, inputs: Inputs) -> Trials:
+    """Padding that keeps the blocks: ProRes, DNxHR, Hap and MJPEG against pad and a remux, and a JPEG against jpegtran."""
+    prores = Encoding("prores", ".mov", {}, {"profile": "3"}, "yuv422p10le")
+    dnxhr = Encoding("dnxhd", ".mov", {}, {"profile": "dnxhr_hq"}, "yuv422p")
+    cases: list[tuple[str, Encoding, str, int, int, tuple[float | None, float | None]]] = [
+        ("ProRes HQ", prores, "1920x800", 0, 144, (15, 1.5)),
+        ("ProRes HQ", prores, "1440x1080", 240, 0, (3, None)),
+        ("DNxHR HQ", dnxhr, "1920x800", 0, 144, (None, None)),
+        ("Hap", Encoding("hap", ".mov", pix_fmt="rgba"), "1440x1080", 240, 0, (None, None)),
+        ("MJPEG", Encoding("mjpeg", ".mov", {}, {"q": "3"}, "yuvj420p"), "1440x1080", 240, 0, (None, None)),
+    ]
+    for name, to, size, x, y, (speed, time) in cases:
+        clip = inputs.clip(size, 240, to.suffix, f"{GRAIN} -pix_fmt {to.pix_fmt} {' '.join(to.for_ffmpeg())}")
+        title, copy = f"{clip.frames} frames of {size} {name} into {HD}", tools.out / "out.mov"
+        ours = tools.gpupad("blocks", clip, f"-w 1920 -h 1080 -x {x} -y {y}", copy.name)
+        script = 'ffmpeg -v error -nostdin -i "$0" -c copy "$1" && sync "$1"'
+        remux = Command("a remux, `sync`", ["sh", "-c", script, str(clip.path), str(copy)], output=copy)
+        peer = tools.ffmpeg("pad", clip, f"pad=1920:1080:{x}:{y}", to)
+        yield Trial(3, [Row(title, ours, [peer], Measure.SPEED, speed), Row(title, ours, [remux], Measure.TIME, time)])
+
+    photo, copy = Media(next(inputs.large_photos(1).path.iterdir()), 1), tools.out / "out.jpg"
+    ours = tools.gpupad("blocks", photo, "-w 4128 -h 3128 -x 64 -y 64", copy.name)
+    argv = ["jpegtran", "-optimize", "-copy", "all", "-crop", "4128x3128+64+64", "-outfile", str(copy), str(photo.path)]
+    peer = Command("`jpegtran -optimize`", argv, output=copy)
+    yield Trial(9, [Row("a JPEG of 12 megapixels", ours, [peer], Measure.TIME, 1.1)])
+
+
 def choice(tools: Tools, inputs: Inputs) -> Trials:
     """OpenCL against the processor, on each kind of job that `auto` tells apart."""
     clip, fitted = inputs.h264("1280x720", 90), f"--fit {HD}"
@@ -274,7 +301,7 @@ JOBS: dict[str, Callable[[Tools, Inputs], Trials]] = {
     job.__name__: job
     for group in (
         (raw, fit, blur, medium, ultrafast, jpegs, photos),
-        (raw100, still, encoders, formats, modes, sizes, growth, texture, choice, startup),
+        (raw100, still, encoders, formats, modes, sizes, growth, texture, blocks, choice, startup),
     )
     for job in group
 }

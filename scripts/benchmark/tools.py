@@ -75,7 +75,8 @@ class Tools:
 
     def gpupad(self, backend: str, media: Media, flags: str, to: Encoding | str | None = None) -> Command:
         """`to` is an encoding, the name of a file or folder, or None for the null format."""
-        argv = [self.program, "--json", "--backend", backend, "-i", str(media.path), *flags.split()]
+        named = "auto" if backend == "blocks" else backend
+        argv = [self.program, "--json", "--backend", named, "-i", str(media.path), *flags.split()]
         command = Command(f"`{backend}`", argv, self.warm, partial(check_gpupad, backend, media.frames))
         if to is None:
             argv += ["--format", "null", "-o", "-"]

@@ -51,6 +51,11 @@ impl Engine {
         !matches!(self.choice, Choice::Auto | Choice::Cpu)
     }
 
+    /// Whether the user named any back end.
+    pub fn is_named(&self) -> bool {
+        self.choice != Choice::Auto
+    }
+
     /// Opens the device, once. Calling this early on another thread hides the wait.
     pub fn runtime(&self) -> Result<Arc<Runtime>> {
         let open =

@@ -24,12 +24,15 @@ pub enum BackendKind {
     Cpu,
     OpenClImage,
     OpenClBuffer,
+    /// None, as the picture is never decoded.
+    Blocks,
 }
 
 impl BackendKind {
     pub fn name(self) -> &'static str {
         match self {
             BackendKind::Cpu => "cpu",
+            BackendKind::Blocks => "blocks",
             BackendKind::OpenClImage => "opencl-image",
             BackendKind::OpenClBuffer => "opencl-buffer",
         }

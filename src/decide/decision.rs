@@ -108,6 +108,11 @@ impl Decision {
         }
     }
 
+    /// Whether a stream is padded as packets.
+    pub fn keeps_blocks(&self, stream: usize) -> bool {
+        self.pixel_plan(stream).is_some_and(|plan| plan.blocks.is_some())
+    }
+
     pub fn pixel_plans(&self) -> impl Iterator<Item = &PixelPlan> {
         self.actions.keys().filter_map(|&stream| self.pixel_plan(stream))
     }

@@ -1,5 +1,6 @@
 //! From what a source holds and what the user asked, to what happens to each stream. Nothing here reads or writes.
 
+mod blocks;
 mod budget;
 mod candidate;
 mod codecs;
@@ -24,6 +25,7 @@ mod tests;
 mod texture;
 
 use anyhow::Result;
+pub use blocks::BlockPlan;
 pub use codecs::Codec;
 pub use codecs::follow::Knob;
 pub use containers::{Container, DDS, Timing, cover_type, is_media_extension, is_still_extension};
@@ -37,6 +39,7 @@ pub use streams::warn_dropped;
 pub use texture::TexturePlan;
 
 use crate::diagnostics::{WarningCode, usage};
+use crate::pixels::upright_format;
 use crate::source::{Role, Source};
 
 pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) -> Result<Decision> {
@@ -79,11 +82,15 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
     if !container.is_null() {
         items::warn_of_layers(source, &mut decision);
     }
+    let details: Vec<_> = decision.pixel_plans().flat_map(|plan| plan.details.clone()).collect();
+    decision.details.extend(details);
     if let Some(plan) = decision.pixel_plan(decision.main) {
+        let is_kept = plan.blocks.is_some();
+        let stored = if is_kept { upright_format(&plan.input) } else { plan.encoding.stored };
         decision.summary = Summary {
-            canvas: (plan.geometry.canvas, plan.encoding.stored.name()),
+            canvas: (plan.geometry.canvas, stored.name()),
             picture: plan.geometry.picture,
-            codec: plan.encoding.encoder_name(),
+            codec: if is_kept { plan.encoding.name.clone() } else { plan.encoding.encoder_name() },
             encoding: Some(plan.encoding.choices.join(", ")).filter(|words| !words.is_empty()),
             frames: source.texture().map(|_| 1),
             ..decision.summary.clone()

@@ -28,6 +28,7 @@ pub struct OutputOptions {
     pub bitrate: Option<u64>,
     pub lossless: bool,
     pub no_follow: bool,
+    pub snap: bool,
     pub encoder_options: Vec<(String, String)>,
     pub pix_fmt: Option<PixFmt>,
     pub frames: Option<u64>,
@@ -99,4 +100,6 @@ pub struct Conditions<'a> {
     pub encoder_threads: usize,
     /// False once a copy has been tried, and has met frames of another size.
     pub may_copy: bool,
+    /// Whether the user named a back end, and so asked for pixels to be padded.
+    pub names_backend: bool,
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::{Action, Coder, Conditions, Container, Decision, Encoding, Options, PixelPlan, pixels};
+use super::{Action, Coder, Conditions, Container, Decision, Encoding, Options, PixelPlan, blocks, pixels};
 use crate::diagnostics::{WarningCode, coded};
 use crate::pad::avutil::PixFmt;
 use crate::pad::geometry::{Geometry, Subject};
@@ -51,7 +51,11 @@ pub fn decide(
             }
             Role::Companion { of } => {
                 let plan = decision.pixel_plan(of).context("a companion has no picture to follow")?;
-                Action::PadPixels(Box::new(companion(video, plan).context(video.label.clone())?))
+                let mut own = companion(video, plan).context(video.label.clone())?;
+                if let Some(leader) = plan.blocks.clone() {
+                    blocks::follow(&leader, video, &mut own, &mut decision.warnings);
+                }
+                Action::PadPixels(Box::new(own))
             }
             _ => {
                 pages -= 1;
@@ -124,6 +128,8 @@ fn companion(video: &Video, leader: &PixelPlan) -> Result<PixelPlan> {
         subject: Subject { size: input.size, ..leader.subject },
         geometry: Geometry { canvas, picture, ..leader.geometry },
         encoding,
+        blocks: None,
+        details: Vec::new(),
         ..leader.clone()
     })
 }

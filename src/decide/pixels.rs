@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::blocks::{self, BlockPlan, Case};
 use super::encoding::Encoding;
 use super::origin::Origin;
 use super::storage::{Border, Storage};
@@ -40,6 +41,10 @@ pub struct PixelPlan {
     pub thinned: Option<Size>,
     pub workload: Workload,
     pub encoding: Encoding,
+    /// With this the stream's packets are padded, and all the rest serves only a frame that cannot be.
+    pub blocks: Option<BlockPlan>,
+    /// The reasons for choices.
+    pub details: Vec<String>,
 }
 
 impl PixelPlan {
@@ -78,15 +83,27 @@ pub fn decide(
     container: &Container,
     warnings: &mut Warnings,
 ) -> Result<Action> {
+    if source.texture().is_none() {
+        if conditions.may_copy && can_copy(source, video, options, container)? {
+            return Ok(Action::Copy);
+        } else if options.request.depth.is_some() || options.request.z.is_some() {
+            return Err(usage!("--depth and -z are for volume textures, and this is none; leave them out"));
+        }
+    }
+    let case = Case { source, video, options, conditions, container };
+    let plan = blocks::decide(case, |options, warnings| plan(Case { options, ..case }, warnings), warnings)?;
+    Ok(Action::PadPixels(Box::new(plan)))
+}
+
+fn plan(
+    Case { source, video, options, conditions, container }: Case<'_>,
+    warnings: &mut Warnings,
+) -> Result<PixelPlan> {
     let profile = profile(source, video);
     let request = &managed(&options.request, video, profile.as_deref());
     let mut input = video.format;
     if let Some(header) = source.texture() {
         input.pix_fmt = texture::raster_format(header, options, container, warnings)?;
-    } else if conditions.may_copy && can_copy(source, video, options, container)? {
-        return Ok(Action::Copy);
-    } else if request.depth.is_some() || request.z.is_some() {
-        return Err(usage!("--depth and -z are for volume textures, and this is none; leave them out"));
     }
     let origin = Origin::new(source, video, &input);
     let blank = video.blank.as_ref().filter(|_| request.color.is_none() && container.like_input);
@@ -131,7 +148,7 @@ pub fn decide(
         Workload::PadBound
     };
     let shrink = shrink(video, request, geometry.picture.size);
-    Ok(Action::PadPixels(Box::new(PixelPlan {
+    Ok(PixelPlan {
         input: FrameFormat { size: input.size.in_blocks(Size::new(shrink.factor, shrink.factor)), ..input },
         shrink,
         is_still: source.is_still(),
@@ -145,7 +162,9 @@ pub fn decide(
         thinned: None,
         workload,
         encoding,
-    })))
+        blocks: None,
+        details: Vec::new(),
+    })
 }
 
 /// What says how the picture's values show.

@@ -30,7 +30,7 @@ impl Decision {
     /// The same job with a small canvas, if its own is large. It gets the same warnings.
     pub fn miniature(&self) -> Option<Decision> {
         let plan = self.pixel_plan(self.main)?;
-        if plan.geometry.canvas.width * plan.geometry.canvas.height <= SIDE * SIDE {
+        if plan.blocks.is_some() || plan.geometry.canvas.width * plan.geometry.canvas.height <= SIDE * SIDE {
             return None;
         }
         let mut decision = self.clone();

@@ -60,7 +60,11 @@ fn decided(from: &str, to: &str) -> Result<Decision> {
     }
     let is_file = extension != "-";
     let extension = if is_file { extension } else { "" };
-    decide(&source(from), &options, Conditions { extension, is_file, encoder_threads: 0, may_copy: true })
+    decide(
+        &source(from),
+        &options,
+        Conditions { extension, is_file, encoder_threads: 0, may_copy: true, names_backend: false },
+    )
 }
 
 /// Checks rows of a source, an output, and `describe`'s words for the decision, followed by its warnings' codes.

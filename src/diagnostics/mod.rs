@@ -26,6 +26,14 @@ impl Warnings {
         }
     }
 
+    /// Warns that the input is damaged, once.
+    pub fn note_damage(&mut self, cause: &str) {
+        if !self.has(WarningCode::DamagedInput) {
+            let text = format!("the input is cut short or damaged: {cause}; all that could be read is used");
+            self.add(WarningCode::DamagedInput, text);
+        }
+    }
+
     pub fn merge(&mut self, other: Warnings) {
         other.0.into_iter().for_each(|warning| self.add(warning.code, warning.text));
     }

@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use ffmpeg_next::Packet;
 use ffmpeg_next::ffi;
 
 use super::side_data::SideKind;
@@ -62,13 +63,13 @@ impl Picture {
     }
 }
 
-/// A decoded frame, or only the properties of one, with how it was coded.
-pub struct AvFrame(pub(super) ffmpeg_next::Frame, Option<Coded>);
+/// A decoded frame, or only the properties of one, with how it was coded, and its packet if it is not decoded.
+pub struct AvFrame(pub(super) ffmpeg_next::Frame, Option<Coded>, Option<Packet>);
 
 impl AvFrame {
     pub fn new() -> Result<AvFrame> {
         // SAFETY: the frame is checked before any use, since the crate hides a failed allocation.
-        let mut frame = AvFrame(unsafe { ffmpeg_next::Frame::empty() }, None);
+        let mut frame = AvFrame(unsafe { ffmpeg_next::Frame::empty() }, None, None);
         allocated(frame.raw_mut()).map(|_| frame)
     }
 
@@ -97,6 +98,26 @@ impl AvFrame {
         check(unsafe { ffi::av_frame_copy_props(copy.raw_mut(), self.raw()) })?;
         copy.1 = self.1;
         Ok(copy)
+    }
+
+    /// A frame that stands for `packet`, and has its times.
+    pub fn undecoded(packet: Packet) -> Result<AvFrame> {
+        let mut frame = AvFrame::new()?;
+        frame.set_pts_and_duration(0, packet.duration());
+        // SAFETY: a live frame.
+        unsafe {
+            (*frame.raw_mut()).best_effort_timestamp = packet.pts().or(packet.dts()).unwrap_or(ffi::AV_NOPTS_VALUE)
+        };
+        frame.2 = Some(packet);
+        Ok(frame)
+    }
+
+    /// The packet that it stands for, with the times that it has now.
+    pub fn take_packet(&mut self) -> Option<Packet> {
+        let mut packet = self.2.take()?;
+        packet.set_pts(Some(self.pts()));
+        packet.set_duration(self.duration());
+        Some(packet)
     }
 
     pub fn coded(&self) -> Option<Coded> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::still::{Structure, note_damage};
+use super::still::Structure;
 use super::{Probed, Reader};
 use crate::decide::Decision;
 use crate::diagnostics::{ErrorCode, Warnings, coded};
@@ -108,7 +108,7 @@ impl Reader for AnimationReader {
             Ok(picture) => Picture { tags: self.format.tags, ..picture },
             Err(cause) if ErrorCode::find(&cause).is_some() => return Err(cause),
             Err(cause) => {
-                note_damage(&format!("{cause:#}"), &mut self.warnings);
+                self.warnings.note_damage(&format!("{cause:#}"));
                 self.durations = Default::default();
                 return Ok(None);
             }
@@ -124,7 +124,7 @@ impl Reader for AnimationReader {
 
     fn finish(mut self: Box<Self>) -> Warnings {
         if let Some(cause) = self.damage {
-            note_damage(cause, &mut self.warnings);
+            self.warnings.note_damage(cause);
         }
         self.warnings
     }

@@ -90,7 +90,7 @@ pub struct Decoded {
 impl PictureDecoder for Option<Decoded> {
     fn decode(&mut self, _: usize, _: Shrink, warnings: &mut Warnings) -> Result<Picture> {
         let Decoded { picture, fault, .. } = self.take().context("it has been read already")?;
-        fault.iter().for_each(|cause| still::note_damage(cause, warnings));
+        fault.iter().for_each(|cause| warnings.note_damage(cause));
         Ok(picture)
     }
 }

@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 
 use super::{Probed, Reader};
 use crate::decide::Decision;
-use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
-use crate::ffmpeg::{self, Picture, Stream, StreamKind};
+use crate::diagnostics::{ErrorCode, OrCode, Warnings};
+use crate::ffmpeg::{self, Packet, Picture, Stream, StreamKind};
 use crate::io::Input;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
@@ -25,8 +25,16 @@ pub type Structure = Arc<dyn Any + Send + Sync>;
 pub trait PictureDecoder: Send {
     /// The picture of `stream` as it is stored, not turned, after `shrink`.
     ///
-    /// It has the format that the probe stated. If a part of it is missing, [`note_damage`] says so.
+    /// It has the format that the probe stated. If a part of it is missing, [`Warnings::note_damage`] says so.
     fn decode(&mut self, stream: usize, shrink: Shrink, warnings: &mut Warnings) -> Result<Picture>;
+
+    /// The picture of `stream` as it is coded, if its probe gave a [`Video::first_packet`].
+    fn coded(&mut self, _stream: usize) -> Option<Packet> {
+        None
+    }
+
+    /// Tells of damage in the pictures that were given as they are coded.
+    fn finish(&mut self, _: &mut Warnings) {}
 }
 
 /// `input` as a file, and all its bytes.
@@ -54,14 +62,6 @@ pub fn describe(
     Ok(Video::new(Stream::new(index, StreamKind::Video, codec, stored)?, format))
 }
 
-/// Warns that the file is damaged, once.
-pub fn note_damage(cause: &str, warnings: &mut Warnings) {
-    if !warnings.has(WarningCode::DamagedInput) {
-        let text = format!("the input is cut short or damaged: {cause}; all that could be read is used");
-        warnings.add(WarningCode::DamagedInput, text);
-    }
-}
-
 /// The result of a probe that has found `source` in `file`. Pictures with alpha or a palette are looked at here.
 pub fn probed(
     mut source: Source,
@@ -73,10 +73,11 @@ pub fn probed(
         decoder: Box::new(decoder),
         wanted: VecDeque::from([(0, Shrink::NONE, source.main_video().format)]),
         first: None,
+        coded: Vec::new(),
         warnings: Warnings::default(),
     };
     if let Some(cause) = source.metadata.damage() {
-        note_damage(cause, &mut reader.warnings);
+        reader.warnings.note_damage(cause);
     }
     for video in source.videos.iter_mut().filter(|video| Traits::of(video.format.pix_fmt).alpha) {
         let picture = reader.decode(video.stream.index, Shrink::NONE, &video.format)?;
@@ -94,6 +95,8 @@ struct StillReader {
     wanted: VecDeque<(usize, Shrink, FrameFormat)>,
     /// The main picture, if the probe has decoded it.
     first: Option<Picture>,
+    /// The streams whose blocks are kept.
+    coded: Vec<usize>,
     warnings: Warnings,
 }
 
@@ -120,12 +123,17 @@ impl Reader for StillReader {
         if decision.pixel_plan(decision.main).is_some() {
             let planned = |&stream| decision.pixel_plan(stream).map(|plan| (stream, plan.shrink, plan.input));
             self.wanted = decision.actions.keys().filter_map(planned).collect();
+            self.coded = decision.actions.keys().copied().filter(|stream| decision.keeps_blocks(*stream)).collect();
         }
         Ok(())
     }
 
     fn next_item(&mut self) -> Result<Option<Item>> {
         let Some((stream, shrink, format)) = self.wanted.pop_front() else { return Ok(None) };
+        if self.coded.contains(&stream) {
+            let packet = self.decoder.coded(stream).context("its picture cannot be read as it is coded")?;
+            return Ok(Some(Item { stream, payload: Payload::Coded(packet, None) }));
+        }
         let picture = match self.first.take().filter(|_| shrink.factor == 1) {
             Some(picture) => picture,
             None => self.decode(stream, shrink, &format)?,
@@ -133,7 +141,8 @@ impl Reader for StillReader {
         Ok(Some(Item { stream, payload: Payload::Decoded(format, VideoFrame::still(picture)?) }))
     }
 
-    fn finish(self: Box<Self>) -> Warnings {
+    fn finish(mut self: Box<Self>) -> Warnings {
+        self.decoder.finish(&mut self.warnings);
         self.warnings
     }
 }

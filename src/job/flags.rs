@@ -131,6 +131,7 @@ const CANVAS: &[Flag] = &[
     value!("multiple", "N|pow2", request.multiple = str::parse,
         "Grow the canvas to a multiple of N, or to a power of two"),
     value!("fit", "WxH", request.fit = str::parse, "Scale the picture to fit this canvas, centred"),
+    switch!("snap", output.snap, "Move the picture to where a JPEG, ProRes, DNxHR or Hap keeps its blocks"),
     switch!("no-upscale", request.no_upscale, "Let --fit only shrink"),
     value!("filter", "NAME", filter = str::parse, "How --fit samples: point, linear, cubic or lanczos [default: cubic]")
         .choices(|| names(Filter::NAMES)),

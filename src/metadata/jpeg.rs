@@ -41,7 +41,7 @@ const APP11: u8 = 0xeb;
 const APP13: u8 = 0xed;
 const APP14: u8 = 0xee;
 const APP15: u8 = 0xef;
-const COMMENT: u8 = 0xfe;
+pub const COMMENT: u8 = 0xfe;
 
 pub const START_BYTES: &[u8] = &[0xff, START, 0xff];
 /// How the segments start that tie the pictures of a file together.

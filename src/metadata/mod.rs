@@ -255,6 +255,11 @@ impl Metadata {
         }
     }
 
+    /// Whether [`Metadata::updated`] may look at the canvas's pixels, to make a thumbnail.
+    pub fn has_thumbnail(&self) -> bool {
+        self.exif.is_some()
+    }
+
     /// A JPEG's quantisation steps, for the luma and the chroma of the upright picture.
     pub fn jpeg_steps(&self) -> Option<&[Steps; 2]> {
         self.jpeg_steps.as_ref()

@@ -73,7 +73,13 @@ impl Task<'_> {
         let (decoder_threads, encoder_threads) = self.codec_threads();
         let mut probed = formats::probe(input, decoder_threads, warnings)?;
         let is_file = self.destination.is_file();
-        let conditions = Conditions { extension: self.extension, is_file, encoder_threads, may_copy };
+        let conditions = Conditions {
+            extension: self.extension,
+            is_file,
+            encoder_threads,
+            may_copy,
+            names_backend: self.engine.is_named(),
+        };
         let decide = |source: &Source| decide(source, self.options, conditions).or_code(ErrorCode::EncodeFailed);
         let mut decision = decide(&probed.source)?;
         if decision.pixel_plans().any(|plan| plan.encoding.wants_survey) {
@@ -152,10 +158,11 @@ impl Task<'_> {
         decision: &'a Decision,
         workshop: Workshop<'a>,
     ) -> Result<(Transforms<'a>, Box<dyn Writer>)> {
+        let source = &probed.source;
         let start = move || {
             let mut transforms = Transforms::new();
             for &stream in decision.actions.keys() {
-                let transform = workshop.create(decision, stream).or_code(ErrorCode::PadFailed)?;
+                let transform = workshop.create(source, decision, stream).or_code(ErrorCode::PadFailed)?;
                 transforms.extend(transform.map(|transform| (stream, transform)));
             }
             anyhow::Ok(transforms)

@@ -16,6 +16,9 @@ pub enum Payload {
     Packet(Packet),
     /// Pixels as they are stored, with how they are to be shown.
     Decoded(FrameFormat, VideoFrame),
+    /// A frame that is padded as it is coded. Once it has been, a still comes with what a thumbnail is made from: a
+    /// picture that has the canvas's size and format, but planes of any size.
+    Coded(Packet, Option<Picture>),
     /// A canvas.
     Padded(VideoFrame),
     /// A whole texture, from its largest level down.

@@ -75,6 +75,8 @@ pub struct Video {
     pub frame_side_data: Vec<(SideKind, Vec<u8>)>,
     /// It is made only for a job that follows the input's encode.
     pub survey: Option<Survey>,
+    /// The first frame as it is coded, or a still's header, where the reader can give frames whose blocks can be kept.
+    pub first_packet: Option<Arc<[u8]>>,
 }
 
 impl Video {
@@ -99,6 +101,7 @@ impl Video {
             gop_timecode: None,
             frame_side_data: Vec::new(),
             survey: None,
+            first_packet: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! What happens to a stream between its reader and its writer. Nothing here reads or writes a file.
 
 mod background;
+mod blocks;
 mod pixels;
 mod still;
 mod texture;
@@ -12,7 +13,7 @@ use crate::decide::{Action, Decision};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::Picture;
 use crate::pad::request::Request;
-use crate::source::Payload;
+use crate::source::{Payload, Source};
 
 /// Changes the items of one stream, and keeps their order.
 pub trait Transform: Send {
@@ -41,13 +42,21 @@ pub struct Workshop<'a> {
 
 impl<'a> Workshop<'a> {
     /// The transform that `decision` has for `stream`, if it has one. This starts the back end and builds its kernels.
-    pub fn create(self, decision: &'a Decision, stream: usize) -> Result<Option<Box<dyn Transform + 'a>>> {
+    pub fn create(
+        self,
+        source: &Source,
+        decision: &'a Decision,
+        stream: usize,
+    ) -> Result<Option<Box<dyn Transform + 'a>>> {
         let backend = |workload| {
             let (backend, reason) = self.engine.backend(workload)?;
             reason.into_iter().for_each(self.explain);
             anyhow::Ok(backend)
         };
         Ok(match decision.action(stream) {
+            Action::PadPixels(plan) if let Some(kept) = &plan.blocks => {
+                Some(Box::new(blocks::BlockTransform::new(self, plan, kept, source.streams[stream].clone())))
+            }
             Action::PadPixels(plan) if plan.is_still => {
                 let is_main = stream == decision.main;
                 let backend = if is_main { backend(plan.workload)? } else { self.engine.backend(plan.workload)?.0 };

@@ -11,7 +11,7 @@ use crate::support::{Dir, Run};
 const FLAGS: &str = "-i --input --input-list -o --output --overwrite --skip-existing \
     -w --width -h --height -x -y --anchor -a --aspect --margin --multiple --fit --no-upscale --filter --linear-light \
     --pad --depth -z -c --color --fill --blur --background \
-    --format --codec --quality --crf --preset --bitrate --lossless --no-follow --encoder-option --pix-fmt --frames \
+    --format --codec --quality --crf --preset --bitrate --lossless --no-follow --snap --encoder-option --pix-fmt --frames \
     --backend --device --threads --dry-run --strict --allow --jobs --json -q --quiet -v --verbose \
     --list-devices --completions --help -V --version";
 

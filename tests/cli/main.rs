@@ -3,6 +3,7 @@
 mod bad_input;
 mod basics;
 mod batch;
+mod blocks;
 mod changes;
 mod codes;
 mod color;

@@ -8,6 +8,7 @@ use follow::Follower;
 use table::{ALIASES, CODECS, codec, recipe};
 pub use variants::VariantFacts;
 
+use crate::blocks::BlockCodec;
 use crate::metadata::ImageKind;
 use crate::pad::color::ColorTags;
 use crate::pad::units::Size;
@@ -125,6 +126,8 @@ pub struct Codec {
     pub apple_tag: Option<[u8; 4]>,
     /// Whether its decoder tells the quantizers of each frame.
     pub tells_quantizers: bool,
+    /// What pads its packets, if its blocks stand alone.
+    pub blocks: Option<BlockCodec>,
 }
 
 impl Codec {

@@ -1,9 +1,9 @@
 //! The one table of video codecs: their encoders, default quality, and what sizes and formats they take.
 
 use super::{Codec, KeyValues, Params, Quality, RAW, Recipe, Sizes, follow, variants};
-use crate::imaging;
 use crate::metadata::ImageKind;
 use crate::pad::units::Size;
+use crate::{blocks, imaging};
 
 pub const fn recipe(name: &'static str, quality: Quality) -> Recipe {
     Recipe {
@@ -64,6 +64,7 @@ pub const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe])
         shuns_yuv: false,
         apple_tag: None,
         tells_quantizers: false,
+        blocks: None,
     }
 }
 
@@ -228,12 +229,17 @@ pub const CODECS: &[Codec] = &[
         codes_fields: true,
         has_profiles: true,
         variant: Some(variants::prores),
+        blocks: Some(blocks::prores::CODEC),
         ..codec("prores", Sizes::Any, &[QUICK_PRORES, PRORES])
     },
-    Codec { variant: Some(variants::dnxhd), ..codec("dnxhd", Sizes::Chroma, &[fixed("dnxhd", &[])]) },
+    Codec {
+        variant: Some(variants::dnxhd),
+        blocks: Some(blocks::dnxhr::CODEC),
+        ..codec("dnxhd", Sizes::Chroma, &[fixed("dnxhd", &[])])
+    },
     codec("dvvideo", Sizes::Fixed(&["prores", "ffv1"]), &[]),
     codec("cfhd", multiples(16, 8), &[]),
-    Codec { variant: Some(variants::hap), ..codec("hap", multiples(4, 4), &[]) },
+    Codec { variant: Some(variants::hap), blocks: Some(blocks::hap::CODEC), ..codec("hap", multiples(4, 4), &[]) },
     codec("cinepak", multiples(4, 4), &[]),
     codec("msvideo1", multiples(4, 4), &[]),
     Codec { variant: Some(variants::ffv1), ..codec("ffv1", Sizes::Any, &[periodic("ffv1")]) },
@@ -247,6 +253,7 @@ pub const CODECS: &[Codec] = &[
     Codec {
         fixed_range: Some(true),
         image: Some(ImageKind::Jpeg),
+        blocks: Some(blocks::jpeg::CODEC),
         longest_side: Some(imaging::jpeg::LONGEST_SIDE),
         ..codec("mjpeg", Sizes::Any, &[quantized("mjpeg", &[("strict", "unofficial")])])
     },

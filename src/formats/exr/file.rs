@@ -14,7 +14,6 @@ use super::blocks;
 use super::raster::{Raster, size_of};
 use crate::diagnostics::{Warnings, coded};
 use crate::ffmpeg::too_large;
-use crate::formats::still::note_damage;
 use crate::metadata::exr::{self as attributes, Attribute, DEEP, FLAGS};
 use crate::pad::limits;
 use crate::pad::units::Size;
@@ -180,7 +179,7 @@ impl File {
             bail!("no block of its pixels is whole");
         }
         if good < blocks.len() {
-            note_damage("a block of pixels cannot be decompressed", warnings);
+            warnings.note_damage("a block of pixels cannot be decompressed");
         }
         Ok(rasters)
     }

@@ -56,6 +56,9 @@ pub trait ImageEncoder {
     /// animation's frames. Gives the file's next bytes, if it [`streams`](ImageEncoder::streams).
     fn push(&mut self, stream: usize, frame: VideoFrame, warnings: &mut Warnings) -> Result<Vec<u8>>;
 
+    /// Takes a picture whose blocks are kept, as a bare file. The canvas that is pushed next is only its preview.
+    fn keep(&mut self, _stream: usize, _file: &[u8]) {}
+
     /// Gives the rest of the file. `rest` describes the canvas already; what the file holds is taken out of it.
     fn finish(self: Box<Self>, to: &Recipient<'_>, rest: &mut Metadata, warnings: &mut Warnings) -> Result<Vec<u8>>;
 
@@ -112,8 +115,15 @@ pub struct ImageWriter {
 
 impl Writer for ImageWriter {
     fn write(&mut self, item: Item, warnings: &mut Warnings) -> Result<()> {
-        let (Payload::Padded(mut frame), Some(store)) = (item.payload, self.stores.get_mut(&item.stream)) else {
-            return Ok(());
+        let Some(store) = self.stores.get_mut(&item.stream) else { return Ok(()) };
+        let mut frame = match item.payload {
+            Payload::Padded(frame) => frame,
+            Payload::Coded(file, Some(preview)) => {
+                self.encoder.keep(item.stream, file.data().unwrap_or_default());
+                *store = None;
+                VideoFrame::still(preview)?
+            }
+            _ => return Ok(()),
         };
         let is_still = self.container.rules.timing == Timing::Still;
         if item.stream == self.main && is_still && self.first.is_some() {

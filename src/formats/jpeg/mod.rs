@@ -44,7 +44,7 @@ impl InputFormat for Jpeg {
         };
         let contents = Arc::new(contents);
         let source = Source::of_still("jpeg_pipe", videos, metadata);
-        still::probed(source, read::Decoder(contents.clone()), input, Some(contents))
+        still::probed(source, read::Decoder::new(contents.clone()), input, Some(contents))
     }
 }
 
@@ -70,6 +70,8 @@ struct JpegEncoder {
     xmp: Option<Vec<u8>>,
     /// The further pictures, each as a whole file.
     parts: BTreeMap<usize, Vec<u8>>,
+    /// The pictures whose blocks are kept, as bare files.
+    kept: BTreeMap<usize, Vec<u8>>,
 }
 
 pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
@@ -86,11 +88,15 @@ pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
             .collect(),
         xmp: commission.source.metadata.xmp.clone(),
         parts: BTreeMap::new(),
+        kept: BTreeMap::new(),
     }))
 }
 
 impl JpegEncoder {
     fn encode(&self, stream: usize, canvas: &Picture, metadata: &Metadata) -> Result<Vec<u8>> {
+        if let Some(file) = self.kept.get(&stream) {
+            return Ok(file.clone());
+        }
         let source = self.contents.as_ref().map(|contents| (&contents.pictures[stream], &contents.file));
         let bytes = source.map(|(part, file)| coded_length(&file[part.bytes.clone()]));
         let mut quality = self.quality;
@@ -105,6 +111,10 @@ impl JpegEncoder {
 }
 
 impl ImageEncoder for JpegEncoder {
+    fn keep(&mut self, stream: usize, file: &[u8]) {
+        self.kept.insert(stream, file.to_vec());
+    }
+
     fn push(&mut self, stream: usize, frame: VideoFrame, warnings: &mut Warnings) -> Result<Vec<u8>> {
         let (Some(contents), Some(plan)) = (&self.contents, self.plans.get(&stream)) else { return Ok(Vec::new()) };
         let (part, to) = (&contents.pictures[stream], &super::image::recipient(plan, &frame.picture));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use memchr::memmem;
@@ -26,6 +27,8 @@ pub struct Part {
     pub bytes: Range<usize>,
     pub header: Header,
     pub metadata: Metadata,
+    /// Its bytes up to its first scan.
+    head: Arc<[u8]>,
     /// Its number in the index.
     number: usize,
     /// Its segments that tie it to the other pictures, markers and all.
@@ -46,7 +49,8 @@ impl Part {
     fn read(file: &[u8], start: usize, number: usize, first: Option<&Part>) -> Option<Part> {
         let rest = &file[start..];
         let own = &rest[..jpeg::picture_length(rest).unwrap_or(rest.len())];
-        let header = Decompressor::new(own).ok().filter(|_| jpeg::is_plain(own))?.header;
+        let decompressor = Decompressor::new(own).ok().filter(|_| jpeg::is_plain(own))?;
+        let (head, header) = (own[..own.len().saturating_sub(decompressor.unread())].into(), decompressor.header);
         let mut metadata = Metadata::read(own);
         metadata.lost.retain(|name| name != FURTHER_PICTURES);
         if let (None, Some(first)) = (metadata.orientation, first) {
@@ -55,7 +59,7 @@ impl Part {
         let is_link = |data: &[u8]| data.starts_with(MPF) || data.starts_with(ISO_GAIN_MAP);
         let links = jpeg::segments(own).filter(|(marker, data)| *marker == APP2 && is_link(data));
         let links = links.flat_map(|(_, data)| [&[0xff, APP2], &(data.len() as u16 + 2).to_be_bytes(), data].concat());
-        Some(Part { bytes: start..start + own.len(), header, metadata, number, links: links.collect() })
+        Some(Part { bytes: start..start + own.len(), header, metadata, head, number, links: links.collect() })
     }
 
     /// `file`, which is this picture's new self, with its links after its other metadata.
@@ -70,6 +74,7 @@ impl Part {
         let mut video = still::describe(stream, "mjpeg", format, self.header.size, tags, orientation)?;
         video.format.sar = self.metadata.sar().or(Some(Ratio::ONE));
         video.most_shrink = 8;
+        video.first_packet = Some(self.head.clone());
         video.frame_side_data.extend(self.metadata.icc().map(|profile| (side_data::ICC, profile.to_vec())));
         Ok(video)
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use crossbeam_channel::{Receiver, bounded};
 
 use super::linear::Cells;
 use super::parts::Contents;
@@ -10,7 +11,7 @@ use super::scan::{has_broken_scan, has_senseless_code};
 use crate::decide::images::jpeg::CMYK;
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::{self, Packet, Picture, Stream, StreamKind};
-use crate::formats::still::{PictureDecoder, note_damage};
+use crate::formats::still::PictureDecoder;
 use crate::imaging::jpeg::{Color, Decompressor, Header};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Matrix};
@@ -50,9 +51,37 @@ pub fn format(header: &Header) -> (PixFmt, ColorTags) {
     }
 }
 
-pub struct Decoder(pub Arc<Contents>);
+/// With the searches for damage in the pictures that were given as they are coded, which run while those are padded.
+pub struct Decoder(Arc<Contents>, Vec<Receiver<Option<&'static str>>>);
+
+impl Decoder {
+    pub fn new(contents: Arc<Contents>) -> Decoder {
+        Decoder(contents, Vec::new())
+    }
+}
+
+const WIPED: &str = "a stretch of a JPEG scan is wiped";
+const SENSELESS: &str = "a JPEG scan holds codes that make no sense";
 
 impl PictureDecoder for Decoder {
+    fn coded(&mut self, stream: usize) -> Option<Packet> {
+        let (contents, bytes) = (self.0.clone(), self.0.pictures[stream].bytes.clone());
+        let (packet, (sender, receiver)) = (Packet::copy(&contents.file[bytes.clone()]), bounded(1));
+        rayon::spawn(move || {
+            let file = &contents.file[bytes];
+            let damage =
+                has_broken_scan(file).then_some(WIPED).or_else(|| has_senseless_code(file).then_some(SENSELESS));
+            // A job that has failed no longer listens.
+            sender.send(damage).ok();
+        });
+        self.1.push(receiver);
+        Some(packet)
+    }
+
+    fn finish(&mut self, warnings: &mut Warnings) {
+        self.1.drain(..).filter_map(|search| search.recv().ok()?).for_each(|cause| warnings.note_damage(cause));
+    }
+
     fn decode(&mut self, stream: usize, shrink: Shrink, warnings: &mut Warnings) -> Result<Picture> {
         let Shrink { factor, in_linear_light } = shrink;
         let file = &self.0.file[self.0.pictures[stream].bytes.clone()];
@@ -80,12 +109,12 @@ impl PictureDecoder for Decoder {
             }
         })?;
         if let Some(cause) = complaints.damage {
-            note_damage(&cause, warnings);
+            warnings.note_damage(&cause);
         } else if has_broken_scan(file) {
-            note_damage("a stretch of a JPEG scan is wiped", warnings);
+            warnings.note_damage(WIPED);
         } else if is_senseless || (header.is_progressive && complaints.has_surplus && has_bad_codes(file, header.size)?)
         {
-            note_damage("a JPEG scan holds codes that make no sense", warnings);
+            warnings.note_damage(SENSELESS);
         }
         Ok(Picture { frame: Frame::new(canvas), format, size, tags, palette: None })
     }

@@ -31,6 +31,8 @@ const STANDARD: [Steps; 2] = [
 
 /// The quality of a picture that has none to follow, on libjpeg's scale.
 const QUALITY: u8 = 92;
+/// With this step a border is within two levels of its colour.
+const COARSEST_DC: u16 = 32;
 const THUMBNAIL_QUALITY: u8 = 80;
 const THUMBNAIL_SIDE: usize = 160;
 
@@ -80,7 +82,8 @@ impl Quality {
             (Quality::Follow(shares, _), Some(old)) => {
                 let finest = Quality::High.steps(source);
                 let step = |table: usize, at: usize| (f64::from(old[table][at]) * shares[table]).round() as u16;
-                [0, 1].map(|table| std::array::from_fn(|at| step(table, at).clamp(finest[table][at].min(255), 255)))
+                let coarsest = |at: usize| if at == 0 { COARSEST_DC } else { 255 };
+                [0, 1].map(|table| std::array::from_fn(|at| step(table, at).max(finest[table][at]).min(coarsest(at))))
             }
             (Quality::High | Quality::Follow(..), None) => at_quality(QUALITY),
         }

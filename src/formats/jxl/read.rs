@@ -212,7 +212,7 @@ impl Decoder {
         let color = if self.frames.pending_profile().is_some() { Word::F32 } else { word(header.depth) };
         let (mut pixels, is_whole) = self.frames.next_frame(color, &extras)?;
         if !is_whole {
-            still::note_damage("a part of the picture is missing", warnings);
+            warnings.note_damage("a part of the picture is missing");
         }
         self.frames_left = self.frames_left.saturating_sub(1);
         if self.frames_left == 0 && self.frames.finish() && self.is_bare {

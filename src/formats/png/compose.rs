@@ -12,7 +12,6 @@ use super::parse::{Parsed, Subframe};
 use crate::decide::Decision;
 use crate::diagnostics::{ErrorCode, OrCode, Warnings};
 use crate::ffmpeg::{Picture, Rational};
-use crate::formats::still::note_damage;
 use crate::formats::{Probed, Reader, packed};
 use crate::io::Input;
 use crate::metadata::Metadata;
@@ -125,14 +124,14 @@ impl Reader for AnimationReader {
                     return Ok(Some(Item { stream: 0, payload: Payload::Decoded(self.format, frame) }));
                 }
                 Err(cause) if ErrorCode::find(&cause).is_some() => return Err(cause),
-                Err(_) => note_damage("a frame cannot be decoded", &mut self.warnings),
+                Err(_) => self.warnings.note_damage("a frame cannot be decoded"),
             }
         }
         Ok(None)
     }
 
     fn finish(mut self: Box<Self>) -> Warnings {
-        self.fault.iter().for_each(|cause| note_damage(cause, &mut self.warnings));
+        self.fault.iter().for_each(|cause| self.warnings.note_damage(cause));
         self.warnings
     }
 }
@@ -170,7 +169,7 @@ impl Stage {
     fn decode(&self, rect: Rect, data: Vec<u8>, warnings: &mut Warnings) -> Result<Picture> {
         let (mut picture, fault) = decode(&Header { size: rect.size, ..self.header.clone() }, data, self.is_cut, true)?;
         // Where the file is cut, the end of every frame looks like a fault, and only the last is one.
-        fault.iter().filter(|_| !self.is_cut).for_each(|cause| note_damage(cause, warnings));
+        fault.iter().filter(|_| !self.is_cut).for_each(|cause| warnings.note_damage(cause));
         if !self.header.palette.is_empty() {
             picture = packed::with_palette(picture, &self.header.palette);
         }

@@ -11,7 +11,7 @@ use super::samples::Slot;
 use super::structure::{Contents, Image};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::Picture;
-use crate::formats::still::{PictureDecoder, note_damage};
+use crate::formats::still::PictureDecoder;
 use crate::imaging::tiff::compression::JPEG;
 use crate::imaging::tiff::{Chunk, Decoder, Fault};
 use crate::pad::avutil::PixFmt;
@@ -108,7 +108,7 @@ fn fill(
             return Err(unsupported("JPEG compression of 12 bits"));
         }
         Some(cause) if !has_pixels && image.stream == 0 => bail!(cause),
-        Some(cause) => note_damage(&cause, warnings),
+        Some(cause) => warnings.note_damage(&cause),
         None => {}
     }
     Ok(())

@@ -63,7 +63,7 @@ impl PictureDecoder for Still {
             YUV_BLACK.into_iter().enumerate().for_each(|(plane, code)| canvas.plane_mut(plane).data.fill(code));
         }
         if webp::decode(&self.bytes, features, &mut canvas)? != Outcome::Whole {
-            still::note_damage("the picture's last rows are missing", warnings);
+            warnings.note_damage("the picture's last rows are missing");
         }
         if features.is_lossless && !features.has_alpha {
             // Viewers go by the header, whatever the pixels hold.

@@ -61,8 +61,8 @@ impl Drop for Compressor {
     }
 }
 
-/// Starts a file, lets `feed` give it the picture, and ends it.
-fn compress(settings: &Settings, is_raw: bool, feed: impl FnOnce(ffi::j_compress_ptr)) -> Result<Vec<u8>> {
+/// Lets `feed` set a new object up and give it the picture, and ends the file.
+pub(super) fn compress(feed: impl FnOnce(ffi::j_compress_ptr)) -> Result<Vec<u8>> {
     let manager = ffi::jpeg_destination_mgr {
         init_destination: Some(begin),
         empty_output_buffer: Some(grow),
@@ -71,12 +71,23 @@ fn compress(settings: &Settings, is_raw: bool, feed: impl FnOnce(ffi::j_compress
     };
     let sink = Box::into_raw(Box::new(Sink { manager, bytes: Vec::new() }));
     let compressor = Compressor(Box::into_raw(Box::default()), Errors::leak(), sink);
-    let (info, (stored, given)) = (compressor.0, settings.color.spaces());
-    // SAFETY: a new object. Setting the colour space gives it `num_components` components.
+    let info = compressor.0;
+    // SAFETY: a new object.
     guarded(|| unsafe {
         (*info).err = compressor.1.cast();
         ffi::jpeg_CreateCompress(info, ffi::JPEG_LIB_VERSION as c_int, size_of::<ffi::jpeg_compress_struct>());
         (*info).dest = sink.cast();
+        feed(info);
+        ffi::jpeg_finish_compress(info);
+        std::mem::take(&mut (*sink).bytes)
+    })
+}
+
+/// Starts a file of samples, and lets `feed` give it those.
+fn compress_samples(settings: &Settings, is_raw: bool, feed: impl FnOnce(ffi::j_compress_ptr)) -> Result<Vec<u8>> {
+    let (stored, given) = settings.color.spaces();
+    // SAFETY: a new object. Setting the colour space gives it `num_components` components.
+    compress(|info| unsafe {
         ((*info).image_width, (*info).image_height) = (settings.size.width as u32, settings.size.height as u32);
         ((*info).input_components, (*info).in_color_space) = (settings.color.components() as c_int, given);
         ffi::jpeg_set_defaults(info);
@@ -95,8 +106,6 @@ fn compress(settings: &Settings, is_raw: bool, feed: impl FnOnce(ffi::j_compress
         }
         ffi::jpeg_start_compress(info, 1);
         feed(info);
-        ffi::jpeg_finish_compress(info);
-        std::mem::take(&mut (*sink).bytes)
     })
 }
 
@@ -104,7 +113,7 @@ fn compress(settings: &Settings, is_raw: bool, feed: impl FnOnce(ffi::j_compress
 pub fn write_planes(settings: &Settings, frame: &Frame) -> Result<Vec<u8>> {
     let (height, width) = (settings.chroma.height * BLOCK, settings.size.width.next_multiple_of(BLOCK));
     let mut bands = vec![vec![0; width * height]; settings.color.components()];
-    compress(settings, true, |info| {
+    compress_samples(settings, true, |info| {
         for band in 0..settings.size.height.div_ceil(height) {
             let mut rows: Vec<Vec<*mut u8>> = Vec::new();
             for (index, samples) in bands.iter_mut().enumerate() {
@@ -127,7 +136,7 @@ pub fn write_planes(settings: &Settings, frame: &Frame) -> Result<Vec<u8>> {
 /// Codes the rows of interleaved samples that `fill` writes.
 pub fn write_rows(settings: &Settings, mut fill: impl FnMut(usize, &mut [u8])) -> Result<Vec<u8>> {
     let mut row = vec![0; settings.size.width * settings.color.components()];
-    compress(settings, false, |info| {
+    compress_samples(settings, false, |info| {
         for y in 0..settings.size.height {
             fill(y, &mut row);
             // SAFETY: one row of the stated width.

@@ -80,6 +80,16 @@ impl<'a> Decompressor<'a> {
         Ok(Decompressor { raw, header: Header { size, color, sampling, is_progressive }, file: PhantomData })
     }
 
+    /// The bytes after those that it has read.
+    pub fn unread(&self) -> usize {
+        // SAFETY: a live object, which has a source.
+        unsafe { (*(*self.raw.0).src).bytes_in_buffer }
+    }
+
+    pub(super) fn parts(&self) -> (ffi::j_decompress_ptr, *mut Errors) {
+        (self.raw.0, self.raw.1)
+    }
+
     /// Decodes each component into a plane of `canvas`, which has that component's size.
     pub fn read_planes(self, canvas: &mut Canvas) -> Result<Complaints> {
         let (info, Header { size, sampling, .. }, mcu) = (self.raw.0, &self.header, self.header.mcu());

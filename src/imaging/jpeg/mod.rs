@@ -1,5 +1,6 @@
 //! libjpeg-turbo.
 
+mod coefficients;
 mod compress;
 mod decompress;
 
@@ -7,6 +8,7 @@ use std::ffi::{c_int, c_uint};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use anyhow::{Result, anyhow};
+pub use coefficients::{Block, Coefficients, Rewrite};
 pub use compress::{Settings, write_planes, write_rows};
 pub use decompress::{Decompressor, Header};
 
@@ -18,7 +20,7 @@ super::bindings!("jpeg");
 /// The longest side that libjpeg takes.
 pub const LONGEST_SIDE: usize = 65_500;
 /// The side of a block of samples.
-const BLOCK: usize = 8;
+pub const BLOCK: usize = 8;
 
 /// What a file's components are.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -5,6 +5,11 @@ use super::Dir;
 /// Pads `count` seeded mutations of the file `name` in one run. None may crash or hang, or fail with no code.
 #[track_caller]
 pub fn assert_survives(dir: &Dir, name: &str, seed: u64, count: usize) {
+    assert_survives_with(dir, name, "--margin 2 --backend cpu", seed, count);
+}
+
+#[track_caller]
+pub fn assert_survives_with(dir: &Dir, name: &str, flags: &str, seed: u64, count: usize) {
     let (whole, mut random) = (dir.read(name), fastrand::Rng::with_seed(seed));
     for index in 0..count {
         let mut file = whole.clone();
@@ -21,7 +26,7 @@ pub fn assert_survives(dir: &Dir, name: &str, seed: u64, count: usize) {
         }
         dir.write(&format!("spoilt-{name}/{index}-{name}"), file);
     }
-    let run = dir.gpupad(&format!("-i spoilt-{name} --margin 2 --backend cpu --json -o padded-{name}/"));
+    let run = dir.gpupad(&format!("-i spoilt-{name} {flags} --json -o padded-{name}/"));
     let reports = run.json_lines();
     assert_eq!(reports.len(), count, "{run}");
     for report in reports {

@@ -10,7 +10,7 @@ use crate::decide::images::heif::pix_fmt;
 use crate::diagnostics::{ErrorCode, Warnings, coded};
 use crate::ffmpeg::{self, Decoder, Picture};
 use crate::formats::heif::coding::{Coded, Coding, coded_samples};
-use crate::formats::still::{PictureDecoder, note_damage};
+use crate::formats::still::PictureDecoder;
 use crate::pad::frame::{Canvas, Frame, Plane, Pool};
 use crate::pad::samples::Samples;
 use crate::pad::units::{Rect, Size};
@@ -30,7 +30,7 @@ impl PictureDecoder for Pictures {
         let image = &self.images[stream];
         let mut planes = |mosaic: &Mosaic, is_vital: bool| {
             let (frame, damage) = assemble(mosaic, self.threads, is_vital)?;
-            damage.iter().for_each(|cause| note_damage(cause, warnings));
+            damage.iter().for_each(|cause| warnings.note_damage(cause));
             anyhow::Ok(frame)
         };
         let mut frame = planes(&image.colors, stream == 0)?;

@@ -10,8 +10,8 @@ use super::coded::Pending;
 use super::damage::{Damage, first_fault};
 use crate::decide::Codec;
 use crate::diagnostics::{ErrorCode, Warnings};
-use crate::ffmpeg::{AvFrame, CodecInfo, Decoder, MICROSECONDS, Packet, Rescale, Stream};
-use crate::formats::jpeg::scan::has_broken_scan;
+use crate::ffmpeg::{AvFrame, CodecInfo, Decoder, MICROSECONDS, Packet, Rescale, Stream, is_hidden, share};
+use crate::formats::jpeg::scan::{has_broken_scan, has_senseless_code};
 use crate::metadata::ImageKind;
 
 /// A decoder, and the frames that it has ready.
@@ -26,6 +26,8 @@ pub struct VideoDecoder {
     /// Whether the end of the stream came before its first frame.
     pub drained: bool,
     is_jpeg: bool,
+    /// Whether its frames only stand for their packets.
+    pub keeps_packets: bool,
     pending: Pending,
     packets: usize,
     key_packets: u64,
@@ -51,6 +53,7 @@ impl VideoDecoder {
             fault: None,
             drained: false,
             is_jpeg: codec.image == Some(ImageKind::Jpeg),
+            keeps_packets: false,
             pending: Pending::default(),
             packets: 0,
             key_packets: 0,
@@ -61,6 +64,12 @@ impl VideoDecoder {
 
     pub fn is_tuning_in(&self) -> bool {
         self.is_tuning_in
+    }
+
+    /// Starts again, and decodes nothing from now on.
+    pub fn keep_packets(&mut self) {
+        (self.keeps_packets, self.drained, self.clock) = (true, false, FrameClock::new(&self.stream));
+        self.ready.clear();
     }
 
     pub fn reordering(&self) -> usize {
@@ -78,6 +87,18 @@ impl VideoDecoder {
             if self.is_jpeg && has_broken_scan(packet.data().unwrap_or_default()) {
                 damage.note("a stretch of a JPEG scan is wiped", None);
             }
+        }
+        if self.keeps_packets {
+            // An edit list hides a packet, and a decoder would give no frame for it.
+            if let Some(packet) = packet.filter(|packet| !is_hidden(packet)) {
+                if self.is_jpeg && has_senseless_code(packet.data().unwrap_or_default()) {
+                    damage.note("a JPEG scan holds codes that make no sense", None);
+                }
+                let mut frame = AvFrame::undecoded(share(packet)?)?;
+                self.clock.stamp(&mut frame, warnings);
+                self.ready.push_back(frame);
+            }
+            return Ok(());
         }
         let mut outcome = match packet {
             Some(packet) => self.decoder.send_numbered(packet, self.packets),

@@ -22,6 +22,7 @@ use demuxers::Content;
 use packets::{Opened, Packets};
 use reader::StreamReader;
 
+use crate::decide::Codec;
 use crate::diagnostics::{ErrorCode, WarningCode, Warnings, coded};
 use crate::ffmpeg::{AvFrame, Packet, Stream, StreamKind, is_hidden, side_data};
 use crate::formats::{self, InputFormat, Probed};
@@ -134,6 +135,10 @@ fn describe(
     video.has_further_layer = !Traits::of(video.format.pix_fmt).alpha && packets.clone().any(has_layer);
     let gop_timecode = |packet: &Packet| bitstream::gop_timecode(&video.stream, packet.data()?, video.rate);
     video.gop_timecode = packets.clone().find_map(gop_timecode);
+    let has_blocks = Codec::find(&video.stream.codec).blocks.is_some() && !source.is_image();
+    if has_blocks && video.format.orientation.apply(video.format.size) == first.size() {
+        video.first_packet = packets.clone().find_map(|packet| packet.data().map(Into::into));
+    }
     video.has_plain_times =
         !reader.packets.rules.omits_pts && packets.all(|packet| packet.pts().is_some() && !is_hidden(packet));
     if Traits::of(video.format.pix_fmt).alpha {

@@ -71,6 +71,9 @@ impl Reader for StreamReader {
             if stream.kind == StreamKind::Audio && is_checked {
                 self.sounds.extend(SoundCheck::new(stream).map(|check| (index, check)));
             }
+            if let Some(decoder) = self.decoders.get_mut(&index).filter(|_| decision.keeps_blocks(index)) {
+                decoder.keep_packets();
+            }
             let Some(first) = self.decoders.get(&index).and_then(|decoder| decoder.ready.front()) else { continue };
             if matches!(action, Action::Copy) {
                 self.copied.insert(index, first.size());
@@ -101,7 +104,10 @@ impl Reader for StreamReader {
             }
         }
         Ok(match self.passed.pop_front() {
-            Some(FrameOrPacket::Frame(stream, frame)) => {
+            Some(FrameOrPacket::Frame(stream, mut frame)) => {
+                if let Some(packet) = frame.take_packet() {
+                    return Ok(Some(Item { stream, payload: Payload::Coded(packet, None) }));
+                }
                 let (format, frame) = self.presentations[&stream].present(frame, &mut self.packets.warnings)?;
                 Some(Item { stream, payload: Payload::Decoded(format, frame) })
             }
@@ -189,7 +195,8 @@ impl StreamReader {
                     let text = format!("{} loses {name}: FFmpeg does not pass that on", streams[index].label());
                     warnings.add(WarningCode::TagsLost, text);
                 }
-                let is_wanted = !is_fed && self.preview.as_ref().is_none_or(|preview| preview.wants_frames(index));
+                let is_wanted = (!is_fed || decoder.keeps_packets)
+                    && self.preview.as_ref().is_none_or(|preview| preview.wants_frames(index));
                 return if is_wanted { decoder.feed(Some(&packet), damage, warnings) } else { Ok(()) };
             }
             // With the frames between them left out, faults and timestamps mean nothing.

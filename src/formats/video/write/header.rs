@@ -77,6 +77,10 @@ impl MovieHeader<'_> {
             if let Some(tag) = Codec::find(codec).apple_tag.filter(|_| retagged) {
                 muxer.set_codec_tag(index, tag);
             }
+            // It names the variant, which the encoder may lack.
+            if outlet.kept.is_some() && stream.codec_tag.starts_with(b"Hap") {
+                muxer.set_codec_tag(index, stream.codec_tag);
+            }
         }
         let tags = self.tags();
         muxer.set_tags(&tags)?;

@@ -4,6 +4,7 @@ mod amr;
 mod audit;
 mod graft;
 mod header;
+mod kept;
 mod outlet;
 mod sink;
 
@@ -63,6 +64,7 @@ impl Writer for MovieWriter {
     fn write(&mut self, item: Item, warnings: &mut Warnings) -> Result<()> {
         match (self.outlets.get_mut(&item.stream), item.payload) {
             (Some(outlet), Payload::Padded(frame)) => outlet.write_frame(frame, &mut self.sink, warnings),
+            (Some(outlet), Payload::Coded(packet, _)) => outlet.write_coded(packet, &mut self.sink, warnings),
             (Some(outlet), Payload::Packet(packet)) => outlet.write_packet(packet, &mut self.sink, warnings),
             _ => Ok(()),
         }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::amr;
+use super::kept::KeptBlocks;
 use super::sink::Sink;
 use crate::decide::{Action, Container, Decision, Encoding, Timing};
 use crate::diagnostics::{WarningCode, Warnings};
@@ -32,6 +33,8 @@ pub enum Feed {
 pub struct Outlet {
     pub stream: Stream,
     pub feed: Feed,
+    /// With this, its encoder only describes the stream.
+    pub kept: Option<KeptBlocks>,
     index: usize,
     cadence: Option<Cadence>,
     /// The PTS of its first packet, in seconds.
@@ -86,6 +89,7 @@ impl Outlet {
             subject,
             stream: stream.clone(),
             feed,
+            kept: decision.keeps_blocks(stream.index).then(|| KeptBlocks::new(container)),
             index,
             cadence,
             start: None,
@@ -103,16 +107,31 @@ impl Outlet {
     }
 
     pub fn write_frame(&mut self, frame: VideoFrame, sink: &mut Sink, warnings: &mut Warnings) -> Result<()> {
+        if let Some((kept, encoding)) = self.kept.as_ref().zip(self.encoding()) {
+            let mut packets = kept.encode(frame, encoding, warnings)?.into_iter();
+            return packets.try_for_each(|packet| self.write_coded(packet, sink, warnings));
+        }
+        self.check_cadence(frame.properties.pts(), warnings);
         let Feed::Video(video, _) = &mut self.feed else { return Ok(()) };
-        if self.cadence.as_mut().is_some_and(|cadence| !cadence.fits(frame.properties.pts(), self.stream.time_base)) {
+        let mut packets = video.push(Some(frame), warnings)?.into_iter();
+        packets.try_for_each(|packet| sink.write(self.index, packet, self.stream.time_base, warnings))
+    }
+
+    /// Writes a frame whose blocks are kept.
+    pub fn write_coded(&mut self, packet: Packet, sink: &mut Sink, warnings: &mut Warnings) -> Result<()> {
+        self.check_cadence(packet.pts().unwrap_or(0), warnings);
+        let before = self.kept.as_mut().and_then(|kept| kept.swap(Some(packet)));
+        before.map_or(Ok(()), |packet| sink.write(self.index, packet, self.stream.time_base, warnings))
+    }
+
+    fn check_cadence(&mut self, pts: i64, warnings: &mut Warnings) {
+        if self.cadence.as_mut().is_some_and(|cadence| !cadence.fits(pts, self.stream.time_base)) {
             warnings.add(
                 WarningCode::FrameTimesChanged,
                 "frame times change: this container has a constant frame rate, and the input does not; MKV, MP4 and \
                  NUT keep them",
             );
         }
-        let mut packets = video.push(Some(frame), warnings)?.into_iter();
-        packets.try_for_each(|packet| sink.write(self.index, packet, self.stream.time_base, warnings))
     }
 
     pub fn write_packet(&mut self, mut packet: Packet, sink: &mut Sink, warnings: &mut Warnings) -> Result<()> {
@@ -153,6 +172,7 @@ impl Outlet {
     fn pass(&mut self, packet: Option<Packet>, sink: &mut Sink, warnings: &mut Warnings) -> Result<()> {
         let mut time_base = self.stream.time_base;
         let (packets, is_whole) = match (&mut self.feed, packet) {
+            (_, None) if let Some(kept) = &mut self.kept => (kept.swap(None).into_iter().collect(), true),
             (Feed::Video(video, _), None) => (video.push(None, warnings)?, true),
             (Feed::Copied, Some(packet)) if self.can_hide && self.stream.codec == "amr_nb" => {
                 (amr::split(&packet, time_base), true)
