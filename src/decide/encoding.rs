@@ -147,27 +147,26 @@ impl Encoding {
                 "{size} is over {name}'s limit of {side} a side; ask for a smaller canvas"
             ));
         }
-        self.coder =
-            match (image, storage.encoder(self.size, self.written_tags, timing, origin.has_hdr10_plus(), output)) {
-                (Some(rules), _) => {
-                    let tuning = (rules.tune)(Facts { origin, container, options: output }, self, warnings)?;
-                    self.choices.extend(tuning.choice.clone());
-                    Coder::Image(rules.kind, tuning)
-                }
-                (None, Some(info)) => {
-                    let threads = if origin.source.is_still() { 1 } else { threads };
-                    let recipe = self.codec.recipe(&info.name());
-                    self.wants_survey = !container.is_image() && following::wants_survey(self, recipe, origin, output);
-                    let followed = following::choose(self, recipe, origin, output, warnings);
-                    let job = encoder_options::Job { origin, storage, container, options: output, threads };
-                    let options = encoder_options::list(self, info, job, &followed, warnings)?;
-                    (self.guide, self.choices) = (followed.guide, followed.words);
-                    Coder::Ffmpeg { info, options, has_users_options: !output.encoder_options.is_empty() }
-                }
-                (None, None) => {
-                    return Err(usage!("this FFmpeg has no encoder for {}; give another --codec", self.name));
-                }
-            };
+        self.coder = match (image, storage.encoder(self.size, self.written_tags, timing, origin, output)) {
+            (Some(rules), _) => {
+                let tuning = (rules.tune)(Facts { origin, container, options: output }, self, warnings)?;
+                self.choices.extend(tuning.choice.clone());
+                Coder::Image(rules.kind, tuning)
+            }
+            (None, Some(info)) => {
+                let threads = if origin.source.is_still() { 1 } else { threads };
+                let recipe = self.codec.recipe(&info.name());
+                self.wants_survey = !container.is_image() && following::wants_survey(self, recipe, origin, output);
+                let followed = following::choose(self, recipe, origin, output, warnings);
+                let job = encoder_options::Job { origin, storage, container, options: output, threads };
+                let options = encoder_options::list(self, info, job, &followed, warnings)?;
+                (self.guide, self.choices) = (followed.guide, followed.words);
+                Coder::Ffmpeg { info, options, has_users_options: !output.encoder_options.is_empty() }
+            }
+            (None, None) => {
+                return Err(usage!("this FFmpeg has no encoder for {}; give another --codec", self.name));
+            }
+        };
         Ok(())
     }
 

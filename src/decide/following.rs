@@ -19,16 +19,21 @@ const USUAL_B_FRAMES: usize = 8;
 
 /// The encoder options with which a user takes a choice over. `_` stands for `-` too.
 const OF_KEY_FRAMES: &str = "g keyint keyint_min min_keyint sc_threshold scenecut no_scenecut intra_refresh open_gop \
-    no_open_gop flags avcintra_class bluray_compat x264opts";
+    no_open_gop avcintra_class bluray_compat";
 const OF_TYPES: &str = "bf bframes b_strategy b_adapt b_pyramid no_b_pyramid rc_lookahead preset tune profile";
-const OF_LEVEL: &str = "level level_idc high_tier profile refs ref bluray_compat avcintra_class x264opts";
-const OF_BUFFER: &str = "maxrate minrate bufsize vbv_maxrate vbv_bufsize nal_hrd x264opts";
+const OF_LEVEL: &str = "level level_idc high_tier profile refs ref bluray_compat avcintra_class b bitrate \
+    maxrate bufsize vbv_maxrate vbv_bufsize";
+/// These are beyond some profile, unless they are 0.
+const OF_PROFILE: &str = "bf bframes coder cabac 8x8dct weightp cqm avcintra_class";
+const OF_BUFFER: &str = "maxrate minrate bufsize vbv_maxrate vbv_bufsize nal_hrd";
 
 /// What an encoder is told with each frame.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Guide {
     pub orders: Option<Orders>,
     pub steering: Option<Steering>,
+    /// The bits a frame and the buffer that the output declares, which an encoder may fail to keep to.
+    pub ceiling: Option<(f64, f64)>,
 }
 
 /// Which of the input's frame types are passed on. Its key frames are.
@@ -92,7 +97,9 @@ pub fn choose(
     let is_followed = survey.is_some() && encoding.name == origin.codec;
     let (stream, budget) = (&origin.video.stream, encoding.budget);
     let (stored, input) = (Traits::of(encoding.stored), Traits::of(origin.decoded));
-    let keeps_profile = is_followed && !encoding.lossless && stored == input && !options.names("profile");
+    let is_lossless = encoding.lossless || options.asks_for_finest();
+    let leaves_profile = options.names("profile") || options.values(OF_PROFILE).iter().any(|value| *value != "0");
+    let keeps_profile = is_followed && !is_lossless && stored == input && !leaves_profile;
     let survey = survey.unwrap_or(&unknown);
     // Frames at uneven times are on a clock that is quicker than they come.
     let rate = stream.average_rate.map_or(encoding.rate.value(), |mean| mean.value().min(encoding.rate.value()));
@@ -116,9 +123,11 @@ pub fn choose(
         has_open_gop: false,
         is_on_grid: budget.is_on_grid(Size::ONE),
         buffer: buffer.map(|model| buffer_model(model, survey, input_rate, budget)),
+        bit_rate: options.bitrate.map(|bits| bits as f64),
         budget: input_rate * budget.most,
+        largest_frame: survey.largest_packet as f64 * 8.0 * budget.most,
     };
-    following.follow_structure(follower, &mut facts, options);
+    following.follow_structure(follower, &mut facts, is_lossless, options);
     if let Some(profile) = follower.profile(&facts) {
         following.add(profile.settings, format!("{} profile", profile.name));
     }
@@ -167,7 +176,13 @@ impl Following {
         self.words.push(words);
     }
 
-    fn follow_structure(&mut self, follower: &dyn Follower, facts: &mut Facts<'_>, options: &OutputOptions) {
+    fn follow_structure(
+        &mut self,
+        follower: &dyn Follower,
+        facts: &mut Facts<'_>,
+        is_lossless: bool,
+        options: &OutputOptions,
+    ) {
         let survey = facts.survey;
         // A stream in which nothing is marked, or whose only mark is its start, may just not say where its keys are.
         let has_gops = survey.key_frames > 1 || (survey.key_frames == 1 && (facts.is_followed || survey.is_whole));
@@ -180,8 +195,10 @@ impl Following {
             None if survey.reordering == 0 => 0,
             None => USUAL_B_FRAMES,
         };
-        let takes_types =
-            facts.is_followed && follower.takes_types(options.preset.as_deref(), b_frames) && !options.names(OF_TYPES);
+        let takes_types = facts.is_followed
+            && follower.takes_types(options.preset.as_deref(), b_frames)
+            && !options.names(OF_TYPES)
+            && !(is_lossless && b_frames > 0);
         facts.b_frames = Some(b_frames).filter(|b_frames| takes_types && *b_frames <= MOST_B_FRAMES);
         // Until a second GOP has been seen, it may be open.
         let is_seen = survey.is_whole || survey.key_frames > 1;
@@ -199,13 +216,14 @@ impl Following {
     }
 
     fn follow_quality(&mut self, follower: &dyn Follower, facts: &Facts<'_>, budget: Budget) {
-        if let Some((model, settings)) = facts.buffer.and_then(|model| Some((model, follower.buffer(model)?))) {
+        if let Some((model, settings)) = facts.buffer.and_then(|model| Some((model, follower.buffer(model, facts)?))) {
             let (rate, size) = (model.rate.to_string(), model.size.to_string());
             self.settings.extend([("maxrate", rate.clone()), ("bufsize", size)]);
+            self.settings.extend(model.is_constant.then_some(("minrate", rate)));
+            self.guide.ceiling = Some((model.rate / facts.rate, model.size));
             let kind = if model.is_constant { "a constant" } else { "at most" };
             self.add(settings, format!("{kind} {:.0} kb/s", model.rate / 1000.0));
             if model.is_constant {
-                self.settings.push(("minrate", rate));
                 self.bitrate = Some(model.rate as u64);
                 return;
             }

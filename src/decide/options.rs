@@ -53,11 +53,26 @@ impl OutputOptions {
         Ok(())
     }
 
-    /// Whether an encoder option, or a parameter within one, has one of these `names`. `_` stands for `-` too.
+    /// The values of the encoder options, and of the parameters within them, that have one of these `names`. `_` stands
+    /// for `-` too.
+    pub(super) fn values(&self, names: &str) -> Vec<&str> {
+        let lists = self.encoder_options.iter().filter(|(key, _)| key.ends_with("-params") || key == "x264opts");
+        let within =
+            lists.flat_map(|(_, list)| list.split(':')).map(|param| param.split_once('=').unwrap_or((param, "1")));
+        let all = self.encoder_options.iter().map(|(key, value)| (&**key, &**value)).chain(within);
+        all.filter(|(key, _)| names.split_whitespace().any(|name| name == key.replace('-', "_")))
+            .map(|it| it.1)
+            .collect()
+    }
+
     pub(super) fn names(&self, names: &str) -> bool {
-        let is_named = |key: &str| names.split_whitespace().any(|name| name == key.replace('-', "_"));
-        let within = |params: &str| params.split(':').any(|param| param.split('=').next().is_some_and(is_named));
-        self.encoder_options.iter().any(|(key, value)| is_named(key) || (key.ends_with("-params") && within(value)))
+        !self.values(names).is_empty()
+    }
+
+    /// Whether the quality is one that x264 takes for no loss.
+    pub(super) fn asks_for_finest(&self) -> bool {
+        let values = self.values("crf qp").into_iter().filter_map(|value| value.parse().ok());
+        values.chain(self.crf).any(|value: f64| (0.0..1.0).contains(&value))
     }
 
     /// Whether an encoder option sets the quality or the bit rate.

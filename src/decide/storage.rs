@@ -276,7 +276,7 @@ impl Storage {
         size: Size,
         tags: ColorTags,
         timing: Timing,
-        hdr10_plus: bool,
+        origin: &Origin<'_>,
         options: &OutputOptions,
     ) -> Option<EncoderInfo> {
         let shortfall = |encoder: &EncoderInfo| {
@@ -290,7 +290,8 @@ impl Storage {
                 recipe.shortcut.is_some_and(|suits| {
                     options.no_follow || !options.encoder_options.is_empty() || !suits(Traits::of(self.stored), tags)
                 }),
-                hdr10_plus && !recipe.writes_hdr10_plus,
+                origin.has_hdr10_plus() && !recipe.writes_hdr10_plus,
+                recipe.lacks_all_intra && origin.video.survey.as_ref().is_some_and(|survey| survey.is_all_intra()),
                 recipe.animates != (timing == Timing::Animation),
             )
         };

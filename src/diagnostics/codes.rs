@@ -82,6 +82,7 @@ codes! {
         TextureFlattened = "texture-flattened",
         TrailingDataDropped = "trailing-data-dropped",
         LevelExceeded = "level-exceeded",
+        RateExceeded = "rate-exceeded",
         BlocksEncoded = "blocks-encoded",
     }
 }

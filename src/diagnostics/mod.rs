@@ -38,6 +38,10 @@ impl Warnings {
         other.0.into_iter().for_each(|warning| self.add(warning.code, warning.text));
     }
 
+    pub fn remove(&mut self, code: WarningCode) {
+        self.0.retain(|warning| warning.code != code);
+    }
+
     pub fn has(&self, code: WarningCode) -> bool {
         self.iter().any(|warning| warning.code == code)
     }

@@ -143,7 +143,12 @@ impl Task<'_> {
                 Ok(())
             };
             let reader = self.flow(reader, transforms, write, &source, decision, warnings)?;
-            warnings.merge(reader.finish());
+            let read = reader.finish();
+            if read.has(WarningCode::DamagedInput) && decision.keeps_blocks(decision.main) {
+                // Whoever pads the blocks has met the same damage.
+                warnings.remove(WarningCode::DamagedInput);
+            }
+            warnings.merge(read);
             warnings.merge(written);
             writer.finish(warnings).or_code(ErrorCode::EncodeFailed)?;
             let frames = decision.summary.frames.unwrap_or(frames);

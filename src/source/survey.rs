@@ -5,6 +5,7 @@
 pub struct Survey {
     pub frames: usize,
     pub bytes: usize,
+    pub largest_packet: usize,
     /// Whether those are all that the stream has.
     pub is_whole: bool,
     pub key_frames: usize,

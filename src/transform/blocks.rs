@@ -111,6 +111,10 @@ impl<'a> BlockTransform<'a> {
     /// As much of a picture as FFmpeg makes of `packet`.
     fn decode(&self, packet: &Packet) -> Result<Option<(FrameFormat, VideoFrame)>> {
         let mut decoder = Decoder::open(&self.stream, None, 1)?;
+        // A JPEG decoder takes a first frame that is short for one field of two.
+        if let Some(sound) = &self.sound {
+            decoder.send(Some(sound)).and_then(|()| decoder.receive()).ok();
+        }
         let frame = match decoder.send(Some(packet)).and_then(|()| decoder.receive()) {
             Err(cause) if ErrorCode::of(&cause) == ErrorCode::OutOfMemory => return Err(cause),
             Ok(Some(frame)) => frame,

@@ -116,6 +116,8 @@ fn the_profile_and_a_level_that_fits_are_kept() {
         assert_eq!((text(&video["profile"]), &video["level"]), (profile.into(), &level.into()), "{options}");
         assert_eq!(video["has_b_frames"] == 0, profile.contains("Baseline"), "{options}");
     }
+    dir.clip("in.m2v", SIZE, 12, "-c:v mpeg2video -profile:v 5 -level 8");
+    assert_eq!(dir.video(&pad(&dir, "in.m2v", ""))["profile"], "Simple");
 }
 
 #[test]
@@ -198,6 +200,7 @@ fn a_constant_rate_is_kept_and_declared() {
         }
     }
     assert_eq!(dir.video("out-in.mxf")["bit_rate"], "400000");
+    dir.gpupad("-i in.mxf -w iw*8 -h ih*6 --fill wrap -o tiled.mxf").warns(&["does not fit the bit rate"]);
 }
 
 #[test]
@@ -228,6 +231,15 @@ fn the_users_choices_win() {
     assert_eq!(signed("--bitrate 300k", &["bitrate=300"]), followed);
     assert_eq!(signed("--encoder-option g=25", &["keyint=25"]).0, [0, 25]);
     assert_eq!(signed("--encoder-option profile=high", &["8x8dct=1"]).1, "High");
+    for unrelated in ["flags=+global_header", "x264opts=aq-mode=2", "bf=0"] {
+        assert_eq!(signed(&format!("--encoder-option {unrelated}"), &[]), followed, "{unrelated}");
+    }
+    assert_eq!(signed("--encoder-option bf=3", &["bframes=3"]), (followed.0.clone(), "High".into()));
+    for finest in ["--crf 0", "--encoder-option qp=0"] {
+        assert_eq!(signed(finest, &["rc=cqp"]).1, "High 4:4:4 Predictive");
+    }
+    // Level 2.1 is the first to allow 3 Mb/s.
+    assert_eq!(dir.video(&pad(&dir, "in.mp4", "--bitrate 3M"))["level"], 21);
     assert_eq!(signed("--no-follow", &["crf=18.0", "subme=7", "bframes=3"]), (vec![0], "High".into()));
 }
 

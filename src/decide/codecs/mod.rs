@@ -72,6 +72,8 @@ pub struct Recipe {
     pub writes_hdr10_plus: bool,
     /// Whether it writes Dolby Vision only under a ceiling on the bit rate.
     pub dolby_needs_ceiling: bool,
+    /// Whether it cannot make every frame a key frame.
+    pub lacks_all_intra: bool,
     pub follower: Option<&'static (dyn Follower + Sync)>,
     /// For the quicker of two, which lacks the options of the other: whether it keeps all of such a picture.
     pub shortcut: Option<fn(Traits, ColorTags) -> bool>,

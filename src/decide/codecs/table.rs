@@ -19,6 +19,7 @@ pub const fn recipe(name: &'static str, quality: Quality) -> Recipe {
         misses_last_delay: false,
         writes_hdr10_plus: false,
         dolby_needs_ceiling: false,
+        lacks_all_intra: false,
         follower: None,
         shortcut: None,
     }
@@ -116,6 +117,7 @@ const SVT_AV1: Recipe = Recipe {
         mastering_units: None,
     }),
     least_even_side: Some(64),
+    lacks_all_intra: true,
     follower: Some(&follow::Svt),
     ..recipe("libsvtav1", Quality::Crf(22.0, 63.0))
 };

@@ -71,6 +71,9 @@ pub struct VideoEncoder {
     store: Store,
     lookahead: Lookahead,
     feed: Feed,
+    /// The bits a frame and the buffer that are declared, and the bits that are behind their time.
+    ceiling: Option<(f64, f64)>,
+    backlog: f64,
     written: (ColorTags, Option<Ratio>, Option<bool>),
     /// Side data that would be stale, or that is written another way.
     unwanted: Vec<SideKind>,
@@ -124,6 +127,8 @@ impl VideoEncoder {
             store: Store::new(encoding),
             lookahead: Lookahead::default(),
             feed: Feed::new(timeline, &encoding.guide, info),
+            ceiling: encoding.guide.ceiling,
+            backlog: 0.0,
             written: (encoding.written_tags, encoding.sar, encoding.top_field_first),
             unwanted,
             has_captions: info.has_option("a53cc"),
@@ -177,6 +182,19 @@ impl VideoEncoder {
             let left = self.feed.finish(&mut self.encoder);
             packets.extend(left.with_context(|| format!("{} failed at the end", self.name))?);
         }
+        self.check_rate(&packets, warnings);
         Ok(packets)
+    }
+
+    fn check_rate(&mut self, packets: &[Packet], warnings: &mut Warnings) {
+        let Some((each, buffer)) = self.ceiling else { return };
+        for packet in packets {
+            self.backlog = (self.backlog + 8.0 * packet.size() as f64 - each).max(0.0);
+            if self.backlog > buffer {
+                let text = "the padded video does not fit the bit rate that it declares, which is the input's; give \
+                            --crf or --bitrate";
+                warnings.add(WarningCode::RateExceeded, text);
+            }
+        }
     }
 }

@@ -84,7 +84,7 @@ impl<'a> Coefficients<'a> {
             .collect()
     }
 
-    /// A file in the same mode, whose rows of blocks `fill` writes, given their component and number.
+    /// A file in the same mode, but always with Huffman codes, whose rows of blocks `fill` writes, given their component and number.
     pub fn write(&self, rewrite: &Rewrite, fill: &dyn Fn(usize, usize, &mut [Block])) -> Result<Vec<u8>> {
         let (source, _) = self.decompressor.parts();
         let mcu = rewrite.sampling.iter().fold(Size::ONE, |most, blocks| most.max(*blocks));
@@ -114,8 +114,7 @@ impl<'a> Coefficients<'a> {
             // Whoever took the trouble to fit codes to the picture gets that again, at the cost of a second pass.
             let lengths = |table: *mut ffi::JHUFF_TBL| table.as_ref().map(|table| table.bits);
             let is_usual = lengths((*source).ac_huff_tbl_ptrs[0]) == lengths((*info).ac_huff_tbl_ptrs[0]);
-            (*info).arith_code = (*source).arith_code;
-            (*info).optimize_coding = (!is_usual && (*source).arith_code == 0).into();
+            (*info).optimize_coding = (!is_usual).into();
             // An interval of whole rows stays so.
             let (interval, row) =
                 ((*source).restart_interval, self.header().size.width.div_ceil(self.header().mcu().width * BLOCK));

@@ -30,7 +30,9 @@ pub fn assert_kept(
     let run = dir.gpupad(&format!("{line} -v --json -o {output}")).ok();
     let report = run.json();
     assert_eq!((&report["backend"], picture(&report).0), (&"blocks".into(), at), "{run}");
-    dir.gpupad(&format!("{line} --backend cpu --codec rawvideo --frames 1 -o pixels.nut")).ok();
+    // Raw video in NUT does not say that its range is full.
+    let codec = if pix_fmt.starts_with("yuvj") { "mjpeg --crf 1" } else { "rawvideo" };
+    dir.gpupad(&format!("{line} --backend cpu --codec {codec} --frames 1 -o pixels.nut")).ok();
     let pixels = dir.frame("pixels.nut", pix_fmt);
 
     let (before, after) = (dir.frames(input, pix_fmt), dir.frames(&output, pix_fmt));

@@ -8,7 +8,7 @@ const MJPEG: &str = "-c:v mjpeg -pix_fmt yuvj420p";
 fn times_tags_and_sound_are_as_on_the_pixel_path() {
     let dir = Dir::new();
     let sources = "-f lavfi -i testsrc=s=64x48:d=1 -f lavfi -i sine=d=1 -c:a pcm_s16le -metadata title=Kept";
-    let uneven = r"-vf select=not(between(n\\,3\\,7)),setsar=4/3 -fps_mode passthrough";
+    let uneven = r"-vf select=not(between(n\,3\,7)),setsar=4/3 -fps_mode passthrough";
     for (name, flags) in [("in.mov", ""), ("in.mkv", ""), ("in.avi", ""), ("in.mov", "--frames 5")] {
         dir.ffmpeg(&format!("{sources} {uneven} {MJPEG} {name}"));
         let listing = |backend: &str, wanted: &str| {

@@ -1,5 +1,7 @@
 //! The limits of the levels of H.264, HEVC and MPEG-2.
 
+use super::Facts;
+
 /// One level. The units of size are each codec's own.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Limits {
@@ -83,10 +85,11 @@ impl Limits {
             && ((width * height) as f64 * rate) as u64 <= self.area_rate
     }
 
-    /// Whether it allows a declared bit rate and buffer, in a profile or a tier that has `factor` times its own.
-    pub fn allows_bits(&self, model: Option<crate::source::BufferModel>, factor: f64) -> bool {
+    /// Whether it allows the bit rate and the buffer that are known, in a profile or a tier that has `factor` times its own.
+    pub fn allows_bits(&self, facts: &Facts<'_>, factor: f64) -> bool {
         let most = |thousands: u32| f64::from(thousands) * 1000.0 * factor;
-        model.is_none_or(|model| model.rate <= most(self.bit_rate) && model.size <= most(self.buffer))
+        facts.bit_rate.is_none_or(|rate| rate <= most(self.bit_rate))
+            && facts.buffer.is_none_or(|model| model.rate <= most(self.bit_rate) && model.size <= most(self.buffer))
     }
 }
 

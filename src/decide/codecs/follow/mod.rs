@@ -43,8 +43,11 @@ pub struct Facts<'a> {
     pub is_on_grid: bool,
     /// What the output is going to declare.
     pub buffer: Option<BufferModel>,
-    /// The input's bits a second, times what the new picture and its border may cost.
+    /// The bits a second that the user has asked for.
+    pub bit_rate: Option<f64>,
+    /// The input's bits a second, and those of its largest frame, times what the new picture and its border may cost.
     pub budget: f64,
+    pub largest_frame: f64,
 }
 
 /// How a running encoder's quality is changed.
@@ -121,7 +124,7 @@ pub trait Follower {
     }
 
     /// What declares a buffer model, besides its rate and size; `None` if it keeps to none.
-    fn buffer(&self, _: BufferModel) -> Option<Settings> {
+    fn buffer(&self, _: BufferModel, _: &Facts<'_>) -> Option<Settings> {
         None
     }
 }

@@ -8,6 +8,9 @@ use crate::source::BufferModel;
 /// A threshold that no change of scene reaches.
 const NO_SCENES: u32 = 1_000_000_000;
 
+/// MPEG-2's profile with no B-frames.
+const SIMPLE: i32 = 5;
+
 /// H.263, MPEG-4 and their kin, and Motion JPEG.
 pub struct Mpeg;
 
@@ -38,6 +41,7 @@ pub struct Mpeg2 {
 impl Follower for Mpeg2 {
     fn key_frames(&self, facts: &Facts<'_>) -> Settings {
         let mut settings = Mpeg.key_frames(facts);
+        settings.extend((facts.profile == Some(SIMPLE)).then(|| ("bf", "0".into())));
         settings.extend((!facts.has_open_gop).then(|| ("flags", "+cgop".into())));
         settings
     }
@@ -47,7 +51,6 @@ impl Follower for Mpeg2 {
     }
 
     fn level(&self, facts: &Facts<'_>) -> Option<Level> {
-        const SIMPLE: i32 = 5;
         let Facts { size, rate, .. } = *facts;
         let (profile, levels): (_, &[Mpeg2Level]) = match facts.stored.chroma == Size::new(2, 2) {
             _ if !self.has_levels => return None,
@@ -57,12 +60,12 @@ impl Follower for Mpeg2 {
         let fits = |(limits, _, [width, height, frames]): &Mpeg2Level| {
             (size.width <= *width && size.height <= *height && rate <= *frames as f64)
                 && ((size.width * size.height) as f64 * rate) as u64 <= limits.area_rate
-                && limits.allows_bits(facts.buffer, 1.0)
+                && limits.allows_bits(facts, 1.0)
         };
         let found = levels::choose(levels, |(limits, ..)| facts.level == Some(limits.code), fits);
         let (limits, name, _) = found.or(levels.last().copied())?;
-        // The Simple profile has only the Main level, and no B-frames.
-        let is_simple = facts.profile == Some(SIMPLE) && limits.code == 8 && facts.b_frames == Some(0);
+        // The Simple profile has only the Main level.
+        let is_simple = facts.profile == Some(SIMPLE) && limits.code == 8;
         let settings = settings!["profile" = if is_simple { SIMPLE } else { profile }, "level" = limits.code];
         let excess = found.is_none().then(|| format!("{size} at this rate"));
         Some(Level { named: Named { name: name.into(), settings }, excess })
@@ -73,7 +76,14 @@ impl Follower for Mpeg2 {
         Some(Quality { settings, ..Mpeg.quality(facts)? })
     }
 
-    fn buffer(&self, _: BufferModel) -> Option<Settings> {
-        Some(settings!["qmin" = 1])
+    fn buffer(&self, model: BufferModel, facts: &Facts<'_>) -> Option<Settings> {
+        // FFmpeg aborts if it marks a constant rate, and a frame takes longer to arrive than its header can say. With
+        // the two rates apart, it still fills the stream, and does not mark it. A flat macroblock takes 30 bits.
+        let largest = facts.largest_frame + (facts.size.width * facts.size.height / 256 * 30) as f64;
+        let is_unsafe = model.is_constant && largest > model.rate * 65_535.0 / 90_000.0;
+        Some(
+            [settings!["qmin" = 1], if is_unsafe { settings!["minrate" = model.rate - 1.0] } else { Vec::new() }]
+                .concat(),
+        )
     }
 }

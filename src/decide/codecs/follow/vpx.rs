@@ -27,7 +27,8 @@ impl Follower for Vp8 {
     }
 
     fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
-        // Its quality is the finest that it may use under a bit rate.
+        // Its quality is the finest that it may use under a bit rate, and that of a quiet start would starve the rest.
+        facts.survey.is_whole.then_some(())?;
         Some(Quality { settings: settings!["b" = (0.95 * facts.budget).round()], ..Quality::fixed(4.0) })
     }
 }

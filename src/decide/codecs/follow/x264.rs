@@ -92,7 +92,7 @@ impl Follower for X264 {
         Some(Quality { knob: Some(Knob::Crf), shift, coarsest: COARSEST, ..Quality::fixed(start) })
     }
 
-    fn buffer(&self, model: BufferModel) -> Option<Settings> {
+    fn buffer(&self, model: BufferModel, _: &Facts<'_>) -> Option<Settings> {
         Some(match (model.is_signalled, model.is_constant) {
             (true, true) => settings!["nal-hrd" = "cbr"],
             (true, false) => settings!["nal-hrd" = "vbr"],
@@ -125,7 +125,7 @@ fn find_level(facts: &Facts<'_>) -> Result<H264Level, Option<H264Level>> {
     };
     let holds = |(limits, frames): &H264Level| {
         limits.allows_frames(sides, facts.rate)
-            && limits.allows_bits(facts.buffer, factor)
+            && limits.allows_bits(facts, factor)
             && (sides[0] * sides[1] * held) as u64 <= *frames
             && (limits.code != 9 || facts.level == Some(9))
     };

@@ -39,7 +39,7 @@ impl Follower for X265 {
         // x265 finds the lowest level by itself. It holds a stream to the bit rate of one that is named, which would
         // starve a stream whose input did not keep to that.
         let has_room = facts.budget <= f64::from(limits.bit_rate) * 1000.0 * factor;
-        if !is_inputs(&limits) || !limits.allows_bits(facts.buffer, factor) || !has_room {
+        if !is_inputs(&limits) || !limits.allows_bits(facts, factor) || !has_room {
             return None;
         }
         let name = format!("{}.{}", limits.code / 30, limits.code % 30 / 3);
@@ -57,7 +57,7 @@ impl Follower for X265 {
         Some(Quality { knob: Some(Knob::Offset(steps)), coarsest: COARSEST, ..Quality::fixed(start) })
     }
 
-    fn buffer(&self, model: BufferModel) -> Option<Settings> {
+    fn buffer(&self, model: BufferModel, _: &Facts<'_>) -> Option<Settings> {
         let [strict, hrd] = [model.is_constant && model.is_filled, model.is_signalled].map(u8::from);
         Some(settings!["x265-params" = format!("strict-cbr={strict}:hrd={hrd}")])
     }

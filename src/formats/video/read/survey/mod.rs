@@ -23,11 +23,12 @@ pub struct Surveyor<'a> {
     /// The PTS of each packet, and whether it is a key frame.
     packets: Vec<(Option<i64>, bool)>,
     bytes: usize,
+    largest_packet: usize,
 }
 
 impl<'a> Surveyor<'a> {
     pub fn new(stream: &'a Stream) -> Surveyor<'a> {
-        Surveyor { headers: Headers::new(stream), packets: Vec::new(), bytes: 0 }
+        Surveyor { headers: Headers::new(stream), packets: Vec::new(), bytes: 0, largest_packet: 0 }
     }
 
     fn frames(&self) -> usize {
@@ -58,6 +59,7 @@ impl<'a> Surveyor<'a> {
             self.headers.see(bytes, packet.is_key());
             self.packets.push((packet.pts(), headers::is_key(stream, packet)));
             self.bytes += bytes.len();
+            self.largest_packet = self.largest_packet.max(bytes.len());
         }
     }
 
@@ -73,6 +75,7 @@ impl<'a> Surveyor<'a> {
         Survey {
             frames: self.frames(),
             bytes: self.bytes,
+            largest_packet: self.largest_packet,
             is_whole,
             key_frames: keys.len(),
             longest_gop: keys.iter().zip(ends).map(|(start, end)| end - start).max().unwrap_or(0),
