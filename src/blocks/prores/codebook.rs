@@ -1,6 +1,8 @@
 //! The Golomb-Rice and exponential-Golomb combination codes, and which of them follows which symbol.
 
-use std::hint::select_unpredictable;
+use std::array::from_fn;
+use std::hint::{cold_path, select_unpredictable};
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy)]
 pub struct Codebook {
@@ -30,11 +32,14 @@ pub const FIRST_DC: Codebook = exp_golomb(5);
 
 /// By the symbol before. The last of each serves all larger ones.
 const DC: [Codebook; 6] = [EXP_0, EXP_1, EXP_1, book(1, 2, 3), book(1, 2, 3), exp_golomb(3)];
-static RUN: [Codebook; 16] = {
+const RUN: [Codebook; 16] = {
     let (a, b, c) = (book(2, 0, 1), book(1, 0, 1), book(1, 1, 2));
     [a, a, b, b, EXP_0, c, c, c, c, EXP_1, EXP_1, EXP_1, EXP_1, EXP_1, EXP_1, EXP_2]
 };
-static LEVEL: [Codebook; 9] = [book(2, 0, 2), book(1, 0, 1), book(2, 0, 1), EXP_0, EXP_1, EXP_1, EXP_1, EXP_1, EXP_2];
+const LEVEL: [Codebook; 9] = [book(2, 0, 2), book(1, 0, 1), book(2, 0, 1), EXP_0, EXP_1, EXP_1, EXP_1, EXP_1, EXP_2];
+
+pub static RUNS: LazyLock<Adaptive<16>> = LazyLock::new(|| Adaptive::new(RUN));
+pub static LEVELS: LazyLock<Adaptive<9>> = LazyLock::new(|| Adaptive::new(LEVEL));
 
 /// What stands for the symbol before, at the start of a component.
 pub const START_DC: u32 = 5;
@@ -45,16 +50,6 @@ impl Codebook {
     #[inline(always)]
     pub fn after_dc(symbol: u32) -> Codebook {
         DC[symbol.min(5) as usize]
-    }
-
-    #[inline(always)]
-    pub fn after_run(symbol: u32) -> Codebook {
-        RUN[symbol.min(15) as usize]
-    }
-
-    #[inline(always)]
-    pub fn after_level(symbol: u32) -> Codebook {
-        LEVEL[symbol.min(8) as usize]
     }
 
     /// The symbol at the top of `window`, and its length. Too many zeros give a symbol above 2^18.
@@ -81,6 +76,58 @@ impl Codebook {
     }
 }
 
+/// The longest codeword that is read from a table, and the symbols that are written from one.
+const SHORT_BITS: u32 = 9;
+const SMALL_SYMBOLS: usize = 128;
+
+/// Codebooks by the symbol before, with their commonest codewords in tables.
+pub struct Adaptive<const N: usize> {
+    books: [Codebook; N],
+    /// Symbol and length, by the next bits. A length of 0 means that those are too few.
+    symbols: [[(u8, u8); 1 << SHORT_BITS]; N],
+    /// Bits and length, by symbol.
+    codewords: [[(u8, u8); SMALL_SYMBOLS]; N],
+}
+
+impl<const N: usize> Adaptive<N> {
+    fn new(books: [Codebook; N]) -> Self {
+        let symbol = |book: Codebook, bits: usize| match book.read((bits as u64) << (64 - SHORT_BITS)) {
+            (symbol, length @ ..=SHORT_BITS) => (symbol as u8, length as u8),
+            _ => (0, 0),
+        };
+        let codeword = |book: Codebook, symbol: usize| {
+            let (bits, length) = book.codeword(symbol as u32);
+            (bits as u8, length as u8)
+        };
+        let symbols = books.map(|book| from_fn(|bits| symbol(book, bits)));
+        Adaptive { books, symbols, codewords: books.map(|book| from_fn(|symbol| codeword(book, symbol))) }
+    }
+
+    #[inline(always)]
+    pub fn read(&self, before: u32, window: u64) -> (u32, u32) {
+        let book = (before as usize).min(N - 1);
+        match self.symbols[book][(window >> (64 - SHORT_BITS)) as usize] {
+            (_, 0) => {
+                cold_path();
+                self.books[book].read(window)
+            }
+            (symbol, length) => (symbol.into(), length.into()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn codeword(&self, before: u32, symbol: u32) -> (u64, u32) {
+        let book = (before as usize).min(N - 1);
+        match self.codewords[book].get(symbol as usize) {
+            Some(&(bits, length)) => (bits.into(), length.into()),
+            None => {
+                cold_path();
+                self.books[book].codeword(symbol)
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -93,5 +140,20 @@ mod tests {
                 assert_eq!(book.read(bits << (64 - length) | u64::MAX >> length), (symbol, length));
             }
         }
+    }
+
+    #[test]
+    fn the_tables_agree_with_their_codebooks() {
+        fn check<const N: usize>(adaptive: &Adaptive<N>) {
+            for (before, book) in (0..).zip(adaptive.books) {
+                for symbol in 0..2048 {
+                    let (bits, length) = book.codeword(symbol);
+                    assert_eq!(adaptive.codeword(before, symbol), (bits, length));
+                    assert_eq!(adaptive.read(before, bits << (64 - length)), (symbol, length));
+                }
+            }
+        }
+        check(&RUNS);
+        check(&LEVELS);
     }
 }

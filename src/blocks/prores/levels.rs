@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::bits::{Reader, Writer};
-use super::codebook::{Codebook, FIRST_DC, START_DC, START_LEVEL, START_RUN};
+use super::codebook::{Codebook, FIRST_DC, LEVELS, RUNS, START_DC, START_LEVEL, START_RUN};
 use super::{Refusal, damaged, unfit};
 
 /// No legal sample needs more. It keeps every codeword within the 31 bits that FFmpeg reads.
@@ -90,12 +90,13 @@ impl Levels {
             values[slot.place(0)] = (dc * slot.gain as i32) as i16;
         }
 
+        let (runs, levels) = (&*RUNS, &*LEVELS);
         let (last_block, shift) = (slots.len() as u32 - 1, slots.len().ilog2());
         let (mut position, mut run, mut level) = (last_block, START_RUN, START_LEVEL);
         loop {
             let window = reader.peek();
             let (run_length, level_length);
-            (run, run_length) = Codebook::after_run(run).read(window);
+            (run, run_length) = runs.read(run, window);
             position += run + 1;
             let frequency = position >> shift;
             if frequency >= 64 {
@@ -103,7 +104,7 @@ impl Levels {
                 return if reader.has_only_zeros() && !reader.overran() { Ok(()) } else { Err(bad_codeword()) };
             }
             let window = window << run_length;
-            (level, level_length) = Codebook::after_level(level).read(window);
+            (level, level_length) = levels.read(level, window);
             let slot = slots[(position & last_block) as usize];
             let size = u64::from(level + 1) * u64::from(slot.gain);
             if size > MAX_LEVEL as u64 {
@@ -133,6 +134,7 @@ impl Levels {
             (before, negative) = (symbol, difference < 0);
         }
 
+        let (runs, levels) = (&*RUNS, &*LEVELS);
         let (mut next, mut run, mut level) = (blocks, START_RUN, START_LEVEL);
         for (index, (word, values)) in self.coded[first..].iter().zip(values.as_chunks::<64>().0).enumerate() {
             let mut left = *word;
@@ -140,10 +142,11 @@ impl Levels {
                 let bit = left.trailing_zeros() as usize;
                 left &= left - 1;
                 let (position, value) = (index * 64 + bit, values[bit]);
-                let (run_book, level_book) = (Codebook::after_run(run), Codebook::after_level(level));
+                let (run_before, level_before) = (run, level);
                 (run, level) = ((position - next) as u32, u32::from(value.unsigned_abs()) - 1);
                 next = position + 1;
-                let ((run_bits, run_length), (bits, length)) = (run_book.codeword(run), level_book.codeword(level));
+                let (run_bits, run_length) = runs.codeword(run_before, run);
+                let (bits, length) = levels.codeword(level_before, level);
                 writer.put((run_bits << length | bits) << 1 | u64::from(value < 0), run_length + length + 1);
             }
         }
