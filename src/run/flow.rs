@@ -39,7 +39,7 @@ fn transform(
         }
     }
     for (&stream, transform) in transforms {
-        if !deliver_all(stream, transform.drain().or_code(ErrorCode::PadFailed)?) {
+        if !deliver_all(stream, transform.drain(warnings).or_code(ErrorCode::PadFailed)?) {
             break;
         }
     }

@@ -1,6 +1,7 @@
 //! Pads a stream's packets with their own blocks kept. A frame that cannot be is decoded, and padded as pixels.
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 
 use super::pixels::PixelTransform;
 use super::{Transform, Workshop};
@@ -15,6 +16,9 @@ use crate::pad::units::Size;
 use crate::pixels::FrameFormat;
 use crate::source::{Payload, VideoFrame};
 
+/// More frames than this at once would only wait for the disk.
+const MOST_WAITING: usize = 8;
+
 pub struct BlockTransform<'a> {
     workshop: Workshop<'a>,
     plan: &'a PixelPlan,
@@ -23,19 +27,32 @@ pub struct BlockTransform<'a> {
     pixels: Option<PixelTransform<'a>>,
     /// The latest sound packet of the input, which stands in for one that gives no picture.
     sound: Option<Packet>,
+    /// Frames are padded side by side, one to a thread.
+    waiting: Vec<Packet>,
 }
 
 impl Transform for BlockTransform<'_> {
     fn push(&mut self, payload: Payload, warnings: &mut Warnings) -> Result<Vec<Payload>> {
         let Payload::Coded(packet, _) = payload else { return Ok(Vec::new()) };
-        match &self.blocks.padder {
-            Some(padder) => self.pad_frame(&**padder, packet, warnings),
-            None => Ok(vec![self.pad_still(packet.data().unwrap_or_default(), warnings)?]),
+        if self.blocks.padder.is_none() {
+            return Ok(vec![self.pad_still(packet.data().unwrap_or_default(), warnings)?]);
         }
+        self.waiting.push(packet);
+        let is_full = self.waiting.len() >= rayon::current_num_threads().min(MOST_WAITING);
+        if is_full { self.drain(warnings) } else { Ok(Vec::new()) }
     }
 
-    fn drain(&mut self) -> Result<Vec<Payload>> {
-        Ok(Vec::new())
+    fn drain(&mut self, warnings: &mut Warnings) -> Result<Vec<Payload>> {
+        let (Some(padder), packets) = (&self.blocks.padder, std::mem::take(&mut self.waiting)) else {
+            return Ok(Vec::new());
+        };
+        let frames: Vec<_> = packets.iter().map(|packet| packet.data().unwrap_or_default()).collect();
+        let results: Vec<_> = frames.par_iter().map(|frame| padder.pad(frame)).collect();
+        let mut done = Vec::new();
+        for (packet, padded) in packets.into_iter().zip(results) {
+            done.extend(self.finish_frame(&**padder, packet, padded, warnings)?);
+        }
+        Ok(done)
     }
 
     fn backend(&self) -> (BackendKind, Option<String>) {
@@ -45,7 +62,7 @@ impl Transform for BlockTransform<'_> {
 
 impl<'a> BlockTransform<'a> {
     pub fn new(workshop: Workshop<'a>, plan: &'a PixelPlan, blocks: &'a BlockPlan, stream: Stream) -> Self {
-        BlockTransform { workshop, plan, blocks, stream, pixels: None, sound: None }
+        BlockTransform { workshop, plan, blocks, stream, pixels: None, sound: None, waiting: Vec::new() }
     }
 
     fn pad_still(&self, file: &[u8], warnings: &mut Warnings) -> Result<Payload> {
@@ -72,7 +89,14 @@ impl<'a> BlockTransform<'a> {
         Ok(Payload::Coded(packet_of(padded.file)?, Some(preview)))
     }
 
-    fn pad_frame(&mut self, padder: &dyn BlockPadder, packet: Packet, warnings: &mut Warnings) -> Result<Vec<Payload>> {
+    /// Gives `packet` its time once it is `padded`, or finds another way if it could not be.
+    fn finish_frame(
+        &mut self,
+        padder: &dyn BlockPadder,
+        packet: Packet,
+        padded: Result<Vec<u8>, Refusal>,
+        warnings: &mut Warnings,
+    ) -> Result<Vec<Payload>> {
         let (time, duration) = (packet.pts().unwrap_or(0), packet.duration());
         let timed = |bytes: Vec<u8>| {
             let mut padded = packet_of(bytes)?;
@@ -80,7 +104,7 @@ impl<'a> BlockTransform<'a> {
             padded.set_duration(duration);
             anyhow::Ok(vec![Payload::Coded(padded, None)])
         };
-        let refusal = match padder.pad(packet.data().unwrap_or_default()) {
+        let refusal = match padded {
             Ok(bytes) => {
                 self.sound = Some(packet);
                 return timed(bytes);
@@ -104,7 +128,7 @@ impl<'a> BlockTransform<'a> {
             empty => empty.insert(PixelTransform::new(self.workshop, self.plan, Backend::Cpu)?),
         };
         let mut done = pixels.push(Payload::Decoded(format, frame), warnings)?;
-        done.extend(pixels.drain()?);
+        done.extend(pixels.drain(warnings)?);
         Ok(done)
     }
 

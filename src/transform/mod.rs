@@ -21,7 +21,7 @@ pub trait Transform: Send {
     fn push(&mut self, payload: Payload, warnings: &mut Warnings) -> Result<Vec<Payload>>;
 
     /// Gives all that is still on its way.
-    fn drain(&mut self) -> Result<Vec<Payload>>;
+    fn drain(&mut self, warnings: &mut Warnings) -> Result<Vec<Payload>>;
 
     /// The back end that runs it, and its device.
     fn backend(&self) -> (BackendKind, Option<String>);

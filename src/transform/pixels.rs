@@ -64,7 +64,7 @@ impl Transform for PixelTransform<'_> {
         };
         let mut done = Vec::new();
         if input != self.input {
-            done = self.drain()?;
+            done = self.drain(warnings)?;
             self.follow(input, warnings)?;
         }
         input.restate(&mut properties, self.scene.geometry.picture, self.scene.geometry.canvas)?;
@@ -81,7 +81,7 @@ impl Transform for PixelTransform<'_> {
         Ok(done)
     }
 
-    fn drain(&mut self) -> Result<Vec<Payload>> {
+    fn drain(&mut self, _: &mut Warnings) -> Result<Vec<Payload>> {
         self.padder.drain().map(|frames| self.pair(frames))
     }
 

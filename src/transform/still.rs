@@ -29,11 +29,11 @@ impl Transform for StillTransform<'_> {
         let start = || PixelTransform::new(self.workshop, self.plan, self.backend.clone());
         let mut transform = self.ready.take().map_or_else(start, Ok)?;
         let mut done = transform.push(payload, warnings)?;
-        done.extend(transform.drain()?);
+        done.extend(transform.drain(warnings)?);
         Ok(done)
     }
 
-    fn drain(&mut self) -> Result<Vec<Payload>> {
+    fn drain(&mut self, _: &mut Warnings) -> Result<Vec<Payload>> {
         Ok(Vec::new())
     }
 

@@ -60,7 +60,7 @@ impl Transform for TextureTransform<'_> {
         Ok(vec![Payload::Levels(self.chain.run(levels, self.progress)?)])
     }
 
-    fn drain(&mut self) -> Result<Vec<Payload>> {
+    fn drain(&mut self, _: &mut Warnings) -> Result<Vec<Payload>> {
         Ok(Vec::new())
     }
 

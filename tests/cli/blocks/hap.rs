@@ -9,7 +9,9 @@ use crate::support::{Dir, has_encoder};
 const TOLERANCE: u16 = 3;
 
 /// Each variant's tag, the type and bytes of a block of each of its textures, and a pixel format that shows it.
-const VARIANTS: [(&str, &[(u8, usize)], &str); 5] = [
+type Variant = (&'static str, &'static [(u8, usize)], &'static str);
+
+const VARIANTS: [Variant; 5] = [
     ("Hap1", &[(0xb, 8)], "rgb24"),
     ("Hap5", &[(0xe, 16)], "rgba"),
     ("HapY", &[(0xf, 16)], "rgb24"),
