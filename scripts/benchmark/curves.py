@@ -173,6 +173,8 @@ def plot(comparisons: list[Comparison]) -> str:
             line = " ".join("{},{}".format(*at(point)) for point in it.curve.values())
             parts.append(f'<polyline points="{line}" fill="none" stroke="{color}"/>')
             for point, fill in ((it.curve[DEFAULT_CRF], "#fff"), (it.ours, color)):
-                parts.append('<circle cx="{}" cy="{}" '.format(*at(point)) + f'r="3.5" fill="{fill}" stroke="{color}"/>')
+                parts.append(
+                    '<circle cx="{}" cy="{}" '.format(*at(point)) + f'r="3.5" fill="{fill}" stroke="{color}"/>'
+                )
         parts.append("</g>")
     return "\n".join([*parts, "</svg>\n"])

@@ -244,7 +244,7 @@ def texture(tools: Tools, inputs: Inputs) -> Trials:
 
 
 def blocks(tools: Tools, inputs: Inputs) -> Trials:
-    """Padding that keeps the blocks: ProRes, DNxHR, Hap and MJPEG against pad and a remux, and a JPEG against jpegtran."""
+    """With the blocks kept: ProRes, DNxHR, Hap and MJPEG against pad and a remux, and a JPEG against jpegtran."""
     prores = Encoding("prores", ".mov", {}, {"profile": "3"}, "yuv422p10le")
     dnxhr = Encoding("dnxhd", ".mov", {}, {"profile": "dnxhr_hq"}, "yuv422p")
     cases: list[tuple[str, Encoding, str, int, int, tuple[float | None, float | None]]] = [
