@@ -85,6 +85,10 @@ kernel void pad(Canvas canvas, int4 shape, int4 area, int4 window, int2 solid, i
         return;
     int slice = slices[z];
     bool in_window = slice >= 0 && y >= window.z && y < window.w;
+#ifndef SCALED
+    // A row between two rows of cells shows none of the source.
+    in_window = in_window && rows[y - window.z] != UINT_MAX;
+#endif
 
     int x = area.x + FIRST_CHUNK;
     while (x < area.y) {

@@ -51,7 +51,11 @@ impl ThroughFloats {
         let signals = Signals { layout: scene.layout.clone(), space: scene.space, interlaced: scene.interlaced };
         let working = Working::new(signals, scene.linear_light && scene.is_filtered());
         let picture = scene.geometry.picture;
+        let shades = scene.shades.iter().enumerate();
         let floats = Scene {
+            shades: shades
+                .map(|(index, shade)| shade.of_signals(scene.space.quantizer(&scene.layout, index)))
+                .collect(),
             layout: working.layout().clone(),
             texels: working.layout().texels(&[]),
             geometry: if scene.is_blurred() { scene.geometry } else { Geometry::whole(picture.size) },

@@ -36,6 +36,9 @@ impl fmt::Display for Refusal {
 /// Pads the packets of one stream, with a border that it has coded once.
 pub trait BlockPadder: Send + Sync {
     fn pad(&self, packet: &[u8]) -> Result<Vec<u8>, Refusal>;
+
+    /// Makes a padded packet name its matrix, by H.273's code, if the codec has a place for that.
+    fn state_matrix(&self, _packet: &mut [u8], _matrix: u8) {}
 }
 
 type Open = fn(&[u8], &Placement) -> Result<Box<dyn BlockPadder>, Refusal>;

@@ -81,6 +81,9 @@ fn pad(args: Args) -> Result<Exit> {
     let output = checked_output(args.output, &settings, voice)?;
     let batch = Batch::plan(&args.input, list.as_ref(), &output, &settings)?;
 
+    if settings.options.request.is_cornered() && !voice.quiet && io::stderr().is_terminal() {
+        console::note("--aspect puts the picture at the top left, as FFmpeg does; --anchor center centres it");
+    }
     if let Some(threads) = settings.threads {
         opencl::limit_cpu_threads(threads);
         rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().context("cannot start the --threads")?;

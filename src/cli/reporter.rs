@@ -187,9 +187,12 @@ fn outline(report: &Report) -> String {
     let job::Rect { x, y, width, height } = picture;
     let planned = report.encoding.as_ref().filter(|_| report.status == Status::Planned);
     let encoding = planned.map(|words| format!("; encoded with {words}")).unwrap_or_default();
+    let crop = report.crop.filter(|crop| (crop.width, crop.height) != (source.width, source.height));
+    let crop = crop.map(|crop| format!(", cropped to {}x{} at {},{},", crop.width, crop.height, crop.x, crop.y));
     format!(
-        "{} to {}, picture {width}x{height} at {x},{y}, codec {codec}, back end {backend}{encoding}",
+        "{}{} to {}, picture {width}x{height} at {x},{y}, codec {codec}, back end {backend}{encoding}",
         shape(source),
+        crop.unwrap_or_default(),
         shape(canvas)
     )
 }

@@ -4,25 +4,33 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Codec, Coder, Conditions, Container, Options, PixelPlan};
-use crate::blocks::{BlockCodec, BlockPadder, Placement};
+use super::pixels::holds_same_values;
+use super::{Codec, Coder, Conditions, Container, Options, OutputOptions, PixelPlan, paint};
+use crate::blocks::{BlockCodec, BlockPadder, Placement, Refusal};
 use crate::diagnostics::{WarningCode, Warnings, usage};
 use crate::metadata::ImageKind;
 use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::{Layout, Model};
-use crate::pad::request::{Address, Fill};
+use crate::pad::request::{Address, Fill, Paint};
 use crate::pad::units::{Orientation, Rect, Size};
 use crate::pixels::{Traits, color_texels};
 use crate::source::{Source, Video};
 
 /// The warnings of padding pixels that hold for blocks too.
-const OF_GEOMETRY: [WarningCode; 4] =
-    [WarningCode::SizeRounded, WarningCode::OffsetRounded, WarningCode::OffsetCentered, WarningCode::BorderAlphaLost];
+const OF_GEOMETRY: [WarningCode; 5] = [
+    WarningCode::CropRounded,
+    WarningCode::SizeRounded,
+    WarningCode::OffsetRounded,
+    WarningCode::OffsetCentered,
+    WarningCode::BorderAlphaLost,
+];
 
 /// How a stream's blocks are kept.
 #[derive(Clone)]
 pub struct BlockPlan {
     pub placement: Placement,
+    /// The part of a still that is kept, as it is stored.
+    pub crop: Rect,
     /// A video's. A still is a JPEG, which may be turned too.
     pub padder: Option<Arc<dyn BlockPadder>>,
     /// Whether the user has asked for no loss.
@@ -47,14 +55,20 @@ pub fn decide(
 ) -> Result<PixelPlan> {
     let Case { video, options, container, .. } = case;
     let codec = Codec::find(&video.stream.codec);
-    let is_possible = !container.is_null() && container.holds_video(&video.stream.codec);
-    let Some(blocks) = codec.blocks.filter(|_| is_possible) else { return pad_pixels(options, warnings) };
+    let Some(blocks) = codec.blocks.filter(|_| !container.is_null()) else { return pad_pixels(options, warnings) };
+    if !container.holds_video(&video.stream.codec) {
+        let mut plan = pad_pixels(options, warnings)?;
+        plan.details
+            .push(format!("the blocks cannot be kept: {} is not written to {}", video.stream.codec, container.name));
+        return Ok(plan);
+    }
     // For a JPEG, that is the only way to lose nothing.
-    let is_required = options.output.lossless && codec.image == Some(ImageKind::Jpeg);
+    let is_lossless = options.output.lossless;
+    let is_required = is_lossless && codec.image == Some(ImageKind::Jpeg);
     let (mut plain, mut heard) = (options.clone(), Warnings::default());
-    plain.output.lossless &= !is_required;
+    plain.output.lossless = false;
     let mut plan = pad_pixels(&plain, &mut heard)?;
-    let asked = match options.output.snap || is_required {
+    let asked = match options.output.snap || (is_required && !options.request.is_exact()) {
         true => {
             let free = Subject { offset_grid: Size::ONE, ..plan.subject };
             Some(Geometry::resolve(&plan.request, &free, &mut Warnings::default())?.picture)
@@ -62,15 +76,16 @@ pub fn decide(
         false => None,
     };
     let kept =
-        check_flags(Case { options: &plain, ..case }).and_then(|()| keep(blocks, video, &mut plan, asked, is_required));
+        check_flags(Case { options: &plain, ..case }).and_then(|()| keep(blocks, video, &mut plan, asked, is_lossless));
     if let Err(reason) = kept {
-        if is_required {
-            let is_changed = plan.encoding.name != video.stream.codec;
+        if is_lossless {
+            let is_changed = !is_required || plan.encoding.name != video.stream.codec;
             plan = pad_pixels(options, warnings).map_err(|cause| match is_changed {
                 true => cause,
                 false => usage!(
-                    "a JPEG is padded without loss only by keeping its blocks, and {reason}; leave out --lossless, or \
-                     write png or ffv1"
+                    "a JPEG is padded without loss only by keeping its blocks, and {reason}; leave out {}, or write png \
+                     or ffv1",
+                    if options.request.mask { "--mask" } else { "--lossless" }
                 ),
             })?;
         } else {
@@ -110,7 +125,11 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
 fn check_flags(Case { source, video, options, conditions, container }: Case<'_>) -> Result<(), String> {
     let output = &options.output;
     require(!conditions.names_backend, "a back end is named")?;
-    require(!output.asks_to_encode() && !output.no_follow && !output.lossless, "a flag is for an encoder")?;
+    let codec = output.codec.clone().filter(|name| Codec::proper_name(name) != video.stream.codec);
+    require(
+        !OutputOptions { codec, ..output.clone() }.asks_to_encode() && !output.no_follow,
+        "a flag is for an encoder",
+    )?;
     require(output.pix_fmt.is_none_or(|format| format == video.format.pix_fmt), "the pixel format changes")?;
     require(source.is_image() == container.is_image(), "a still becomes a video, or a video a still")
 }
@@ -128,12 +147,16 @@ fn keep(
     let is_flat = matches!(plan.request.fill(), Fill::Address([Address::Color, Address::Color, _]));
     require(plan.encoding.name == video.stream.codec, "the codec changes")?;
     require(is_flat && plan.request.background.is_none(), "the border is no flat colour")?;
-    require(picture.size == input.size, "the picture is scaled")?;
+    require(picture.size == plan.crop.size, "the picture is scaled")?;
+    require(plan.geometry.cells.is_none(), "the picture is a sheet of cells")?;
+    require(is_still || !plan.is_cropped(), "the video is cropped")?;
     require(is_still || input.orientation == Orientation::UPRIGHT, "the video is turned")?;
     let first = video.first_packet.as_deref().ok_or("this kind of file is cropped, or is read only as pixels")?;
     let (color, depth) = color(video, plan)?;
 
-    let grid = input.orientation.apply((codec.grid)(first).map_err(|refusal| refusal.to_string())?);
+    let stored_grid = (codec.grid)(first).map_err(|refusal| refusal.to_string())?;
+    let (grid, crop) = (input.orientation.apply(stored_grid), input.orientation.stored(plan.crop, plan.whole));
+    require(crop.starts_on(stored_grid), &format!("the crop is off their grid of {grid}"))?;
     let Orientation { flip_x, flip_y, .. } = input.orientation;
     let wanted = asked.unwrap_or(picture);
     let place = nearest(wanted.x, picture.size.width, canvas.width, grid.width, flip_x)
@@ -141,13 +164,26 @@ fn keep(
         .ok_or(format!("the picture is turned, and the canvas has no room for it on the grid of {grid}"))?;
     if asked.is_none() && place != (picture.x, picture.y) {
         let (x, y) = place;
-        return Err(format!("{},{} is off their grid of {grid}; --snap moves it to {x},{y}", picture.x, picture.y));
+        let from = if flip_x || flip_y { ", which counts from the far edge of a flipped picture" } else { "" };
+        return Err(format!(
+            "{},{} is off their grid of {grid}{from}; --snap moves it to {x},{y}",
+            picture.x, picture.y
+        ));
     }
     (picture.x, picture.y) = place;
     let placement = Placement { canvas, picture, color, depth };
     let padder =
         (!is_still).then(|| (codec.open)(first, &placement)).transpose().map_err(|refusal| refusal.to_string())?;
-    plan.blocks = Some(BlockPlan { placement, padder: padder.map(Arc::from), is_required });
+    if let Some(Err(Refusal::Unfit(reason))) = padder.as_ref().map(|padder| padder.pad(first)) {
+        return Err(reason);
+    }
+    let [_, right, bottom, _] = picture.sides(canvas);
+    let is_ragged = (right > 0 && !picture.size.width.is_multiple_of(grid.width))
+        || (bottom > 0 && !picture.size.height.is_multiple_of(grid.height));
+    // A JPEG has no lossless mode to turn to.
+    let has_other_way = is_required && Codec::find(&video.stream.codec).image != Some(ImageKind::Jpeg);
+    require(!(is_ragged && has_other_way), "the picture ends inside a block, which would be encoded again")?;
+    plan.blocks = Some(BlockPlan { placement, crop, padder: padder.map(Arc::from), is_required });
     plan.geometry.picture = picture;
     (plan.encoding.wants_survey, plan.encoding.choices) = (false, Vec::new());
     Ok(())
@@ -172,7 +208,11 @@ fn color(video: &Video, plan: &PixelPlan) -> Result<([f64; 4], u32), String> {
     let (old, new) = (input.tags, plan.encoding.tags);
     let is_same = old.matrix.equals(new.matrix) && old.full_range.unwrap_or(false) == new.full_range.unwrap_or(false);
     require(layout.model != Model::Yuv || is_same, "its colours are converted")?;
-    let texels = match &plan.codes {
+    let edge = paint::edge(&plan.request, video).filter(|edge| holds_same_values(edge.format, input.pix_fmt));
+    let has_values = paint::values(&plan.request).is_some();
+    require(!has_values || holds_same_values(input.pix_fmt, plan.work), "the values are for another pixel format")?;
+    let codes = plan.codes.as_ref().filter(|_| plan.request.paint != Some(Paint::Auto));
+    let texels = match edge.map(|edge| &edge.codes).or(codes) {
         Some(codes) => layout.texels(codes),
         None => color_texels(&layout, input.tags.resolve(&layout, input.size), color, plan.profile.as_deref()),
     };

@@ -2,11 +2,13 @@
 
 use crate::pad::geometry::Geometry;
 use crate::pad::request::{Address, Fill, Request};
-use crate::pad::units::Size;
+use crate::pad::units::{Rect, Size};
 use crate::pixels::FrameFormat;
 
 /// The side of the largest transform that every codec has.
 const GRID: Size = Size::new(8, 8);
+/// A multiple of the blocks of any plane.
+const EVERY_GRID: usize = 64;
 /// The least and the most. Off the grid, the input's own artefacts are detail that has to be coded.
 const ON_GRID: (f64, f64) = (1.0, 1.25);
 const OFF_GRID: (f64, f64) = (1.15, 1.65);
@@ -28,18 +30,20 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(input: &FrameFormat, geometry: &Geometry, request: &Request) -> Budget {
+    pub fn new(input: &FrameFormat, crop: Rect, geometry: &Geometry, request: &Request) -> Budget {
         let area = |size: Size| size.width as f64 * size.height as f64;
         let (canvas, rect) = (geometry.canvas, geometry.picture);
         // The blocks of a picture that is flipped count from its far edge.
-        let corner = |start: usize, length: usize, is_flipped: bool| start + if is_flipped { length } else { 0 };
+        let corner = |start: usize, cut: usize, length: usize, is_flipped: bool| {
+            start + cut.next_multiple_of(EVERY_GRID) - cut + if is_flipped { length } else { 0 }
+        };
         let (x, y) = (
-            corner(rect.x, rect.size.width, input.orientation.flip_x),
-            corner(rect.y, rect.size.height, input.orientation.flip_y),
+            corner(rect.x, crop.x, input.size.width, input.orientation.flip_x),
+            corner(rect.y, crop.y, input.size.height, input.orientation.flip_y),
         );
-        let corner = (rect.size == input.size).then_some(Size::new(x, y));
+        let corner = (rect.size == crop.size && geometry.cells.is_none()).then_some(Size::new(x, y));
         let is_on_grid = corner.is_some_and(|corner| corner.is_multiple_of(GRID));
-        let picture = (area(rect.size) / area(input.size)).powf(SCALING_POWER);
+        let picture = (area(rect.size) / area(crop.size)).powf(SCALING_POWER);
         // What a pixel of the border costs against one of the picture, at least and at most.
         let detail = |mode: Address| match mode {
             Address::Color => (0.0, 0.0),
@@ -57,7 +61,8 @@ impl Budget {
         let macroblocks = (area(canvas) - area(rect.size)) / 256.0;
         let detail = 1.0 + beside * across.1 + above * down.1;
         Budget {
-            least: least * picture * (1.0 + beside * across.0 + above * down.0),
+            // What is cropped may have taken none of the bytes, or its share.
+            least: least * area(crop.size) / area(input.size) * picture * (1.0 + beside * across.0 + above * down.0),
             most: most * picture * detail,
             detail,
             picture,

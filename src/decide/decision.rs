@@ -48,7 +48,9 @@ pub struct Summary {
     /// Each is a size and the name of a pixel format.
     pub source: (Size, String),
     pub canvas: (Size, String),
+    pub crop: Rect,
     pub picture: Rect,
+    pub color: Option<String>,
     pub codec: String,
     /// What the encoder follows of the input's encode, in words.
     pub encoding: Option<String>,
@@ -87,7 +89,9 @@ impl Decision {
             summary: Summary {
                 source: (video.format.size, name.clone()),
                 canvas: (video.format.size, name),
+                crop: Rect::whole(video.format.size),
                 picture: Rect::whole(video.format.size),
+                color: None,
                 codec: video.stream.codec.clone(),
                 encoding: None,
                 frames: None,

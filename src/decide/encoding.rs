@@ -21,7 +21,7 @@ use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Matrix, UNSPECIFIED};
 use crate::pad::geometry::Geometry;
 use crate::pad::request::Request;
-use crate::pad::units::{Ratio, Size};
+use crate::pad::units::{Ratio, Rect, Size};
 use crate::pixels::{Traits, profile_of_tags};
 use crate::source::Video;
 
@@ -87,7 +87,7 @@ impl Encoding {
     pub(super) fn new(
         video: &Video,
         storage: &Storage,
-        geometry: &Geometry,
+        (crop, geometry): (Rect, &Geometry),
         tags: ColorTags,
         container: &Container,
         request: &Request,
@@ -110,7 +110,7 @@ impl Encoding {
             rate: video.rate,
             time_base: video.stream.time_base,
             lasting: LASTING.into_iter().filter_map(|kind| Some((kind, video.side_data(kind)?.to_vec()))).collect(),
-            budget: Budget::new(&video.format, geometry, request),
+            budget: Budget::new(&video.format, crop, geometry, request),
             wants_survey: false,
             guide: Guide::default(),
             choices: Vec::new(),

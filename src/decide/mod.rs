@@ -9,10 +9,13 @@ mod decision;
 mod encoder_options;
 mod encoding;
 mod following;
+mod framing;
 pub mod images;
 pub mod items;
 mod options;
 mod origin;
+mod paint;
+mod palette;
 mod parts;
 mod pixels;
 mod preflight;
@@ -33,8 +36,9 @@ pub use decision::{Action, Decision, OutputPlan, Summary};
 pub use encoder_options::QUANTIZER_UNIT;
 pub use encoding::{Coder, Encoding, LASTING};
 pub use following::{Guide, Orders, Steering};
+pub use framing::subject;
 pub use options::{Conditions, Options, OutputOptions};
-pub use pixels::{PixelPlan, subject};
+pub use pixels::PixelPlan;
 pub use streams::warn_dropped;
 pub use texture::TexturePlan;
 
@@ -44,6 +48,8 @@ use crate::source::{Role, Source};
 
 pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) -> Result<Decision> {
     let mut decision = Decision::of_copy(source, options.output.frames);
+    let main = source.main_video();
+    decision.summary.color = paint::words(&options.request, main, None, pixels::profile(source, main))?;
     if texture::is_wanted(source, &options.output, conditions) {
         texture::decide(source, options, &mut decision)?;
         return Ok(decision);
@@ -89,7 +95,9 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
         let stored = if is_kept { upright_format(&plan.input) } else { plan.encoding.stored };
         decision.summary = Summary {
             canvas: (plan.geometry.canvas, stored.name()),
-            picture: plan.geometry.picture,
+            crop: plan.crop,
+            picture: plan.geometry.first_cell(),
+            color: plan.color.clone(),
             codec: if is_kept { plan.encoding.name.clone() } else { plan.encoding.encoder_name() },
             encoding: Some(plan.encoding.choices.join(", ")).filter(|words| !words.is_empty()),
             frames: source.texture().map(|_| 1),

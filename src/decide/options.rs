@@ -81,7 +81,7 @@ impl OutputOptions {
     }
 
     /// Whether the user chose a quality, so that lossless input need not stay so.
-    pub(super) fn is_lossy(&self) -> bool {
+    pub fn is_lossy(&self) -> bool {
         !self.lossless
             && (self.quality.is_some() || self.crf.is_some() || self.bitrate.is_some() || self.sets_rate_by_option())
     }
@@ -115,6 +115,8 @@ pub struct Conditions<'a> {
     pub encoder_threads: usize,
     /// False once a copy has been tried, and has met frames of another size.
     pub may_copy: bool,
+    /// Whether the job can be done over, should a frame show that `--trim` has taken too much.
+    pub can_start_again: bool,
     /// Whether the user named a back end, and so asked for pixels to be padded.
     pub names_backend: bool,
 }

@@ -1,17 +1,17 @@
 //! The further pictures of an image file: its pages, and the companions of each.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result};
 
 use super::{Action, Coder, Conditions, Container, Decision, Encoding, Options, PixelPlan, blocks, pixels};
-use crate::diagnostics::{WarningCode, coded};
-use crate::pad::avutil::PixFmt;
+use crate::diagnostics::{WarningCode, coded, usage};
 use crate::pad::geometry::{Geometry, Subject};
-use crate::pad::layout::{Layout, Model};
+use crate::pad::layout::Layout;
 use crate::pad::limits;
 use crate::pad::request::Request;
-use crate::pad::samples::Samples;
 use crate::pad::units::{Rect, Size};
-use crate::pixels::{Traits, stored_tags, upright_format};
+use crate::pixels::{stored_tags, upright_format, without_subsampling};
 use crate::source::{Role, Shrink, Source, Video};
 
 /// A warning names this many pictures, and counts the rest.
@@ -82,6 +82,17 @@ pub fn decide(
 fn companion(video: &Video, leader: &PixelPlan) -> Result<PixelPlan> {
     let (input, Geometry { canvas, picture, .. }) = (video.format, leader.geometry);
     let is_scaled = picture.size != leader.subject.size;
+    if leader.geometry.cells.is_some() && input.size != leader.whole {
+        return Err(usage!("--cells cannot follow a picture of another size; write a PNG, which leaves it out"));
+    }
+    let part = |span: Range<usize>, own: usize, whole: usize| {
+        let start = ((span.start * own + whole / 2) / whole).min(own - 1);
+        start..((span.end * own + whole / 2) / whole).max(start + 1)
+    };
+    let crop = Rect::of_spans(
+        part(leader.crop.columns(), input.size.width, leader.whole.width),
+        part(leader.crop.rows(), input.size.height, leader.whole.height),
+    );
     let along = |own: usize, whole: usize, offset: usize, length: usize, canvas: usize| {
         let share = |pixels: usize| (pixels * own + whole / 2) / whole;
         let length = if is_scaled { share(length).max(1) } else { own };
@@ -89,9 +100,9 @@ fn companion(video: &Video, leader: &PixelPlan) -> Result<PixelPlan> {
         (share(offset).min(canvas - length), length, canvas)
     };
     let (x, width, across) =
-        along(input.size.width, leader.subject.size.width, picture.x, picture.size.width, canvas.width);
+        along(crop.size.width, leader.subject.size.width, picture.x, picture.size.width, canvas.width);
     let (y, height, down) =
-        along(input.size.height, leader.subject.size.height, picture.y, picture.size.height, canvas.height);
+        along(crop.size.height, leader.subject.size.height, picture.y, picture.size.height, canvas.height);
     let (canvas, picture) = (Size::new(across, down), Rect { x, y, size: Size::new(width, height) });
     if let Some(excess) = limits::excess(canvas) {
         return Err(coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one"));
@@ -99,7 +110,9 @@ fn companion(video: &Video, leader: &PixelPlan) -> Result<PixelPlan> {
 
     let upright = upright_format(&input);
     let grid = Layout::of(upright).map_or(Size::ONE, |layout| layout.grid());
-    let work = if Size::new(x, y).is_multiple_of(grid) { upright } else { without_subsampling(upright) };
+    let is_on_grid =
+        picture.starts_on(grid) && crop.starts_on(grid) && (grid == Size::ONE || leader.geometry.cells.is_none());
+    let work = if is_on_grid { upright } else { without_subsampling(upright) };
     let tags = stored_tags(input.tags, upright, work, canvas);
     // The background is a picture, and has no place in a map of other values.
     let background = leader.request.background.clone().filter(|_| video.blank.is_none());
@@ -119,29 +132,20 @@ fn companion(video: &Video, leader: &PixelPlan) -> Result<PixelPlan> {
         request: Request {
             background,
             blur: leader.request.blur.map(|sigma| sigma * across as f64 / leader.geometry.canvas.width as f64),
+            dim: leader.request.dim.filter(|_| video.blank.is_none()),
             linear_light: leader.request.linear_light && video.blank.is_none(),
             ..leader.request.clone()
         },
         codes: video.blank.clone().or(leader.codes.clone().filter(|_| leader.work == work)),
         work,
         work_tags: tags,
-        subject: Subject { size: input.size, ..leader.subject },
+        whole: input.size,
+        crop,
+        subject: Subject { size: crop.size, ..leader.subject },
         geometry: Geometry { canvas, picture, ..leader.geometry },
         encoding,
         blocks: None,
         details: Vec::new(),
         ..leader.clone()
     })
-}
-
-fn without_subsampling(format: PixFmt) -> PixFmt {
-    if let Some(samples) = format.samples() {
-        return Samples { chroma: Size::ONE, ..samples }.into();
-    }
-    let need = Traits { chroma: Size::ONE, ..Traits::of(format) };
-    let is_planar_yuv = |other: &PixFmt| {
-        Layout::of(*other).is_some_and(|layout| layout.model == Model::Yuv && layout.planes.len() >= 3)
-            && other.implies_full_range() == format.implies_full_range()
-    };
-    need.nearest(format, PixFmt::all().filter(is_planar_yuv)).unwrap_or(format)
 }

@@ -4,17 +4,20 @@ use anyhow::Result;
 
 use super::blocks::{self, BlockPlan, Case};
 use super::encoding::Encoding;
+use super::framing::{Framing, subject};
 use super::origin::Origin;
 use super::storage::{Border, Storage};
-use super::{Action, Conditions, Container, Options, texture};
+use super::{Action, Codec, Conditions, Container, Options, paint, texture};
 use crate::backend::Workload;
 use crate::diagnostics::{Warnings, usage};
+use crate::metadata::ImageKind;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Transfer};
+use crate::pad::geometry::crop::{self, Bars};
 use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::request::{Fill, Filter, Request};
-use crate::pad::units::{Orientation, Ratio, Size};
+use crate::pad::units::{Orientation, Rect, Size};
 use crate::pixels::{ColorMap, FrameFormat, Icc, Traits, profile_of_tags};
 use crate::source::{Shrink, Source, Video};
 
@@ -30,11 +33,17 @@ pub struct PixelPlan {
     pub request: Request,
     /// The border's code values, where they stand in for the colour.
     pub codes: Option<Vec<f64>>,
+    /// The colour as a report gives it.
+    pub color: Option<String>,
     /// What the picture's values mean, if an ICC profile or a still's wide primaries say.
     pub profile: Option<Icc>,
     /// The format and the tags of the canvas as it is padded. With a palette, the indices themselves are padded.
     pub work: PixFmt,
     pub work_tags: ColorTags,
+    /// The upright source's size, and the part of it that is padded, which is the subject.
+    pub whole: Size,
+    pub crop: Rect,
+    pub watch: Option<Watch>,
     pub subject: Subject,
     pub geometry: Geometry,
     /// In a dry run, the size that a large picture is thinned to before it is padded.
@@ -47,31 +56,31 @@ pub struct PixelPlan {
     pub details: Vec<String>,
 }
 
+/// Bars that were found in samples, and are to be looked at in every frame.
+#[derive(Clone, Copy)]
+pub struct Watch {
+    pub bars: Bars,
+    pub can_start_again: bool,
+}
+
 impl PixelPlan {
+    pub fn is_cropped(&self) -> bool {
+        self.crop.size != self.whole
+    }
+
+    /// Whether the source's pixels lie side by side on the canvas, all of them and at their own size.
+    pub fn keeps_picture_whole(&self) -> bool {
+        self.geometry.picture.size == self.whole && !self.is_cropped() && self.geometry.cells.is_none()
+    }
+
     /// Whether the picture has a new frame around it, or is turned.
     pub fn moves_picture(&self) -> bool {
-        self.geometry.canvas != self.input.size || self.input.orientation != Orientation::UPRIGHT
+        self.geometry.canvas != self.input.size || self.is_cropped() || self.input.orientation != Orientation::UPRIGHT
     }
 
     /// The size of the largest frame on the way.
     pub fn frame_bytes(&self) -> usize {
         Layout::of(self.work).map_or(0, |layout| layout.bytes(self.geometry.canvas.max(self.input.size)))
-    }
-}
-
-/// The geometry's view of frames of this format, on these grids.
-pub fn subject(format: &FrameFormat, offset_grid: Size, size_grid: Size) -> Subject {
-    Subject {
-        size: format.size,
-        depth: 1,
-        sar: format.sar.unwrap_or(Ratio::ONE),
-        subsampling: format.orientation.apply(Traits::of(format.pix_fmt).chroma),
-        offset_grid,
-        size_grid,
-        grid_reason: match format.top_field_first {
-            Some(_) => "to keep the fields in order and their chroma on its grid",
-            None => "to lie on the chroma grid; --pix-fmt yuv444p frees it",
-        },
     }
 }
 
@@ -100,43 +109,44 @@ fn plan(
     warnings: &mut Warnings,
 ) -> Result<PixelPlan> {
     let profile = profile(source, video);
-    let request = &managed(&options.request, video, profile.as_deref());
+    let managed = managed(&options.request, video, profile.as_deref());
+    let mut request = paint::settled(managed, video, profile.clone())?;
     let mut input = video.format;
     if let Some(header) = source.texture() {
-        input.pix_fmt = texture::raster_format(header, options, container, warnings)?;
+        input.pix_fmt = texture::raster_format(header, &request, options, container, warnings)?;
     }
     let origin = Origin::new(source, video, &input);
-    let blank = video.blank.as_ref().filter(|_| request.color.is_none() && container.like_input);
-    let mut border = Border::of(request);
+    let blank = video.blank.as_ref().filter(|_| !request.has_color() && container.like_input);
+    let mut border = Border { index: paint::index(&request, video)?, ..Border::of(&request) };
     border.color = border.color.filter(|_| blank.is_none());
-    let storage = Storage::choose(&origin, border, container, &options.output, warnings)?;
-    let interlaced = input.top_field_first.is_some();
-    let mut work = storage.work;
-    let mut offset_grid = storage.offset_grid(interlaced);
-    if source.texture().is_some() && offset_grid != Size::ONE {
-        // A texture's picture goes exactly where it is asked to, so its chroma is subsampled only once it is padded.
-        work = PixFmt::known(if Traits::of(work).alpha { "rgba64le" } else { "rgb48le" });
-        offset_grid = Size::ONE;
-    }
-    let subject = subject(&input, offset_grid, storage.size_grid(interlaced));
-    let geometry = Geometry::resolve(request, &subject, warnings)?;
+    let Framing { storage, mut work, crop, subject, geometry } =
+        Framing::choose((&origin, &input), (&request, border), container, options, warnings)?;
     let work_tags = storage.tags(input.tags, origin.format, work, geometry.canvas);
     let tags = storage.tags(work_tags, work, storage.stored, geometry.canvas);
 
-    let mut encoding = Encoding::new(video, &storage, &geometry, tags, container, request);
+    let mut encoding = Encoding::new(video, &storage, (crop, &geometry), tags, container, &request);
     if !container.is_null() {
         encoding.choose_coder(&origin, &storage, container, &options.output, conditions.encoder_threads, warnings)?;
     }
     let is_indexed = |format| Traits::of(format).model == Model::Palette;
     let mut codes = blank.filter(|_| holds_same_values(input.pix_fmt, work)).cloned();
+    let words =
+        paint::words(if request.mask { &request } else { &options.request }, video, codes.as_deref(), profile.clone())?;
+    if let Some(swatch) = paint::swatch(&request, video, &storage, (work, work_tags), profile.clone())? {
+        request.color = Some(request.color.map_or_else(|| swatch.color(profile.clone()), Ok)?);
+        codes = Some(swatch.codes);
+    }
     if let Some(palette) = &storage.palette
         && palette.keeps_indices
-        && source.is_still()
+        && (source.is_still() || (source.is_image() && (request.mask || border.index.is_some())))
         && is_indexed(input.pix_fmt)
         && is_indexed(storage.stored)
     {
         work = storage.stored;
         codes = Some(blank.cloned().unwrap_or_else(|| vec![palette.border as f64]));
+    }
+    if request.mask && !container.is_null() {
+        check_mask(&origin, &storage, is_indexed(work))?;
     }
     let has_few_frames = source.is_image() || container.is_image() || options.output.frames == Some(1);
     let is_filtered = geometry.picture.size != subject.size || request.fill() == Fill::Blur;
@@ -147,16 +157,22 @@ fn plan(
     } else {
         Workload::PadBound
     };
-    let shrink = shrink(video, request, geometry.picture.size);
+    let is_cropped = crop.size != input.size;
+    let shrink = if is_cropped { Shrink::NONE } else { shrink(video, &request, geometry.picture.size) };
+    let bars = video.bars.filter(|_| request.trims() && !video.is_seen_whole && is_cropped);
     Ok(PixelPlan {
         input: FrameFormat { size: input.size.in_blocks(Size::new(shrink.factor, shrink.factor)), ..input },
         shrink,
         is_still: source.is_still(),
-        request: request.clone(),
+        request,
         codes,
+        color: words,
         profile,
         work,
         work_tags,
+        whole: input.size,
+        crop,
+        watch: bars.map(|bars| Watch { bars, can_start_again: conditions.can_start_again }),
         subject,
         geometry,
         thinned: None,
@@ -165,6 +181,29 @@ fn plan(
         blocks: None,
         details: Vec::new(),
     })
+}
+
+/// Refuses a mask whose indices or palette would not stay as they are.
+fn check_mask(origin: &Origin<'_>, storage: &Storage, pads_indices: bool) -> Result<()> {
+    let is_indexed = origin.video.palette.is_some();
+    if Codec::find(&origin.codec).image == Some(ImageKind::Gif) || (is_indexed && !origin.source.is_image()) {
+        return Err(usage!(
+            "--mask cannot keep the indices of {}, which is read as colours; give the mask as a PNG",
+            origin.codec
+        ));
+    }
+    match &storage.palette {
+        _ if !is_indexed => Ok(()),
+        Some(palette) if !palette.replaces_entry && pads_indices => Ok(()),
+        _ if Traits::of(storage.stored).model == Model::Palette || storage.palette.is_none() => Err(usage!(
+            "--mask leaves the palette alone, and it has no room for this colour; name an entry with --color value:N"
+        )),
+        _ => Err(usage!(
+            "--mask keeps a palette's indices, and {} in {} has none; write a PNG or a TIFF",
+            storage.candidate.name,
+            storage.stored
+        )),
+    }
 }
 
 /// What says how the picture's values show.
@@ -192,7 +231,7 @@ pub(super) fn managed(request: &Request, video: &Video, profile: Option<&[u8]>) 
 }
 
 /// Whether a code value means the same in both formats.
-fn holds_same_values(from: PixFmt, to: PixFmt) -> bool {
+pub(super) fn holds_same_values(from: PixFmt, to: PixFmt) -> bool {
     let (from, to) = (Traits::of(from), Traits::of(to));
     Traits { chroma: to.chroma, ..from } == to
 }
@@ -219,7 +258,9 @@ pub(super) fn can_copy(source: &Source, video: &Video, options: &Options, contai
     let Options { request, output } = options;
     let format = &video.format;
     let subject = subject(format, Size::ONE, Size::ONE);
-    let is_unchanged = Geometry::resolve(request, &subject, &mut Warnings::default())?.changes_nothing(&subject)
+    let unheard = &mut Warnings::default();
+    let is_unchanged = crop::resolve(request, &subject, video.bars.as_ref(), unheard)?.size == subject.size
+        && Geometry::resolve(request, &subject, unheard)?.changes_nothing(&subject)
         && format.orientation == Orientation::UPRIGHT
         && (request.background.is_none() || !Traits::of(format.pix_fmt).alpha);
     let is_as_asked = !output.asks_to_encode()

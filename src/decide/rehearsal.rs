@@ -52,8 +52,8 @@ impl PixelPlan {
             || (is_indexed(self.encoding.stored) && !is_indexed(self.work));
         let side = if counts_colors { usize::MAX } else { SIDE };
         let small = |size: Size| Size::new(size.width.min(side), size.height.min(side));
-        let is_scaled = picture.size != self.input.size;
-        let thinned = small(self.input.size);
+        let source = if self.is_cropped() { self.crop.size } else { self.input.size };
+        let (is_scaled, thinned) = (picture.size != source, small(source));
         let mut size = small(picture.size);
         if is_scaled && size == thinned {
             // Scaling makes new colours, so the stand-in is scaled too.
@@ -67,7 +67,7 @@ impl PixelPlan {
             (y + size.height + bottom).next_multiple_of(self.subject.size_grid.height),
         );
         let mut plan = self.clone();
-        plan.geometry = Geometry { canvas, picture: Rect { x, y, size }, ..self.geometry };
+        plan.geometry = Geometry { canvas, picture: Rect { x, y, size }, cells: None, ..self.geometry };
         plan.encoding.size = canvas;
         plan.thinned = Some(thinned);
         plan

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Action, Conditions, Container, Decision, Options, OutputOptions, pixels};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::pad::color::Rgba;
-use crate::pad::request::Request;
+use crate::pad::request::{Paint, Request};
 use crate::source::{Role, Source, Video};
 
 /// The alpha track and the stream that it belongs to.
@@ -44,7 +44,8 @@ pub fn decide(
         Some(leader) => {
             let opacity = options.request.color().0[3];
             let color = Some(Rgba([opacity, opacity, opacity, 1.0]));
-            let request = Request { color, linear_light: false, ..options.request.clone() };
+            let paint = options.request.paint.clone().filter(|paint| *paint == Paint::Auto);
+            let request = Request { color, paint, linear_light: false, dim: None, ..options.request.clone() };
             let output = OutputOptions { frames: options.output.frames, lossless: true, ..OutputOptions::default() };
             let conditions = Conditions { may_copy: false, ..conditions };
             let (options, unheard) = (&Options { request, output }, &mut Warnings::default());
@@ -52,6 +53,7 @@ pub fn decide(
             if let Action::PadPixels(plan) = &mut action {
                 // Grey has no chroma grid, and must lie where the colours do.
                 (plan.geometry, plan.encoding.size) = (leader.geometry, leader.encoding.size);
+                (plan.crop, plan.subject, plan.watch) = (leader.crop, leader.subject, None);
                 if plan.request.background.take().is_some() {
                     plan.request.color = Some(Rgba([1.0; 4]));
                 }

@@ -1,7 +1,5 @@
 //! How a video stream is stored: in which pixel format, with which tags, and on which grids.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::candidate::CodecCandidate;
@@ -10,12 +8,13 @@ use super::containers::{Container, Timing};
 use super::images::Facts;
 use super::options::OutputOptions;
 use super::origin::Origin;
+use super::palette::SharedPalette;
 use crate::diagnostics::{WarningCode, Warnings, usage};
-use crate::ffmpeg::{EncoderInfo, Palette};
+use crate::ffmpeg::EncoderInfo;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Matrix, Rgba, UNSPECIFIED};
 use crate::pad::layout::{Layout, Model};
-use crate::pad::request::{Fill, Request};
+use crate::pad::request::Request;
 use crate::pad::units::Size;
 use crate::pixels::{ColorMap, Traits, readable, stored_tags};
 
@@ -24,56 +23,33 @@ use crate::pixels::{ColorMap, Traits, readable, stored_tags};
 pub struct Border {
     /// The colour, if it shows.
     pub color: Option<Rgba>,
+    /// The entry of the picture's palette that has it, if that was named.
+    pub index: Option<usize>,
     /// Whether there are colours besides that one and the picture's own.
     pub new_colors: bool,
     pub background: bool,
+    /// Whether the picture lies off every chroma grid.
+    pub full_chroma: bool,
+    /// Whether its values are labels.
+    pub is_mask: bool,
 }
 
 impl Border {
     pub fn of(request: &Request) -> Border {
-        let background = request.background.is_some();
         Border {
-            color: request.uses_color().then(|| request.color()),
-            new_colors: background || request.fit.is_some() || request.fill() == Fill::Blur,
-            background,
+            // Values have no colour until the format is known.
+            color: request.color.or(request.paint.is_none().then_some(Rgba::BLACK)).filter(|_| request.uses_color()),
+            index: None,
+            new_colors: request.makes_colors(),
+            background: request.background.is_some(),
+            full_chroma: false,
+            is_mask: request.mask,
         }
     }
 
     pub fn has_alpha(self) -> bool {
         self.color.is_some_and(|color| !color.is_opaque())
     }
-
-    /// The palette that serves for the picture and its border together, if there is one.
-    fn palette_with(self, origin: &Origin<'_>) -> Option<SharedPalette> {
-        let used = origin.video.palette.as_ref().filter(|_| !self.new_colors)?;
-        let mut shared = SharedPalette { colors: used.colors.clone(), border: 0, keeps_indices: true };
-        let Some([red, green, blue, alpha]) = self.color.map(|color| color.to_bytes()) else { return Some(shared) };
-        let entry = u32::from_be_bytes([alpha, red, green, blue]);
-        match (used.colors.iter().position(|&color| color == entry), used.unused) {
-            // Decoders fill a short palette up with black, and a lower entry may need fewer bits.
-            (Some(found), unused)
-                if unused.is_none_or(|unused| found <= unused || found < used.length() || found == 255) =>
-            {
-                shared.border = found;
-            }
-            (_, unused) => {
-                shared.border = unused.or(used.repeated)?;
-                shared.keeps_indices = unused.is_some();
-                Arc::make_mut(&mut shared.colors)[shared.border] = entry;
-            }
-        }
-        Some(shared)
-    }
-}
-
-/// The input's palette, with the border's colour in it.
-#[derive(Clone)]
-pub struct SharedPalette {
-    pub colors: Arc<Palette>,
-    /// The border's entry.
-    pub border: usize,
-    /// Whether every index of the picture still has its colour.
-    pub keeps_indices: bool,
 }
 
 /// How one video stream is stored.
@@ -114,8 +90,9 @@ impl Storage {
             (None, None) => CodecCandidate::by_default(origin, need, container, options, warnings)?,
         };
         if options.lossless && !candidate.can_be_lossless() {
+            let flag = if border.is_mask { "--mask" } else { "--lossless" };
             return Err(usage!(
-                "{} has no lossless mode; leave out --lossless, or use ffv1 in MKV, h264, hevc, vp9, png or webp",
+                "{} has no lossless mode; leave out {flag}, or use ffv1 in MKV, h264, hevc, vp9, png or webp",
                 candidate.name
             ));
         }
@@ -139,8 +116,8 @@ impl Storage {
 
         // A format that gave a palette with alpha can hold one.
         let gave_alpha = container.like_input && origin.source.is_still() && origin.video.see_through;
-        let palette =
-            border.palette_with(origin).filter(|_| !need.alpha || candidate.codec.palette_alpha || gave_alpha);
+        let palette = origin.video.palette.as_ref().and_then(|used| SharedPalette::of(used, border));
+        let palette = palette.filter(|_| !need.alpha || candidate.codec.palette_alpha || gave_alpha);
         let black_or_white = |color: Rgba| matches!(color.to_bytes(), [0, 0, 0, 255] | [255, 255, 255, 255]);
         let one_bit = Some(origin.decoded).filter(|format| {
             Traits::of(*format).depths.1 == 1
@@ -153,10 +130,13 @@ impl Storage {
             None if palette.is_some() && candidate.formats.contains(&PixFmt::known("pal8")) => PixFmt::known("pal8"),
             None => {
                 let plain = for_players && !lossless && (need.model != Model::Yuv || origin.source.is_image());
-                default_format(origin, need, &candidate, container, plain, lossless, warnings)
+                default_format(origin, (need, border.full_chroma), &candidate, container, plain, lossless, warnings)
             }
         };
         let holds = Traits::of(stored);
+        if let Some(shared) = palette.as_ref().filter(|shared| shared.replaces_entry && holds.model == Model::Palette) {
+            warnings.note_replaced_entry(shared.border);
+        }
         if clear_color && !holds.alpha {
             let way_out = match candidate.formats.iter().any(|format| Traits::of(*format).alpha) {
                 true => "give --pix-fmt one that has",
@@ -318,7 +298,7 @@ fn asked_format(format: PixFmt, candidate: &CodecCandidate, container: &Containe
 /// The format that loses least, or if `plain`, the 4:2:0 that every player takes.
 fn default_format(
     origin: &Origin<'_>,
-    need: Traits,
+    (need, full_chroma): (Traits, bool),
     candidate: &CodecCandidate,
     container: &Container,
     plain: bool,
@@ -334,6 +314,7 @@ fn default_format(
         }
         false => (need, origin.format),
     };
+    let aim = if full_chroma && !candidate.codec.has_profiles { Traits { chroma: Size::ONE, ..aim } } else { aim };
     // Where a codec's YUV is its lossy mode, its RGB is the other.
     let suits = |format: &PixFmt| {
         candidate.codec.fixed_range.is_none()

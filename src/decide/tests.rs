@@ -63,7 +63,14 @@ fn decided(from: &str, to: &str) -> Result<Decision> {
     decide(
         &source(from),
         &options,
-        Conditions { extension, is_file, encoder_threads: 0, may_copy: true, names_backend: false },
+        Conditions {
+            extension,
+            is_file,
+            encoder_threads: 0,
+            may_copy: true,
+            can_start_again: false,
+            names_backend: false,
+        },
     )
 }
 

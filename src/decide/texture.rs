@@ -3,10 +3,11 @@
 use anyhow::{Context, Result};
 
 use super::{
-    Action, Codec, Conditions, Container, DDS, Decision, Options, OutputOptions, OutputPlan, Summary, streams,
+    Action, Codec, Conditions, Container, DDS, Decision, Options, OutputOptions, OutputPlan, Summary, paint, streams,
 };
 use crate::diagnostics::{WarningCode, Warnings, coded, usage};
 use crate::pad::avutil::PixFmt;
+use crate::pad::geometry::crop::{self, Bars};
 use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::request::{Address, Fill, Request};
@@ -18,7 +19,11 @@ use crate::texture::{Alpha, Header, Plain, TexelFormat, TextureKind};
 /// How a texture is padded.
 #[derive(Clone)]
 pub struct TexturePlan {
+    /// The job's request, with its colour settled.
+    pub request: Request,
+    /// The texture once it is cropped, and where that lies in the top level if it is.
     pub source: Header,
+    pub crop: Option<Rect>,
     pub canvas: Header,
     /// That of the top level.
     pub geometry: Geometry,
@@ -32,7 +37,9 @@ impl TexturePlan {
     pub fn new(source: Header, geometry: Geometry) -> TexturePlan {
         TexturePlan {
             canvas: source.resized(geometry.canvas, geometry.depth),
+            request: Request::default(),
             source,
+            crop: None,
             geometry,
             import: None,
             profile: None,
@@ -62,7 +69,7 @@ impl TexturePlan {
         let y = along(picture.y, block.height, size.height, canvas.height)?;
         let z = along(z, 1, self.source.level_depth(level), depth)?;
         let geometry = Geometry { canvas, picture: Rect { x, y, size }, depth, z, ..self.geometry };
-        (level < self.source.levels && !self.is_scaled()).then_some(geometry)
+        (level < self.source.levels && !self.is_scaled() && geometry.cells.is_none()).then_some(geometry)
     }
 }
 
@@ -78,8 +85,13 @@ pub fn is_wanted(source: &Source, options: &OutputOptions, to: Conditions<'_>) -
 }
 
 pub fn decide(source: &Source, options: &Options, decision: &mut Decision) -> Result<()> {
-    let Options { request, output } = options;
+    let (video, output) = (source.main_video(), &options.output);
     refuse_encoder_options(output)?;
+    if paint::values(&options.request).is_some() {
+        return Err(usage!("--color value: does not apply to a DDS output; give a colour, such as rgb(R,G,B)"));
+    }
+    let profile = source.profile(video).map(Icc::from);
+    let request = &paint::settled(options.request.clone(), video, profile.clone())?;
     let (header, import) = match source.texture() {
         Some(_) if output.frames.is_some() => {
             return Err(usage!("--frames does not apply to a texture, as all its layers are padded; leave it out"));
@@ -87,18 +99,29 @@ pub fn decide(source: &Source, options: &Options, decision: &mut Decision) -> Re
         Some(header) => (header.clone(), None),
         None => import(source, request, decision).map(|(header, format)| (header, Some(format)))?,
     };
-    let geometry = geometry(request, &header, &mut decision.warnings)?;
-    let profile = source.profile(source.main_video()).map(Icc::from);
-    let plan = TexturePlan { import, profile, ..TexturePlan::new(header, geometry) };
+    let (crop, geometry) = geometry(request, &header, video.bars.as_ref(), &mut decision.warnings)?;
+    let is_cropped = crop.size != header.size;
+    let mut cropped = header.resized(crop.size, header.depth);
+    cropped.tail = header.tail;
+    let plan = TexturePlan {
+        request: request.clone(),
+        crop: is_cropped.then_some(crop),
+        canvas: header.resized(geometry.canvas, geometry.depth),
+        import,
+        profile,
+        ..TexturePlan::new(if is_cropped { cropped } else { header }, geometry)
+    };
     decision.summary = Summary {
         canvas: (geometry.canvas, plan.canvas.format.name.clone()),
-        picture: geometry.picture,
+        crop,
+        picture: geometry.first_cell(),
         codec: DDS.to_owned(),
         frames: Some(plan.canvas.slices(0) as u64),
         ..decision.summary.clone()
     };
     let shows_background = request.background.is_some() && plan.source.format.alpha == Alpha::Straight;
-    let is_copy = import.is_none() && geometry.changes_nothing(&subject(&plan.source)) && !shows_background;
+    let is_copy =
+        import.is_none() && !is_cropped && geometry.changes_nothing(&subject(&plan.source)) && !shows_background;
     decision.output = match is_copy {
         _ if output.is_null() => OutputPlan::Nothing,
         true => OutputPlan::Verbatim,
@@ -117,11 +140,11 @@ pub fn decide(source: &Source, options: &Options, decision: &mut Decision) -> Re
 /// The smallest pixel format that holds both a texture and its border, for an image in `container`.
 pub fn raster_format(
     header: &Header,
+    request: &Request,
     options: &Options,
     container: &Container,
     warnings: &mut Warnings,
 ) -> Result<PixFmt> {
-    let request = &options.request;
     if request.depth.is_some() || request.z.is_some() {
         return Err(usage!("--depth and -z need a DDS output, as an image is flat; write a .dds, or leave them out"));
     }
@@ -224,10 +247,29 @@ fn subject(header: &Header) -> Subject {
     }
 }
 
-/// The geometry of the top level, if the texture can have it and still be of its kind.
-fn geometry(request: &Request, header: &Header, warnings: &mut Warnings) -> Result<Geometry> {
-    let geometry = Geometry::resolve(request, &subject(header), warnings)?;
+/// The crop and the geometry of the top level, if the texture can have them and still be of its kind.
+fn geometry(
+    request: &Request,
+    header: &Header,
+    bars: Option<&Bars>,
+    warnings: &mut Warnings,
+) -> Result<(Rect, Geometry)> {
+    let (gridded, name) = (subject(header), &header.format.name);
+    let whole = if request.is_exact() { Subject { offset_grid: Size::ONE, ..gridded } } else { gridded };
+    let crop = crop::resolve(request, &whole, bars, warnings)?;
+    let geometry = Geometry::resolve(request, &Subject { size: crop.size, ..whole }, warnings)?;
     let canvas = geometry.canvas;
+    let placed = Subject { size: geometry.picture.size, ..gridded };
+    if !crop.starts_on(gridded.offset_grid) || !geometry.is_on_grids(&placed) {
+        return Err(usage!(
+            "the place cannot be exact: {name} keeps to its blocks; use multiples of 4, or write a PNG"
+        ));
+    }
+    let is_cut_in_blocks =
+        |mode: &Address| matches!(mode, Address::Edge | Address::Mirror) && header.format.is_compressed();
+    if geometry.cells.is_some() && request.fill().modes()[..2].iter().any(is_cut_in_blocks) {
+        return Err(usage!("cells of {name} take only a colour or --fill wrap, which keep its blocks; write a PNG"));
+    }
     if geometry.depth != header.depth && header.kind != TextureKind::Volume {
         return Err(usage!("--depth only applies to a volume texture, and this is none; leave it out"));
     }
@@ -241,14 +283,14 @@ fn geometry(request: &Request, header: &Header, warnings: &mut Warnings) -> Resu
     }
     match header.resized(canvas, geometry.depth).excess() {
         Some(excess) => Err(coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one")),
-        None => Ok(geometry),
+        None => Ok((crop, geometry)),
     }
 }
 
 /// Says what will be encoded anew, and what of the colour the format cannot hold.
 fn losses(plan: &TexturePlan, options: &Options, decision: &mut Decision) -> Result<()> {
     let Decision { warnings, details, .. } = decision;
-    let request = &options.request;
+    let request = &plan.request;
     let lossless = options.output.lossless;
     let format = &plan.source.format;
     let name = &format.name;

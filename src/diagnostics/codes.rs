@@ -84,6 +84,11 @@ codes! {
         LevelExceeded = "level-exceeded",
         RateExceeded = "rate-exceeded",
         BlocksEncoded = "blocks-encoded",
+        CropRounded = "crop-rounded",
+        PictureFlat = "picture-flat",
+        PictureTrimmed = "picture-trimmed",
+        ChromaResampled = "chroma-resampled",
+        PaletteEntryReplaced = "palette-entry-replaced",
     }
 }
 

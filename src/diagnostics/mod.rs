@@ -34,6 +34,13 @@ impl Warnings {
         }
     }
 
+    pub fn note_replaced_entry(&mut self, entry: usize) {
+        let text = format!(
+            "the palette is full, so entry {entry}, which no pixel has, takes the border's colour; give a colour that it has"
+        );
+        self.add(WarningCode::PaletteEntryReplaced, text);
+    }
+
     pub fn merge(&mut self, other: Warnings) {
         other.0.into_iter().for_each(|warning| self.add(warning.code, warning.text));
     }

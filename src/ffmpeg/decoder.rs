@@ -124,9 +124,14 @@ impl Decoder {
             }
             anyhow::Ok(())
         });
-        self.context.flush();
+        self.reset();
         outcome?;
         last.context("its data holds no picture")
+    }
+
+    /// Forgets the frames so far, and that the stream has ended.
+    pub fn reset(&mut self) {
+        self.context.flush();
     }
 
     /// What the parameter sets in the extradata say of the pictures, if the decoder has read any.

@@ -216,6 +216,13 @@ impl Demuxer {
         })
     }
 
+    /// Goes to the last key frame before `time`, in microseconds, or near it. Says whether the format allows that.
+    pub fn seek(&mut self, time: i64) -> Result<bool> {
+        // SAFETY: an open input.
+        let code = self.log.during(|| unsafe { ffi::av_seek_frame(self.context, -1, time, ffi::AVSEEK_FLAG_BACKWARD) });
+        self.io.error().map_or(Ok(code >= 0), Err).reading()
+    }
+
     /// The next packet, or `None` at the end. The inner error is a fault in the data, after which reading can go on.
     ///
     /// The crate's iterator hides I/O errors and retries bad data for ever.

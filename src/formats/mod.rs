@@ -13,6 +13,7 @@ mod jpeg;
 mod jxl;
 mod packed;
 mod png;
+mod sample;
 mod still;
 mod tga;
 mod tiff;
@@ -23,6 +24,8 @@ mod webp;
 
 use anyhow::Result;
 use image::{Commission, ImageEncoder};
+use sample::Viewer;
+pub use sample::{Sampling, sample};
 
 use crate::decide::{Decision, OutputPlan};
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings, coded};
@@ -73,6 +76,17 @@ pub struct Probed {
 pub trait Reader: Send {
     /// Looks at how `video` was coded. Of a pipe, no more than `frames` are read for that.
     fn survey(&mut self, _video: &Video, _frames: Option<u64>) -> Result<Option<Survey>> {
+        Ok(None)
+    }
+
+    /// A still's picture as it is stored, if it can be had here and now. It is given again as an item.
+    fn picture(&mut self, _video: &Video) -> Result<Option<Picture>> {
+        Ok(None)
+    }
+
+    /// Shows `see` key frames from the whole length, and says how many told it anything, if it can seek. The reader is
+    /// of no more use.
+    fn key_frames(self: Box<Self>, _video: &Video, _see: Viewer<'_>) -> Result<Option<usize>> {
         Ok(None)
     }
 

@@ -83,8 +83,8 @@ pub struct Decoded {
     pub picture: Picture,
     /// Why a part of it is missing.
     pub fault: Option<String>,
-    /// The palette's entry for a border whose colour it lacks.
-    pub spare: Option<usize>,
+    /// How many entries its palette has, and the last that nothing needs.
+    pub entries: (usize, Option<usize>),
 }
 
 impl PictureDecoder for Option<Decoded> {
@@ -97,28 +97,26 @@ impl PictureDecoder for Option<Decoded> {
 
 impl Decoded {
     pub fn new(picture: Picture, fault: Option<String>) -> Decoded {
-        Decoded { picture, fault, spare: None }
+        Decoded { picture, fault, entries: (0, None) }
     }
 
-    /// Gives indices of so many `bits` their `colors`, to which black is added for those that have none.
-    ///
-    /// A border gets a new entry. If that would take more bits, it gets one that neither a pixel nor `reserved` has.
-    pub fn indexed(self, colors: &mut Vec<u32>, bits: usize, reserved: Option<usize>) -> Decoded {
+    /// Gives indices their `colors`, to which black is added for those that have none. `reserved` is spoken for.
+    pub fn indexed(self, colors: &mut Vec<u32>, reserved: Option<usize>) -> Decoded {
         let counts = census(&self.picture);
         let needed = counts.iter().rposition(|&count| count > 0).map_or(1, |last| last + 1);
         colors.resize(colors.len().clamp(needed, ENTRIES), OPAQUE);
         let unused = (0..colors.len()).rfind(|&index| counts[index] == 0 && Some(index) != reserved);
-        let added = Some(colors.len()).filter(|&index| index < ENTRIES);
-        let spare = if colors.len() < 1 << bits { added } else { unused.or(added) };
-        Decoded { picture: with_palette(self.picture, colors), spare, ..self }
+        Decoded { picture: with_palette(self.picture, colors), entries: (colors.len(), unused), ..self }
     }
 
     /// The result of a probe that has found this in `file`, whose demuxer and codec have these `names`.
     pub fn probed(self, names: [&str; 2], metadata: Metadata, file: Input, structure: Structure) -> Result<Probed> {
-        let (video, spare) = (describe(0, names[1], &self.picture, &metadata)?, self.spare);
+        let (video, (length, unused)) = (describe(0, names[1], &self.picture, &metadata)?, self.entries);
         let source = Source::of_still(names[0], vec![video], metadata);
         let mut probed = still::probed(source, Some(self), file, Some(structure))?;
-        probed.source.videos[0].palette.iter_mut().for_each(|palette| palette.unused = spare);
+        if let Some(palette) = &mut probed.source.videos[0].palette {
+            (palette.added, palette.unused) = (if length < ENTRIES { Some(length) } else { palette.added }, unused);
+        }
         Ok(probed)
     }
 }

@@ -93,7 +93,7 @@ struct StillReader {
     decoder: Box<dyn PictureDecoder>,
     /// Each stream that is still to be given, with its shrink and the format that results.
     wanted: VecDeque<(usize, Shrink, FrameFormat)>,
-    /// The main picture, if the probe has decoded it.
+    /// The main picture, if it has been decoded already.
     first: Option<Picture>,
     /// The streams whose blocks are kept.
     coded: Vec<usize>,
@@ -118,6 +118,17 @@ impl StillReader {
 }
 
 impl Reader for StillReader {
+    fn picture(&mut self, video: &Video) -> Result<Option<Picture>> {
+        let index = video.stream.index;
+        if index != 0 {
+            return self.decode(index, Shrink::NONE, &video.format).map(Some);
+        }
+        if self.first.is_none() {
+            self.first = Some(self.decode(0, Shrink::NONE, &video.format)?);
+        }
+        Ok(self.first.clone())
+    }
+
     fn start(&mut self, decision: &Decision) -> Result<()> {
         // A file that is only copied has its main picture decoded, so that damage is still found.
         if decision.pixel_plan(decision.main).is_some() {
@@ -130,11 +141,12 @@ impl Reader for StillReader {
 
     fn next_item(&mut self) -> Result<Option<Item>> {
         let Some((stream, shrink, format)) = self.wanted.pop_front() else { return Ok(None) };
+        let first = self.first.take();
         if self.coded.contains(&stream) {
             let packet = self.decoder.coded(stream).context("its picture cannot be read as it is coded")?;
             return Ok(Some(Item { stream, payload: Payload::Coded(packet, None) }));
         }
-        let picture = match self.first.take().filter(|_| shrink.factor == 1) {
+        let picture = match first.filter(|_| shrink.factor == 1) {
             Some(picture) => picture,
             None => self.decode(stream, shrink, &format)?,
         };

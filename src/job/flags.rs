@@ -108,12 +108,28 @@ macro_rules! value {
 }
 
 /// The flags under their headings in help.
-pub const GROUPS: &[(&str, &[Flag])] =
-    &[("Files", FILES), ("Canvas", CANVAS), ("Border", BORDER), ("Encoding", ENCODING), ("Running", RUNNING)];
+pub const GROUPS: &[(&str, &[Flag])] = &[
+    ("Files", FILES),
+    ("Picture", PICTURE),
+    ("Canvas", CANVAS),
+    ("Border", BORDER),
+    ("Encoding", ENCODING),
+    ("Running", RUNNING),
+];
 
 const FILES: &[Flag] = &[
     switch!("overwrite", overwrite, "Replace an output that exists"),
     switch!("skip-existing", skip_existing, "Pass over an input whose output exists"),
+];
+
+#[rustfmt::skip]
+const PICTURE: &[Flag] = &[
+    value!("crop", "SIDES", request.crop = str::parse, "Take these off first, as in --margin"),
+    switch!("trim", request.trim, "Find flat or clear bars, and crop them"),
+    value!("trim-fuzz", "N", request.trim_fuzz = values::fuzz,
+        "How far a bar may stray from its colour, out of 255 or in % [default: 12]"),
+    value!("cells", "WxH", request.cells = str::parse, "A sheet of cells; each gets the margin and the fill"),
+    switch!("mask", request.mask, "For labels: --exact, point sampling, no loss, the same palette"),
 ];
 
 #[rustfmt::skip]
@@ -127,10 +143,12 @@ const CANVAS: &[Flag] = &[
         .choices(|| names(Anchor::NAMES)),
     value!("aspect", "RATIO", request.aspect = str::parse, "Grow one side to this shape: 16:9, 16/9, 1.85").short('a'),
     value!("margin", "SIDES", request.margin = str::parse,
-        "Borders in pixels or expressions, in CSS order: ALL, V,H or T,R,B,L"),
+        "Borders in pixels, % or expressions, in CSS order: ALL, V,H or T,R,B,L"),
     value!("multiple", "N|pow2", request.multiple = str::parse,
         "Grow the canvas to a multiple of N, or to a power of two"),
     value!("fit", "WxH", request.fit = str::parse, "Scale the picture to fit this canvas, centred"),
+    value!("sar", "RATIO", request.sar = str::parse, "The shape of the pixels that --fit makes [default: 1]"),
+    switch!("exact", request.exact, "Never round to the chroma grid; change the pixel format instead"),
     switch!("snap", output.snap, "Move the picture to where a JPEG, ProRes, DNxHR or Hap keeps its blocks"),
     switch!("no-upscale", request.no_upscale, "Let --fit only shrink"),
     value!("filter", "NAME", filter = str::parse, "How --fit samples: point, linear, cubic or lanczos [default: cubic]")
@@ -145,8 +163,9 @@ const CANVAS: &[Flag] = &[
 const BORDER: &[Flag] = &[
     Flag {
         alias: Some("colour"),
-        ..value!("color", "COLOR", request.color = str::parse,
-            "A name, #RRGGBB[AA], #RGB[A], 0xRRGGBB[AA], NAME@0.5 or transparent [default: black]").short('c')
+        ..Flag::new("color", Some("COLOR"),
+            "A name, #RRGGBB[AA], rgb(R,G,B), NAME@0.5, transparent, auto or value:N[,N...] [default: black]",
+            Setter::Text(|flags, text| text.parse().map(|paint| flags.request.set_paint(paint)))).short('c')
     },
     value!("fill", "MODE", request.fill = str::parse,
         "What the border holds: color, edge, mirror, wrap or blur; X,Y[,Z] sets each axis [default: color]")
@@ -154,6 +173,7 @@ const BORDER: &[Flag] = &[
     value!("blur", "SIGMA", request.blur = values::sigma, "How much --fill blur blurs, in pixels"),
     Flag::new("background", Some("IMAGE"), "A still that covers the canvas behind the picture",
         Setter::Path(|flags, path| flags.request.background = Some(path.into()))),
+    value!("dim", "AMOUNT", request.dim = values::amount, "Darken a blur or a background, from 0 to 1"),
 ];
 
 #[rustfmt::skip]

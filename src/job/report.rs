@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::diagnostics::{WarningCode, Warnings};
-use crate::pad::units::Size;
+use crate::pad::units::{self, Size};
 use crate::run::Outcome;
 
 /// What a job did. The fields are those of `--json`; a skipped job has only a status.
@@ -14,10 +14,14 @@ pub struct Report {
     pub status: Status,
     /// The input's picture, upright.
     pub source: Option<Shape>,
+    /// The part of that which is used: all of it, unless `crop` or `trim` is set.
+    pub crop: Option<Rect>,
     /// The output's picture.
     pub canvas: Option<Shape>,
-    /// Where the input's picture lies on the canvas.
+    /// Where the input's picture lies on the canvas. Of a sheet, it is the first cell.
     pub picture: Option<Rect>,
+    /// The border's colour, in a form that `color` takes, if the border shows one.
+    pub color: Option<String>,
     /// The back end that ran, or `copy` if nothing needed encoding again.
     pub backend: Option<String>,
     /// The OpenCL device, if one was used.
@@ -78,8 +82,10 @@ impl Report {
     pub(super) const SKIPPED: Report = Report {
         status: Status::Skipped,
         source: None,
+        crop: None,
         canvas: None,
         picture: None,
+        color: None,
         backend: None,
         device: None,
         codec: None,
@@ -92,7 +98,7 @@ impl Report {
     pub(super) fn new(outcome: Outcome, dry_run: bool, warnings: &Warnings) -> Report {
         let shape = |(size, pix_fmt): (Size, String)| Shape { width: size.width, height: size.height, pix_fmt };
         let summary = outcome.summary;
-        let crate::pad::units::Rect { x, y, size } = summary.picture;
+        let rect = |units::Rect { x, y, size }| Rect { x, y, width: size.width, height: size.height };
         Report {
             status: match (dry_run, warnings.has(WarningCode::DamagedInput)) {
                 (true, _) => Status::Planned,
@@ -101,7 +107,9 @@ impl Report {
             },
             source: Some(shape(summary.source)),
             canvas: Some(shape(summary.canvas)),
-            picture: Some(Rect { x, y, width: size.width, height: size.height }),
+            crop: Some(rect(summary.crop)),
+            picture: Some(rect(summary.picture)),
+            color: summary.color,
             backend: Some(outcome.backend.to_owned()),
             device: outcome.device,
             codec: Some(summary.codec),

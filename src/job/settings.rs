@@ -52,17 +52,28 @@ impl Flags {
             (false, true) => Existing::Skip,
             (false, false) => Existing::Refuse,
         };
-        let mut request = Request { filter: self.filter.unwrap_or_default(), ..self.request };
+        let filter = self.filter.unwrap_or(if self.request.mask { Filter::Point } else { Filter::default() });
+        let mut request = Request { filter, ..self.request };
         if let Some(spec) = self.pad {
             spec.apply(&mut request)?;
         }
         request.check()?;
         self.output.check()?;
+        if request.mask && self.output.is_lossy() {
+            return Err(usage!(
+                "--mask cannot be used with a quality or a bit rate: labels must stay exact; leave one out"
+            ));
+        }
+        if request.is_exact() && self.output.snap {
+            let flag = if request.mask { "--mask" } else { "--exact" };
+            return Err(usage!("{flag} cannot be used with --snap: only one of them moves the picture; leave one out"));
+        }
+        let output = OutputOptions { lossless: self.output.lossless || request.mask, ..self.output };
         if self.backend == Some(Choice::Cpu) && self.device.is_some() {
             return Err(usage!("--device cannot be used with --backend cpu: it picks an OpenCL device; leave one out"));
         }
         Ok(Settings {
-            options: Options { request, output: self.output },
+            options: Options { request, output },
             engine: Engine::new(self.backend.unwrap_or_default(), self.device, on_build),
             existing,
             threads: self.threads,

@@ -82,6 +82,18 @@ pub fn sigma(text: &str) -> Result<f64> {
     found.ok_or_else(|| usage!("give a number of pixels above 0 and up to {}", limits::BLUR_SIGMA))
 }
 
+pub fn amount(text: &str) -> Result<f64> {
+    let found = text.trim().parse().ok().filter(|amount| (0.0..=1.0).contains(amount));
+    found.ok_or_else(|| usage!("give a number from 0 to 1, as in 0.4"))
+}
+
+/// Levels out of 255, or a percentage, as a share of the range.
+pub fn fuzz(text: &str) -> Result<f32> {
+    let (number, most) = text.trim().strip_suffix('%').map_or((text.trim(), 255.0), |number| (number, 100.0));
+    let found = number.parse::<f32>().ok().filter(|fuzz| (0.0..=most).contains(fuzz));
+    found.map(|fuzz| fuzz / most).ok_or_else(|| usage!("give levels from 0 to 255, or a percentage, as in 16 or 5%"))
+}
+
 pub fn frames(text: &str) -> Result<u64> {
     text.trim().parse().ok().filter(|frames| *frames > 0).ok_or_else(|| usage!("give a whole number of 1 or more"))
 }

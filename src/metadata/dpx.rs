@@ -224,13 +224,14 @@ fn follow_picture(header: &mut Header, from: &Metadata, to: &Recipient<'_>) {
         header.0[CENTER..CENTER + 8].rotate_left(4);
         header.0[ASPECT..ASPECT + 8].rotate_left(4);
     }
-    let (place, size) = (to.picture, to.picture.size);
-    let axes =
-        [(place.x, size.width, to.source.width, turn.flip_x), (place.y, size.height, to.source.height, turn.flip_y)];
-    for (at, (offset, new, old, is_flipped)) in [CENTER, CENTER + 4].into_iter().zip(axes) {
+    let axes = [
+        (to.picture.columns(), to.crop.columns(), to.source.width, turn.flip_x),
+        (to.picture.rows(), to.crop.rows(), to.source.height, turn.flip_y),
+    ];
+    for (at, (new, old, whole, is_flipped)) in [CENTER, CENTER + 4].into_iter().zip(axes) {
         if let Some(center) = header.float(at) {
-            let center = if is_flipped { old as f64 - center } else { center };
-            header.set_float(at, offset as f64 + center * new as f64 / old as f64);
+            let center = if is_flipped { whole as f64 - center } else { center } - old.start as f64;
+            header.set_float(at, new.start as f64 + center * new.len() as f64 / old.len() as f64);
         }
     }
 }

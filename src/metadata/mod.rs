@@ -54,11 +54,21 @@ pub struct Recipient<'a> {
     pub name: &'a str,
     /// Its picture, upright.
     pub canvas: &'a Picture,
-    /// The upright size of the source's picture, and its place on the canvas, where it may have another.
+    /// The upright size of the source's picture, the part of it that is kept, and that part's place on the canvas,
+    /// where it may have another size.
     pub source: Size,
+    pub crop: Rect,
     pub picture: Rect,
+    /// The shape of the canvas's pixels, if scaling has given them one.
+    pub new_sar: Option<Ratio>,
     /// Makes a small JPEG of the canvas, if that can be done.
     pub thumbnail: fn(&Picture) -> Result<Option<Vec<u8>>>,
+}
+
+impl Recipient<'_> {
+    pub fn is_scaled(&self) -> bool {
+        self.picture.size != self.crop.size
+    }
 }
 
 /// The metadata of one image file.
@@ -286,9 +296,10 @@ impl Metadata {
             warnings.add(WarningCode::ProfileDropped, text);
             new.icc = None;
         }
-        if to.picture.size != to.source {
-            // A picture that is scaled gets square pixels.
-            new.density = new.density.map(|density| Density { y: density.x, ..density });
+        if let Some(sar) = to.new_sar {
+            new.density = new.density.filter(|density| density.unit != Unit::None);
+            new.density = new.density.map(|density| Density { y: density.x * sar.value(), ..density });
+            new.suggest_sar(sar, kind);
         }
         // HEIF's viewers differ on a tag that no property backs, so each is left to show what it did.
         let is_heif = kind == Some(Heif) && self.format == kind;

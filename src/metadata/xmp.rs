@@ -31,8 +31,9 @@ pub fn update(packet: Vec<u8>, to: &Recipient<'_>, is_upright: bool, warnings: &
     set_geometry(&mut text, size, is_upright);
     remove(&mut text, "xmp:Thumbnails");
     follow_panorama(&mut text, to, warnings);
-    for (_, what) in OVERLAYS.iter().filter(|(name, _)| to.picture.size != size && text.contains(name)) {
-        warnings.add(WarningCode::MetadataStale, format!("XMP still places its {what} as if there were no border"));
+    let change = if to.crop.size != to.source { Some("crop") } else { (to.picture.size != size).then_some("border") };
+    for ((_, what), change) in OVERLAYS.iter().filter(|(name, _)| text.contains(name)).zip(change.iter().cycle()) {
+        warnings.add(WarningCode::MetadataStale, format!("XMP still places its {what} as if there were no {change}"));
     }
     text.into_bytes()
 }
@@ -108,21 +109,36 @@ fn remove(text: &mut String, name: &str) {
 
 /// Makes the canvas the part of the sphere that is shown, so that each pixel keeps its direction.
 fn follow_panorama(text: &mut String, to: &Recipient<'_>, warnings: &mut Warnings) {
-    let (canvas, picture) = (to.canvas.size, to.picture);
+    let (canvas, &Recipient { source, crop, picture, .. }) = (to.canvas.size, to);
     let axes = [
-        (["CroppedAreaImageWidth", "FullPanoWidth", "CroppedAreaLeft"], canvas.width, picture.x, picture.size.width),
-        (["CroppedAreaImageHeight", "FullPanoHeight", "CroppedAreaTop"], canvas.height, picture.y, picture.size.height),
+        (
+            ["CroppedAreaImageWidth", "FullPanoWidth", "CroppedAreaLeft"],
+            canvas.width,
+            picture.columns(),
+            crop.columns(),
+            source.width,
+        ),
+        (
+            ["CroppedAreaImageHeight", "FullPanoHeight", "CroppedAreaTop"],
+            canvas.height,
+            picture.rows(),
+            crop.rows(),
+            source.height,
+        ),
     ];
-    for (index, (names, canvas, offset, length)) in axes.into_iter().enumerate() {
+    for (index, (names, canvas, new, old, source)) in axes.into_iter().enumerate() {
+        // Where all of the source would lie.
+        let zoom = new.len() as f64 / old.len() as f64;
+        let (offset, length) = (new.start as f64 - (old.start as f64 * zoom).round(), source as f64 * zoom);
         let names = names.map(|name| format!("GPano:{name}Pixels"));
         let [Some(shown), whole, start] =
             names.each_ref().map(|name| value(text.as_bytes(), name)?.parse::<f64>().ok())
         else {
             continue;
         };
-        let (scale, canvas) = (length as f64 / shown.max(1.0), canvas as f64);
+        let (scale, canvas) = (length / shown.max(1.0), canvas as f64);
         let whole = (whole.unwrap_or(shown) * scale).round();
-        let mut start = (start.unwrap_or(0.0) * scale).round() - offset as f64;
+        let mut start = (start.unwrap_or(0.0) * scale).round() - offset;
         if index == 0 && canvas <= whole && whole > 0.0 {
             start = start.rem_euclid(whole);
         } else if start < 0.0 || start + canvas > whole {

@@ -1,6 +1,7 @@
 //! Sizes, rectangles, ratios and orientations.
 
 use std::fmt;
+use std::ops::Range;
 
 /// A width and a height.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,6 +57,28 @@ pub struct Rect {
 impl Rect {
     pub fn whole(size: Size) -> Rect {
         Rect { x: 0, y: 0, size }
+    }
+
+    pub fn of_spans(columns: Range<usize>, rows: Range<usize>) -> Rect {
+        Rect { x: columns.start, y: rows.start, size: Size::new(columns.len(), rows.len()) }
+    }
+
+    pub fn columns(self) -> Range<usize> {
+        self.x..self.x + self.size.width
+    }
+
+    pub fn rows(self) -> Range<usize> {
+        self.y..self.y + self.size.height
+    }
+
+    /// Whether it starts on `grid`.
+    pub fn starts_on(self, grid: Size) -> bool {
+        Size::new(self.x, self.y).is_multiple_of(grid)
+    }
+
+    /// The pixels of `whole` that lie above it, to its right, below it and to its left.
+    pub fn sides(self, whole: Size) -> [usize; 4] {
+        [self.y, whole.width - self.columns().end, whole.height - self.rows().end, self.x]
     }
 
     /// What is left of `size` without these pixels at the left, top, right and bottom, if that is anything.
@@ -135,6 +158,13 @@ impl Orientation {
         } else {
             None
         }
+    }
+
+    /// Where `rect` of an upright picture of `size` is stored.
+    pub fn stored(self, rect: Rect, size: Size) -> Rect {
+        let [top, right, bottom, left] = rect.sides(size);
+        let (x, y) = (if self.flip_x { right } else { left }, if self.flip_y { bottom } else { top });
+        if self.transpose { Rect { x: y, y: x, size: rect.size.transposed() } } else { Rect { x, y, ..rect } }
     }
 
     /// The upright size of a picture stored at `size`.

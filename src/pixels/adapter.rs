@@ -1,4 +1,4 @@
-//! Makes decoded frames ready for padding: upright, and in the format that the canvas has.
+//! Makes decoded frames ready for padding: upright, cropped, and in the format that the canvas has.
 
 use anyhow::{Context, Result};
 
@@ -52,6 +52,11 @@ pub fn upright(input: &FrameFormat, picture: Picture, profile: Option<Icc>) -> R
     Adapter::new(input, to, tags, Rgba::BLACK, profile)?.run(picture, &mut Warnings::default())
 }
 
+/// One decoded picture, upright, with its own samples in a format that has a layout.
+pub fn readable_upright(input: &FrameFormat, picture: Picture) -> Result<Picture> {
+    Adapter::new(input, upright_format(input), input.tags, Rgba::BLACK, None)?.turn(picture)
+}
+
 /// One texel of `color` for each plane. `profile` says what inks mean; other colours are already the picture's own.
 pub fn color_texels(layout: &Layout, space: ColorSpace, color: Rgba, profile: Option<&[u8]>) -> Vec<Vec<u8>> {
     if !matches!(layout.model, Model::Cmyk | Model::Lab) {
@@ -64,12 +69,20 @@ pub fn color_texels(layout: &Layout, space: ColorSpace, color: Rgba, profile: Op
     space.signal_texels(layout, &signals)
 }
 
+/// `rect` of a picture, where it lies.
+fn cropped(picture: Picture, rect: Rect) -> Result<Picture> {
+    let layout = Layout::of(picture.format).with_context(|| format!("{} cannot be cropped", picture.format))?;
+    Ok(Picture { frame: crop(&picture.frame, &layout, rect), size: rect.size, ..picture })
+}
+
 /// Adapts the frames of one format.
 pub struct Adapter {
     input: FrameFormat,
     before_turn: Converter,
     layout: Layout,
     turned: (PixFmt, Pool),
+    /// The part of the upright picture that is wanted, and canvases of that size.
+    crop: (Rect, Pool),
     /// What transparent pixels are laid over, when the canvas has no alpha.
     matte: Option<Rgba>,
     profile: Option<Icc>,
@@ -89,6 +102,7 @@ impl Adapter {
                 interlaced,
             ),
             turned: (turned, Pool::new(&layout.extents(input.size), 1)),
+            crop: (Rect::whole(input.size), Pool::new(&layout.extents(input.size), 1)),
             matte: (layout.alpha && !Traits::of(to).alpha).then_some(Rgba([red, green, blue, 1.0])),
             after_turn: Converter::new(to, tags, interlaced).with_profile(profile.clone()),
             profile,
@@ -97,11 +111,33 @@ impl Adapter {
         })
     }
 
+    /// Gives only `rect`, which starts on the grid of either format.
+    pub fn cropping(self, rect: Rect) -> Adapter {
+        let size = if rect.starts_on(self.layout.grid()) { rect.size } else { self.input.size };
+        Adapter { crop: (rect, Pool::new(&self.layout.extents(size), 1)), ..self }
+    }
+
     pub fn run(&mut self, picture: Picture, warnings: &mut Warnings) -> Result<Picture> {
+        let upright = self.turn(picture)?;
+        self.convert(upright, warnings)
+    }
+
+    /// The first half of [`Adapter::run`].
+    pub fn turn(&mut self, picture: Picture) -> Result<Picture> {
         let mut picture = self.before_turn.run(picture)?;
         if self.input.orientation != Orientation::UPRIGHT {
             let frame = frame::turn(&picture.frame, &self.layout, self.input.orientation, &self.turned.1)?;
             picture = Picture { frame, format: self.turned.0, size: self.input.size, ..picture };
+        }
+        Ok(picture)
+    }
+
+    /// The second half.
+    pub fn convert(&mut self, mut picture: Picture, warnings: &mut Warnings) -> Result<Picture> {
+        let rect = Some(self.crop.0).filter(|rect| rect.size != self.input.size);
+        let is_early = self.crop.0.starts_on(self.layout.grid());
+        if let Some(rect) = rect.filter(|_| is_early) {
+            picture = cropped(picture, rect)?;
         }
         if let Some(matte) = self.matte.filter(|_| !is_opaque(&picture)) {
             warnings.add(
@@ -111,7 +147,11 @@ impl Adapter {
             );
             picture.frame = self.flatten(&picture, matte)?;
         }
-        self.after_turn.run(picture)
+        let picture = self.after_turn.run(picture)?;
+        match rect.filter(|_| !is_early) {
+            Some(rect) => cropped(picture, rect),
+            None => Ok(picture),
+        }
     }
 
     fn flatten(&self, picture: &Picture, matte: Rgba) -> Result<Frame> {
@@ -124,7 +164,7 @@ impl Adapter {
         let under = Frame::build(&tallest, 1, |plane, _, row| {
             row.chunks_mut(texels[plane].len()).for_each(|texel| texel.copy_from_slice(&texels[plane]));
         })?;
-        let mut canvas = self.turned.1.take()?;
+        let mut canvas = self.crop.1.take()?;
         for band in bands {
             let rect = band.rect(width);
             let mut channels = working.unpack(&crop(&picture.frame, &layout, rect), rect.size);

@@ -1,5 +1,7 @@
 //! How a frame is meant to be shown.
 
+use std::ops::Range;
+
 use anyhow::Result;
 
 use crate::ffmpeg::{AvFrame, side_data};
@@ -30,8 +32,8 @@ impl FrameFormat {
         FrameFormat { pix_fmt, size, sar: None, tags, guessed_matrix: false, top_field_first: None, orientation }
     }
 
-    /// Makes a frame's properties true of its picture once that is upright, at `picture` on `canvas`.
-    pub fn restate(&self, frame: &mut AvFrame, picture: Rect, canvas: Size) -> Result<()> {
+    /// Makes a frame's properties true of its picture once that is upright, with `crop` of it at `picture` on `canvas`.
+    pub fn restate(&self, frame: &mut AvFrame, crop: Rect, picture: Rect, canvas: Size) -> Result<()> {
         if self.orientation != Orientation::UPRIGHT {
             frame.set_top_field_first(self.top_field_first);
         }
@@ -43,15 +45,16 @@ impl FrameFormat {
                 ([left, right], [top, bottom])
             };
             let grow =
-                |[before, after]: [u16; 2], flipped: bool, old: usize, (offset, new): (usize, usize), whole: usize| {
-                    let [before, after] =
-                        if flipped { [after, before] } else { [before, after] }.map(|bar| usize::from(bar) * new / old);
-                    [offset + before, whole - offset - new + after].map(|bar| bar as u16)
+                |bars: [u16; 2], flipped: bool, cut: [usize; 2], old: usize, span: Range<usize>, whole: usize| {
+                    let [before, after] = [0, 1].map(|end| {
+                        usize::from(bars[end ^ usize::from(flipped)]).saturating_sub(cut[end]) * span.len() / old
+                    });
+                    [span.start + before, whole - span.end + after].map(|bar| bar as u16)
                 };
+            let (cut, Orientation { flip_x, flip_y, .. }) = (crop.sides(self.size), self.orientation);
             let [left, right] =
-                grow(across, self.orientation.flip_x, self.size.width, (picture.x, picture.size.width), canvas.width);
-            let [top, bottom] =
-                grow(down, self.orientation.flip_y, self.size.height, (picture.y, picture.size.height), canvas.height);
+                grow(across, flip_x, [cut[3], cut[1]], crop.size.width, picture.columns(), canvas.width);
+            let [top, bottom] = grow(down, flip_y, [cut[0], cut[2]], crop.size.height, picture.rows(), canvas.height);
             [left, right, top, bottom]
         };
         side_data::move_dolby_area(&mut dolby, bars).map_or(Ok(()), |()| frame.set_side_data(side_data::DOLBY, &dolby))

@@ -2,6 +2,7 @@
 
 use crate::pad::avutil::PixFmt;
 use crate::pad::layout::{Layout, Model};
+use crate::pad::samples::Samples;
 use crate::pad::units::Size;
 
 /// What a format holds, or what a picture needs.
@@ -126,6 +127,22 @@ pub fn readable(format: PixFmt) -> PixFmt {
         _ if format.descriptor().components.iter().map(|component| component.depth).sum::<u32>() > 8 => "rgb48le",
         _ => "rgb24",
     })
+}
+
+/// The nearest format in which each pixel has chroma of its own.
+pub fn without_subsampling(format: PixFmt) -> PixFmt {
+    if Traits::of(format).chroma == Size::ONE {
+        return format;
+    }
+    if let Some(samples) = format.samples() {
+        return Samples { chroma: Size::ONE, ..samples }.into();
+    }
+    let need = Traits { chroma: Size::ONE, ..Traits::of(format) };
+    let is_planar_yuv = |other: &PixFmt| {
+        Layout::of(*other).is_some_and(|layout| layout.model == Model::Yuv && layout.planes.len() >= 3)
+            && other.implies_full_range() == format.implies_full_range()
+    };
+    need.nearest(format, PixFmt::all().filter(is_planar_yuv)).unwrap_or(format)
 }
 
 #[cfg(test)]

@@ -3,14 +3,18 @@
 mod adapter;
 mod convert;
 mod frame_format;
+mod inspect;
 mod loss;
 pub mod palette;
 mod profile;
 mod range;
+mod swatch;
 
-pub use adapter::{Adapter, color_texels, upright, upright_format};
+pub use adapter::{Adapter, color_texels, readable_upright, upright, upright_format};
 pub use convert::{Converter, convert, is_opaque, stored_tags};
 pub use frame_format::FrameFormat;
-pub use loss::{Traits, readable};
+pub use inspect::{BarFinder, BarWatch, EdgeCensus};
+pub use loss::{Traits, readable, without_subsampling};
 pub use profile::{ColorMap, Icc, profile_model, profile_of_tags};
 pub use range::clip_to_depth;
+pub use swatch::Swatch;

@@ -99,7 +99,7 @@ impl ColorMap {
 
     /// The signals of an sRGB colour, without its alpha. White is no ink.
     pub fn signals(&self, color: Rgba) -> Vec<f64> {
-        let rgb = &color.0[..3];
+        let rgb = &color.0[..components(self.from).min(3)];
         if self.to == Model::Cmyk && rgb == [1.0; 3] {
             return vec![0.0; 4];
         }
@@ -110,7 +110,7 @@ impl ColorMap {
         signals.into_iter().map(f64::from).collect()
     }
 
-    /// The values that show as `color` in an RGB or grey picture. Black and white are the picture's own.
+    /// The values that show as `color` in an RGB or grey picture, or the reverse. Black and white are the picture's own.
     pub fn color(&self, color: Rgba) -> Rgba {
         let Rgba([red, green, blue, alpha]) = color;
         let is_extreme = color.is_grey() && (red == 0.0 || red == 1.0);

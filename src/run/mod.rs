@@ -1,6 +1,7 @@
 //! One input to one output: probe, decide, and then one loop from a reader, through the transforms, to a writer.
 
 mod flow;
+mod inspect;
 
 use std::path::Path;
 use std::thread;
@@ -12,10 +13,10 @@ use crate::backend::Engine;
 use crate::decide::{Conditions, Decision, Options, PixelPlan, Summary, decide};
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
 use crate::ffmpeg::Picture;
-use crate::formats::{self, Probed, Reader, Writer};
+use crate::formats::{self, Probed, Reader, Sampling, Writer};
 use crate::io::{Destination, Input};
 use crate::source::{Item, Source};
-use crate::transform::Workshop;
+use crate::transform::{PictureInBars, Workshop};
 
 /// News of a running task, sent from any of its threads.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,32 +53,57 @@ pub struct Outcome {
     pub frames: u64,
 }
 
+/// One try at a job. A file's job starts again when a frame shows that the first ones misled it.
+#[derive(Clone, Copy)]
+struct Attempt {
+    may_copy: bool,
+    /// Whether `--trim` looks at every frame.
+    is_thorough: bool,
+    can_start_again: bool,
+}
+
 impl Task<'_> {
     /// Errors do not name the input or the output, which the caller knows better.
     pub fn run(&self, warnings: &mut Warnings) -> Result<Outcome> {
-        let input = Input::open(self.input)?;
-        let again = input.reopen().filter(|_| self.destination.is_file());
-        let mut heard = Warnings::default();
-        match (self.attempt(input, true, &mut heard), again) {
-            (Err(cause), Some(input)) if ErrorCode::of(&cause) == ErrorCode::CopyResized => {
-                self.attempt(input, false, warnings)
-            }
-            (outcome, _) => {
-                warnings.merge(heard);
-                outcome
+        let mut input = Input::open(self.input)?;
+        let mut attempt = Attempt { may_copy: true, is_thorough: false, can_start_again: false };
+        loop {
+            let again = input.reopen().filter(|_| self.destination.is_file());
+            attempt.can_start_again = again.is_some();
+            let mut heard = Warnings::default();
+            match (self.attempt(input, attempt, &mut heard), again) {
+                (Err(cause), Some(again)) if attempt.may_copy && ErrorCode::of(&cause) == ErrorCode::CopyResized => {
+                    (input, attempt.may_copy) = (again, false);
+                }
+                (Err(cause), Some(again))
+                    if !attempt.is_thorough && cause.chain().any(|it| it.is::<PictureInBars>()) =>
+                {
+                    self.explain(
+                        "a frame has picture in the bars, so --trim looks at every frame and starts again".into(),
+                    );
+                    (input, attempt.is_thorough) = (again, true);
+                }
+                (outcome, _) => {
+                    warnings.merge(heard);
+                    return outcome;
+                }
             }
         }
     }
 
-    fn attempt(&self, input: Input, may_copy: bool, warnings: &mut Warnings) -> Result<Outcome> {
+    fn attempt(&self, input: Input, attempt: Attempt, warnings: &mut Warnings) -> Result<Outcome> {
+        let Attempt { may_copy, is_thorough, can_start_again } = attempt;
         let (decoder_threads, encoder_threads) = self.codec_threads();
         let mut probed = formats::probe(input, decoder_threads, warnings)?;
+        let sampling = Sampling { is_thorough, threads: self.threads };
+        inspect::inspect(&mut probed, &self.options.request, sampling, warnings).or_code(ErrorCode::Undecodable)?;
         let is_file = self.destination.is_file();
         let conditions = Conditions {
             extension: self.extension,
             is_file,
             encoder_threads,
             may_copy,
+            can_start_again,
             names_backend: self.engine.is_named(),
         };
         let decide = |source: &Source| decide(source, self.options, conditions).or_code(ErrorCode::EncodeFailed);
@@ -203,7 +229,6 @@ impl Task<'_> {
 
     fn with_workshop<T>(&self, background: Option<&Picture>, work: impl FnOnce(Workshop<'_>) -> T) -> T {
         work(Workshop {
-            request: &self.options.request,
             background,
             engine: self.engine,
             explain: &|text| self.explain(text),

@@ -6,7 +6,7 @@ mod video;
 
 pub use item::{Item, Payload, VideoFrame};
 pub use survey::{BufferModel, Order, Survey, Tools};
-pub use video::{Role, Shrink, Video};
+pub use video::{PaletteUse, Role, Shrink, Video};
 
 use crate::ffmpeg::{Chapter, Program, Stream, StreamKind, Tags, side_data};
 use crate::inventory::Inventory;

@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::Survey;
 use crate::ffmpeg::side_data::SideKind;
 use crate::ffmpeg::{Palette, Picture, Stream};
+use crate::pad::geometry::crop::Bars;
 use crate::pad::units::Ratio;
-use crate::pixels::{Converter, FrameFormat, Traits, is_opaque, readable};
+use crate::pixels::{Converter, FrameFormat, Swatch, Traits, is_opaque, readable};
 
 /// What a picture is to the others in its file.
 #[derive(Debug, Clone, PartialEq)]
@@ -28,17 +29,12 @@ pub enum Role {
 #[derive(Clone)]
 pub struct PaletteUse {
     pub colors: Arc<Palette>,
-    /// An entry that no pixel has, which is known only of a still.
+    /// The first place past the file's own entries, if there is room for one more.
+    pub added: Option<usize>,
+    /// The last entry that no pixel has, which is known only of a still.
     pub unused: Option<usize>,
     /// An entry that has the colour of an earlier one.
     pub repeated: Option<usize>,
-}
-
-impl PaletteUse {
-    /// The entries before the run of equal ones at the end.
-    pub fn length(&self) -> usize {
-        self.colors.iter().rposition(|color| *color != self.colors[255]).map_or(0, |last| last + 1)
-    }
 }
 
 /// What there is to know about a video stream before it is read.
@@ -75,6 +71,11 @@ pub struct Video {
     pub frame_side_data: Vec<(SideKind, Vec<u8>)>,
     /// It is made only for a job that follows the input's encode.
     pub survey: Option<Survey>,
+    /// What `--trim` has found, and whether it has seen every frame.
+    pub bars: Option<Bars>,
+    pub is_seen_whole: bool,
+    /// What `--color auto` has found.
+    pub edge: Option<Swatch>,
     /// The first frame as it is coded, or a still's header, where the reader can give frames whose blocks can be kept.
     pub first_packet: Option<Arc<[u8]>>,
 }
@@ -101,6 +102,9 @@ impl Video {
             gop_timecode: None,
             frame_side_data: Vec::new(),
             survey: None,
+            bars: None,
+            is_seen_whole: false,
+            edge: None,
             first_packet: None,
         }
     }
@@ -111,9 +115,13 @@ impl Video {
             let mut used = [false; 256];
             first.frame.plane(0).rows().flatten().for_each(|&index| used[usize::from(index)] = true);
             let repeated = (0..256).find(|&index| palette[..index].contains(&palette[index]));
-            let unused = used.iter().position(|used| is_still && !used);
+            let unused = used.iter().rposition(|used| is_still && !used);
+            // A run of equal entries at the end is filling, but for its first.
+            let length = palette.iter().rposition(|color| *color != palette[255]).map_or(1, |last| last + 2);
+            let highest = used.iter().rposition(|used| *used).unwrap_or(0);
+            let added = Some(length.max(highest + 1)).filter(|index| is_still && *index < 256);
             self.see_through = palette.iter().zip(used).any(|(color, used)| used && color >> 24 != 0xff);
-            self.palette = Some(PaletteUse { colors: palette.clone(), unused, repeated });
+            self.palette = Some(PaletteUse { colors: palette.clone(), added, unused, repeated });
         } else if Traits::of(first.format).alpha {
             let readable = Converter::new(readable(first.format), first.tags, false).run(first.clone())?;
             self.see_through = !is_opaque(&readable);

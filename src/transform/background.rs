@@ -38,6 +38,9 @@ pub fn render(picture: &Picture, scene: &Scene, profile: Option<&[u8]>) -> Resul
     // Each pixel is an sRGB colour, and gets its values just as `--color` would.
     let mut colors = Signals { layout, space, interlaced: false }.read(&covering, canvas);
     let alpha = colors.pop().context("RGBA has alpha")?;
+    if let Some(shade) = scene.shades.first() {
+        colors.iter_mut().flat_map(|color| &mut color.values).for_each(|value| *value *= shade.gain as f32);
+    }
     if !scene.layout.alpha {
         colors.iter_mut().for_each(|color| color.values.iter_mut().zip(&alpha.values).for_each(|(c, a)| *c *= a));
     }

@@ -68,7 +68,7 @@ impl<'a> BlockTransform<'a> {
     fn pad_still(&self, file: &[u8], warnings: &mut Warnings) -> Result<Payload> {
         let PixelPlan { input, geometry, encoding, .. } = self.plan;
         let has_thumbnail = crate::metadata::Metadata::read(file).has_thumbnail();
-        let padded = jpeg::pad(file, &self.blocks.placement, input.orientation, has_thumbnail)
+        let padded = jpeg::pad(file, self.blocks.crop, &self.blocks.placement, input.orientation, has_thumbnail)
             .map_err(|cause| match ErrorCode::find(&cause) {
                 None => anyhow::anyhow!(
                     "its picture cannot be decoded: {cause:#}; check that the file is whole and opens elsewhere"
@@ -98,7 +98,11 @@ impl<'a> BlockTransform<'a> {
         warnings: &mut Warnings,
     ) -> Result<Vec<Payload>> {
         let (time, duration) = (packet.pts().unwrap_or(0), packet.duration());
-        let timed = |bytes: Vec<u8>| {
+        // On a canvas of this size, players would no longer guess it.
+        let matrix =
+            Some(self.plan.encoding.written_tags.matrix).filter(|it| self.plan.input.guessed_matrix && it.is_known());
+        let timed = |mut bytes: Vec<u8>| {
+            matrix.iter().for_each(|matrix| padder.state_matrix(&mut bytes, matrix.0 as u8));
             let mut padded = packet_of(bytes)?;
             padded.set_pts(Some(time));
             padded.set_duration(duration);
@@ -115,7 +119,7 @@ impl<'a> BlockTransform<'a> {
         if decoded.is_none() || matches!(refusal, Refusal::Damaged(_)) {
             let seconds = time as f64 * f64::from(self.stream.time_base);
             warnings.note_damage(&format!("the frame at {seconds:.2} s is broken ({refusal})"));
-        } else if self.blocks.is_required {
+        } else {
             warnings.add(WarningCode::BlocksEncoded, format!("some frames are encoded again: {refusal}"));
         }
         let Some((format, mut frame)) = decoded else {
@@ -123,6 +127,10 @@ impl<'a> BlockTransform<'a> {
             return again.map_or(Ok(Vec::new()), timed);
         };
         frame.properties.set_pts_and_duration(time, duration);
+        if frame.properties.top_field_first().is_some() && format.top_field_first.is_none() {
+            let text = "interlacing begins midway, and frames that are encoded again are not flagged for it";
+            warnings.add(WarningCode::InterlacingLost, text);
+        }
         let pixels = match &mut self.pixels {
             Some(pixels) => pixels,
             empty => empty.insert(PixelTransform::new(self.workshop, self.plan, Backend::Cpu)?),

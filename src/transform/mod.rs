@@ -7,12 +7,12 @@ mod still;
 mod texture;
 
 use anyhow::Result;
+pub use pixels::PictureInBars;
 
 use crate::backend::{BackendKind, Engine, Workload};
 use crate::decide::{Action, Decision};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::Picture;
-use crate::pad::request::Request;
 use crate::source::{Payload, Source};
 
 /// Changes the items of one stream, and keeps their order.
@@ -30,7 +30,6 @@ pub trait Transform: Send {
 /// What the transforms of one job share.
 #[derive(Clone, Copy)]
 pub struct Workshop<'a> {
-    pub request: &'a Request,
     /// The picture of `--background`.
     pub background: Option<&'a Picture>,
     pub engine: &'a Engine,

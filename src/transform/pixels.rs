@@ -1,8 +1,9 @@
 //! Pads the frames of one video stream, and places them again whenever their size or format changes.
 
 use std::collections::VecDeque;
+use std::fmt;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 
 use super::{Transform, Workshop, background};
 use crate::backend::{Backend, BackendKind, Padder};
@@ -11,10 +12,11 @@ use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{AvFrame, Picture};
 use crate::pad::avutil::PixFmt;
 use crate::pad::frame::Frame;
-use crate::pad::geometry::Geometry;
+use crate::pad::geometry::{Geometry, crop};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::plan::Scene;
-use crate::pixels::{Adapter, FrameFormat, color_texels};
+use crate::pad::units::Rect;
+use crate::pixels::{Adapter, BarWatch, FrameFormat, color_texels};
 use crate::source::{Payload, VideoFrame};
 
 /// One stream between its decoder and its encoder.
@@ -25,20 +27,40 @@ pub struct PixelTransform<'a> {
     /// How the frames that are coming now are padded.
     input: FrameFormat,
     scene: Scene,
+    /// The part of them that is padded.
+    crop: Rect,
+    watch: Option<BarWatch>,
     adapter: Adapter,
     padder: Padder,
     /// The properties of the frames that are in the padder.
     waiting: VecDeque<AvFrame>,
 }
 
-fn scene(plan: &PixelPlan, input: &FrameFormat, geometry: Geometry) -> Result<Scene> {
+/// The cause of a stop at a frame that has picture where the samples had bars.
+#[derive(Debug)]
+pub struct PictureInBars;
+
+impl fmt::Display for PictureInBars {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a frame has picture in the bars")
+    }
+}
+
+impl std::error::Error for PictureInBars {}
+
+/// The part of the reader's first frames that is padded. One that the decoder shrinks is never cropped.
+fn first_crop(plan: &PixelPlan) -> Rect {
+    if plan.is_cropped() { plan.crop } else { Rect::whole(plan.input.size) }
+}
+
+fn scene(plan: &PixelPlan, input: &FrameFormat, crop: Rect, geometry: Geometry) -> Result<Scene> {
     let layout = Layout::of(plan.work).with_context(|| format!("{} cannot be padded; give --pix-fmt", plan.work))?;
     let space = plan.work_tags.resolve(&layout, geometry.canvas);
     let texels = match &plan.codes {
         Some(codes) => layout.texels(codes),
         None => color_texels(&layout, space, plan.request.color(), plan.profile.as_deref()),
     };
-    let scene = Scene::new(&plan.request, layout, space, plan.thinned.unwrap_or(input.size), geometry);
+    let scene = Scene::new(&plan.request, layout, space, plan.thinned.unwrap_or(crop.size), geometry);
     let share = |whole: usize| whole as f64 / whole.next_multiple_of(plan.shrink.factor) as f64;
     let filled = (share(plan.subject.size.width), share(plan.subject.size.height));
     Ok(Scene { interlaced: input.top_field_first.is_some(), filled, texels, ..scene })
@@ -49,12 +71,13 @@ fn index_format(plan: &PixelPlan) -> Option<PixFmt> {
     Layout::of(plan.work).is_some_and(|layout| layout.model == Model::Palette).then(|| PixFmt::known("gray"))
 }
 
-fn adapter(plan: &PixelPlan, input: &FrameFormat) -> Result<Adapter> {
+fn adapter(plan: &PixelPlan, input: &FrameFormat, crop: Rect) -> Result<Adapter> {
     let (matte, profile) = (plan.request.color(), plan.profile.clone());
-    match index_format(plan) {
+    let adapter = match index_format(plan) {
         Some(pix_fmt) => Adapter::new(&FrameFormat { pix_fmt, ..*input }, pix_fmt, input.tags, matte, None),
         None => Adapter::new(input, plan.work, plan.work_tags, matte, profile),
-    }
+    };
+    Ok(adapter?.cropping(crop))
 }
 
 impl Transform for PixelTransform<'_> {
@@ -67,13 +90,15 @@ impl Transform for PixelTransform<'_> {
             done = self.drain(warnings)?;
             self.follow(input, warnings)?;
         }
-        input.restate(&mut properties, self.scene.geometry.picture, self.scene.geometry.canvas)?;
+        input.restate(&mut properties, self.crop, self.scene.geometry.picture, self.scene.geometry.canvas)?;
         self.waiting.push_back(properties);
         if let Some(format) = index_format(self.plan) {
             picture = Picture { format, palette: None, ..picture };
         }
-        let mut frame = self.adapter.run(picture, warnings)?.frame;
-        if self.scene.source != input.size {
+        let upright = self.adapter.turn(picture)?;
+        self.watch_bars(&upright, warnings)?;
+        let mut frame = self.adapter.convert(upright, warnings)?.frame;
+        if self.scene.source != self.crop.size {
             frame = thin(&frame, &self.scene)?;
         }
         let padded = self.padder.push(frame)?;
@@ -92,12 +117,15 @@ impl Transform for PixelTransform<'_> {
 
 impl<'a> PixelTransform<'a> {
     pub fn new(workshop: Workshop<'a>, plan: &'a PixelPlan, backend: Backend) -> Result<PixelTransform<'a>> {
-        let scene = scene(plan, &plan.input, plan.geometry)?;
+        let crop = first_crop(plan);
+        let scene = scene(plan, &plan.input, crop, plan.geometry)?;
         let background = workshop.background.filter(|_| plan.request.background.is_some());
         let background =
             background.map(|picture| background::render(picture, &scene, plan.profile.as_deref())).transpose()?;
         Ok(PixelTransform {
-            adapter: adapter(plan, &plan.input)?,
+            crop,
+            watch: plan.watch.map(|watch| BarWatch::new(&plan.request, watch.bars)),
+            adapter: adapter(plan, &plan.input, crop)?,
             padder: Padder::new(&backend, &scene, background.clone())?,
             plan,
             backend,
@@ -106,6 +134,21 @@ impl<'a> PixelTransform<'a> {
             scene,
             waiting: VecDeque::new(),
         })
+    }
+
+    fn watch_bars(&mut self, upright: &Picture, warnings: &mut Warnings) -> Result<()> {
+        let Some(watch) = self.watch.as_mut().filter(|_| upright.size == self.plan.whole) else { return Ok(()) };
+        if !watch.finds_picture(upright)? {
+            return Ok(());
+        }
+        if self.plan.watch.is_some_and(|watch| watch.can_start_again) {
+            return Err(Error::new(PictureInBars).context("--trim has taken too much"));
+        }
+        self.watch = None;
+        let text = "a frame has picture in the bars, which --trim's samples missed, and it is cut off; write to a file, \
+                    where the job can start again";
+        warnings.add(WarningCode::PictureTrimmed, text);
+        Ok(())
     }
 
     fn pair(&mut self, frames: Vec<Frame>) -> Vec<Payload> {
@@ -135,12 +178,18 @@ impl<'a> PixelTransform<'a> {
                  players will show the later frames in the wrong colours; split the input there, and pad each part",
             );
         }
-        let now = subject(&input, plan.subject.offset_grid, plan.subject.size_grid);
+        let mut now = subject(&input, plan.subject.offset_grid, plan.subject.size_grid);
         let mut geometry = plan.geometry;
-        if (now.size, now.sar) != (plan.subject.size, plan.subject.sar) {
+        self.crop = first_crop(plan);
+        if input.size != plan.whole {
+            // Nobody has looked for bars in frames of this size, so they keep any that they have.
+            self.crop = crop::resolve(&plan.request, &now, None, &mut Warnings::default())?;
+        }
+        now.size = self.crop.size;
+        if input.size != plan.whole || now.sar != plan.subject.sar {
             geometry = plan.geometry.place_again(&plan.request, &now)?;
             let fate = match geometry.picture.size {
-                size if size == input.size => "placed again".to_owned(),
+                size if size == now.size => "placed again".to_owned(),
                 size => format!("scaled in proportion to {size}"),
             };
             let (size, canvas) = (input.size, geometry.canvas);
@@ -149,8 +198,8 @@ impl<'a> PixelTransform<'a> {
             );
             warnings.add(WarningCode::SizeChanges, text);
         }
-        self.scene = scene(plan, &input, geometry)?;
-        self.adapter = adapter(plan, &input)?;
+        self.scene = scene(plan, &input, self.crop, geometry)?;
+        self.adapter = adapter(plan, &input, self.crop)?;
         self.padder = Padder::new(&self.backend, &self.scene, self.background.clone())?;
         self.input = input;
         Ok(())

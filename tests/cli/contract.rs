@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::support::{Dir, Run};
 
 const FLAGS: &str = "-i --input --input-list -o --output --overwrite --skip-existing \
+    --crop --trim --trim-fuzz --cells --mask --sar --exact --dim \
     -w --width -h --height -x -y --anchor -a --aspect --margin --multiple --fit --no-upscale --filter --linear-light \
     --pad --depth -z -c --color --fill --blur --background \
     --format --codec --quality --crf --preset --bitrate --lossless --no-follow --snap --encoder-option --pix-fmt --frames \
@@ -66,17 +67,18 @@ fn json_has_these_fields_for_each_status() {
         "input": "in.y4m", "output": "out.mkv", "status": "ok",
         "source": {"width": 64, "height": 48, "pix_fmt": "yuv420p"},
         "canvas": {"width": 80, "height": 48, "pix_fmt": "yuv420p"},
+        "crop": {"x": 0, "y": 0, "width": 64, "height": 48}, "color": "#000000",
         "picture": {"x": 8, "y": 0, "width": 64, "height": 48},
         "backend": "cpu", "device": null, "codec": "ffv1", "frames": 5, "warnings": [], "warning_codes": [],
     });
     let planned = dir.gpupad(&format!("{line} --dry-run")).ok().json();
     assert_eq!((&planned["status"], dir.files().len()), (&json!("planned"), 1));
-    for field in ["source", "canvas", "picture", "codec", "backend"] {
+    for field in ["source", "crop", "canvas", "picture", "color", "codec", "backend"] {
         assert_eq!(planned[field], expected[field]);
     }
     assert_eq!(dir.gpupad(line).ok().json(), expected);
 
-    for field in ["source", "canvas", "picture", "codec", "backend"] {
+    for field in ["source", "crop", "canvas", "picture", "color", "codec", "backend"] {
         expected[field] = json!(null);
     }
     (expected["status"], expected["frames"]) = (json!("skipped"), json!(0));

@@ -17,6 +17,7 @@ mod fills;
 mod fit;
 mod following;
 mod formats;
+mod framing;
 mod geometry;
 mod images;
 mod limits;

@@ -1,5 +1,7 @@
 //! Scaling and blurring on the host. `kernels/samples.cl` does the same arithmetic in the same order.
 
+use std::ops::AddAssign;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
@@ -52,6 +54,11 @@ impl<'a> Nodes<'a> {
             let nodes = room(nodes, narrow, sample);
             across(&blur.shrink_across, mid, Taps::BITS, nodes);
             across(&blur.grow_across, nodes, Taps::BITS, row);
+            match &blur.lift {
+                Some(Weights::Fixed(lift)) => add(cast_slice_mut(row), lift),
+                Some(Weights::Float(lift)) => add(cast_slice_mut(row), lift),
+                None => {}
+            }
         });
         Nodes { blur, words, pitch }
     }
@@ -64,6 +71,10 @@ impl<'a> Nodes<'a> {
         let samples = out.len() / sample.bytes;
         finish(sample, out, &mut scratch.codes, |bits, out| down(&self.blur.grow_down, y, rows, samples, bits, out));
     }
+}
+
+fn add<T: AddAssign + Copy>(row: &mut [T], lift: &[T]) {
+    row.iter_mut().zip(lift).for_each(|(value, lift)| *value += *lift);
 }
 
 /// Sums source rows into one half-filtered row.

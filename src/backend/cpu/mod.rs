@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Stage;
 use crate::pad::frame::{Canvas, Frame, Plane, PlaneMut, Pool};
-use crate::pad::plan::{Backdrop, CHUNK, Plan, PlanePlan, Sampling};
+use crate::pad::plan::{Backdrop, CHUNK, Plan, PlanePlan, RowCopy, Sampling};
 use filter::{FilterRows, Nodes};
 
 /// The rows in one task.
@@ -109,6 +109,7 @@ impl Painter<'_> {
         match &self.plan.picture {
             Sampling::Scaled(scale) => rows.for_each(|(y, row)| filter::scale_row(scale, source, y, row, scratch)),
             Sampling::Copied(copy) => {
+                let rows = rows.filter(|(y, _)| copy.rows[*y] != RowCopy::GAP);
                 let rows = rows.map(|(y, row)| (&source.data[copy.rows[y] as usize * source.pitch..], row));
                 copy::copy_rows(copy, window.chunks.clone(), rows, self.streamed);
             }

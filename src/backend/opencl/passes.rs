@@ -8,7 +8,7 @@ use super::ffi::{Argument, Launcher, Queue, Surface, buffer_of};
 use super::runtime::{FILTER_ACROSS, FILTER_DOWN, KernelSource, PAD};
 use super::{MemoryKind, Runtime};
 use crate::pad::frame::Plane;
-use crate::pad::plan::{Backdrop, CHUNK, PlanePlan, Sample, Sampling, Taps};
+use crate::pad::plan::{Backdrop, CHUNK, PlanePlan, Sample, Sampling, Taps, Weights};
 
 /// What all the planes of a session have in common.
 pub struct Builder<'a> {
@@ -74,8 +74,9 @@ impl Builder<'_> {
             Backdrop::Blur(blur) => {
                 let (sample, rows) = (blur.sample, blur.shrink_down.outputs());
                 let short = self.down(plan, &blur.shrink_down, sample, &mut filters)?;
-                let nodes = self.across(short, rows, &blur.shrink_across, sample, &mut filters)?;
-                contents.extend(self.across(nodes, rows, &blur.grow_across, sample, &mut filters)?);
+                let nodes = self.across(short, rows, (&blur.shrink_across, None), sample, &mut filters)?;
+                let grow = (&blur.grow_across, blur.lift.as_ref());
+                contents.extend(self.across(nodes, rows, grow, sample, &mut filters)?);
                 contents.extend(self.taps(&blur.grow_down)?);
                 contents.push(Argument::ints(&[blur.grow_down.count]));
                 defines += " -D BLUR";
@@ -115,16 +116,17 @@ impl Builder<'_> {
         &self,
         from: Mid,
         rows: usize,
-        taps: &Taps,
+        (taps, lift): (&Taps, Option<&Weights>),
         sample: Sample,
         filters: &mut Vec<FilterPass>,
     ) -> Result<Mid> {
         let width = taps.outputs();
         let mid = self.mid(width, rows, sample)?;
-        let arguments =
+        let mut arguments =
             [from, self.taps(taps)?, [Argument::ints(&[taps.count]), Argument::ints(&[width])], mid.clone()].concat();
+        arguments.extend(lift.map(|lift| self.table(lift.bytes())).transpose()?);
         filters.push(FilterPass {
-            launcher: self.launcher(FILTER_ACROSS, Some(sample), "")?,
+            launcher: self.launcher(FILTER_ACROSS, Some(sample), if lift.is_some() { " -D LIFTED" } else { "" })?,
             reads_source: false,
             arguments,
             width,

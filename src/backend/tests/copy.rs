@@ -2,9 +2,11 @@
 
 use super::*;
 use crate::pad::frame::{Pool, turn};
+use crate::pad::geometry::Cells;
 use crate::pad::layout::Component;
 use crate::pad::request::Fill;
 use crate::pad::units::Orientation;
+use crate::pad::working::crop;
 
 /// The bytes of the word that holds one sample.
 fn word<'a>(row: &'a [u8], c: &Component, x: usize) -> &'a [u8] {
@@ -67,6 +69,32 @@ fn random_copies_match_the_oracle() {
     let formats = ["yuv420p", "yuv410p", "nv12", "yuyv422", "rgb24", "rgba", "rgb48le", "p010le", "gray", "rgba64be"];
     for round in 0..rounds(300) {
         check_random_scene(&mut rng, formats[round % formats.len()]);
+    }
+}
+
+#[test]
+fn random_sheets_have_each_cell_padded_alone() {
+    let mut rng = Rng::with_seed(15);
+    for round in 0..rounds(60) {
+        let mut even = |most: usize| Size::new(2 * rng.usize(1..most), 2 * rng.usize(1..4));
+        let (cell, before, after) = (even(12), even(5), even(5));
+        let pitch =
+            Size::new(before.width + cell.width + after.width - 2, before.height + cell.height + after.height - 2);
+        let picture = Rect { x: before.width, y: before.height, size: cell };
+        let mut one = scene(["yuv420p", "rgb24", "yuyv422", "rgba"][round % 4], cell, picture, pitch);
+        one.fill = Fill::Address(random_modes(&mut rng));
+        let (across, down) = (rng.usize(1..4), rng.usize(1..4));
+        let all = |size: Size| Size::new(size.width * across, size.height * down);
+        let (picture, cells) = (Rect { size: all(cell), ..picture }, Some(Cells { size: cell, pitch }));
+        let geometry = Geometry { picture, cells, ..Geometry::whole(all(pitch)) };
+        let sheet = Scene { source: all(cell), geometry, ..one.clone() };
+        let source = noise(&mut rng, &one.layout, sheet.source, 1);
+        let padded = pad_everywhere(&mut rng, &sheet, std::slice::from_ref(&source), None).remove(0);
+        for (x, y) in (0..down).flat_map(|y| (0..across).map(move |x| (x, y))) {
+            let part =
+                |frame, size: Size| crop(frame, &one.layout, Rect { x: x * size.width, y: y * size.height, size });
+            check(&one, &part(&source, cell), &part(&padded, pitch), None);
+        }
     }
 }
 

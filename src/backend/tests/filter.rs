@@ -5,6 +5,7 @@ use std::f64::consts::PI;
 use super::*;
 use crate::pad::color::{Rgba, Siting};
 use crate::pad::layout::{Component, Model};
+use crate::pad::plan::Shade;
 use crate::pad::request::{Fill, Filter};
 
 fn sample(scene: &Scene, frame: &Frame, c: &Component, x: usize, y: usize) -> f64 {
@@ -165,6 +166,31 @@ fn random_blurs_match_a_gaussian_and_leave_the_picture_alone() {
                     .sum();
                 let tolerance = if scene.layout.float { 0.01 } else { 0.5 + 0.01 * c.peak() as f64 };
                 assert!((found - exact).abs() <= tolerance, "{found} for {exact} at {x},{y} of {c:?} in {scene:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn random_dimmed_blurs_lie_between_the_blur_and_black() {
+    let mut rng = Rng::with_seed(16);
+    for round in 0..rounds(24) {
+        let (format, size, amount) =
+            (["yuv420p", "rgba", "p010le", "yuv444p16le"][round % 4], Size::new(12, 8), rng.f64());
+        let mut scene = scene(format, size, Rect { x: 22, y: 0, size }, Size::new(40, 8));
+        (scene.fill, scene.sigma) = (Fill::Blur, 3.0);
+        let frames = [picture(&scene, size, |index, _, _| if index == 3 { 0.8 } else { 0.2 + 0.6 * rng.f64() })];
+        let bright = Padder::new(&Backend::Cpu, &scene, None).unwrap().pad(frames[0].clone()).unwrap();
+        scene.shades = Shade::all(&scene.layout, scene.space, amount);
+        let dim = pad_everywhere(&mut rng, &scene, &frames, None).remove(0);
+        for (index, c) in scene.layout.components.iter().enumerate() {
+            let unit = f64::from(1 << (c.depth - 8));
+            let black = if scene.layout.model == Model::Yuv { [16.0, 128.0, 128.0][index] * unit } else { 0.0 };
+            for x in 0..40 / c.block.width {
+                let (old, is_kept) =
+                    (sample(&scene, &bright, c, x, 1), index == 3 || (22..34).contains(&(x * c.block.width)));
+                let expected = if is_kept { old } else { old + (black - old) * amount };
+                assert!((sample(&scene, &dim, c, x, 1) - expected).abs() <= 1.2, "{format} at {x} of {index}");
             }
         }
     }

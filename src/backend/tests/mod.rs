@@ -189,7 +189,7 @@ fn kernels_are_clean_under_oclgrind() {
         .output()
         .expect("oclgrind is installed");
     let report = String::from_utf8_lossy(&run.stdout);
-    assert!(run.status.success() && report.contains("3 passed"), "{report}{}", String::from_utf8_lossy(&run.stderr));
+    assert!(run.status.success() && report.contains("5 passed"), "{report}{}", String::from_utf8_lossy(&run.stderr));
     let findings = std::fs::read_to_string(log).unwrap();
     assert!(findings.trim().is_empty(), "{}", findings.chars().take(3000).collect::<String>());
 }

@@ -19,6 +19,11 @@ pub fn nearest_dc(level: f64, step: u16) -> (i16, f64) {
     (dc as i16, error(dc))
 }
 
+/// Brings every coefficient to one that can be coded.
+pub fn clamp(blocks: &mut [Block]) {
+    blocks.as_flattened_mut().iter_mut().for_each(|value| *value = (*value).clamp(-LARGEST as i16, LARGEST as i16));
+}
+
 /// Where the picture lies along one side of the canvas.
 struct Axis {
     /// The blocks of the canvas, and those that show any of the picture.

@@ -2,13 +2,15 @@
 
 mod component;
 
+use std::ops::Range;
+
 use anyhow::Result;
 use component::Component;
 
 use super::{BlockCodec, BlockPadder, Placement, Refusal};
 use crate::imaging::jpeg::{BLOCK, Coefficients, Color, Decompressor, Header, Rewrite};
 use crate::metadata::jpeg::{APP0, APP2, COMMENT, metadata_length, segments};
-use crate::pad::units::{Orientation, Size};
+use crate::pad::units::{Orientation, Rect, Size};
 
 pub const CODEC: BlockCodec = BlockCodec { grid, open };
 
@@ -48,7 +50,7 @@ impl BlockPadder for Frames {
         if (own.size, own.color, &own.sampling) != (first.size, first.color, &first.sampling) {
             return Err(Refusal::Unfit("a frame has another size or subsampling than the first".into()));
         }
-        let padded = pad(packet, placement, Orientation::UPRIGHT, false);
+        let padded = pad(packet, Rect::whole(own.size), placement, Orientation::UPRIGHT, false);
         let Padded { file, damage, .. } = padded.map_err(|cause| Refusal::Damaged(format!("{cause:#}")))?;
         if let Some(cause) = damage {
             return Err(Refusal::Damaged(cause));
@@ -78,8 +80,8 @@ pub struct Padded {
     pub preview: Option<(Size, Vec<[u8; 4]>)>,
 }
 
-/// Turns `file` upright and pads it. The corner that was its first lies on the grid.
-pub fn pad(file: &[u8], placement: &Placement, turn: Orientation, has_preview: bool) -> Result<Padded> {
+/// Turns `crop` of `file` upright and pads it. The corner that was its first lies on the grid, there and on the canvas.
+pub fn pad(file: &[u8], crop: Rect, placement: &Placement, turn: Orientation, has_preview: bool) -> Result<Padded> {
     let source = Coefficients::read(Decompressor::new(file)?)?;
     let (header, canvas) = (source.header(), placement.canvas);
     let sampling: Vec<_> = match header.sampling[..] {
@@ -94,7 +96,14 @@ pub fn pad(file: &[u8], placement: &Placement, turn: Orientation, has_preview: b
         let sharers = || source.steps.iter().zip(color).filter(|((other, _), _)| *other == number);
         let is_near = |step: u16| sharers().all(|(_, level)| component::nearest_dc(level, step).1 <= MOST_ERROR);
         let dc_step = (1..=steps[0]).rev().find(|step| steps[0].is_multiple_of(*step) && is_near(*step)).unwrap_or(1);
-        Component::new(source.rows(index), steps, dc_step, color[index], (sampling[index], mcu), placement, turn)
+        let (own, most) = (turn.apply(sampling[index]), turn.apply(mcu));
+        let blocks = |span: Range<usize>, own: usize, most: usize| {
+            span.start * own / (most * BLOCK)..(span.end * own).div_ceil(most * BLOCK)
+        };
+        let (columns, rows) =
+            (blocks(crop.columns(), own.width, most.width), blocks(crop.rows(), own.height, most.height));
+        let rows = source.rows(index)[rows].iter().map(|row| &row[columns.clone()]).collect();
+        Component::new(rows, steps, dc_step, color[index], (sampling[index], mcu), placement, turn)
     };
     let components: Vec<_> = (0..sampling.len()).map(new).collect();
     let preview = has_preview.then(|| {
@@ -114,8 +123,16 @@ pub fn pad(file: &[u8], placement: &Placement, turn: Orientation, has_preview: b
     });
     let steps = source.steps.iter().zip(&components).map(|((number, _), component)| (*number, component.steps));
     let rewrite = Rewrite { size: canvas, sampling, steps: steps.collect() };
-    let file = source.write(&rewrite, &|index, y, row| components[index].fill(y, row))?;
-    Ok(Padded { file, damage: source.complaints.damage.clone(), preview })
+    let mut damage = source.complaints.damage.clone();
+    let file = source.write(&rewrite, &|index, y, row| components[index].fill(y, row)).or_else(|cause| {
+        // Damage can add up to values that have no code.
+        damage.get_or_insert(cause.root_cause().to_string());
+        source.write(&rewrite, &|index, y, row| {
+            components[index].fill(y, row);
+            component::clamp(row);
+        })
+    })?;
+    Ok(Padded { file, damage, preview })
 }
 
 /// The levels that a file stores for these code values. It has 255 for no ink, but YCCK takes inks for light.

@@ -9,6 +9,8 @@ pub const MACROBLOCK: usize = 16;
 /// The frame's size and its identifier come before the header.
 const PREFIX: usize = 8;
 const FIXED_PART: usize = 20;
+/// The byte of a packet that names the matrix of its colours.
+pub const MATRIX: usize = PREFIX + 16;
 const DEFAULT_MATRIX: &[u8; 64] = &[4; 64];
 
 #[derive(Clone, Copy, PartialEq)]

@@ -84,6 +84,10 @@ impl BlockPadder for Padder {
         }
         Ok(padded)
     }
+
+    fn state_matrix(&self, packet: &mut [u8], matrix: u8) {
+        packet[frame::MATRIX] = matrix;
+    }
 }
 
 fn damaged(cause: &str) -> Refusal {

@@ -213,6 +213,7 @@ impl Container {
     /// Whether it holds video in `codec`.
     pub fn holds_video(&self, codec: &str) -> bool {
         self.video_codecs().iter().any(|usual| usual == codec)
+            || names(self.rules.by_fourcc, codec)
             || CodecInfo::find(codec)
                 .is_some_and(|info| self.holds(codec, StreamCodec::Described(info, Size::new(720, 576))))
     }

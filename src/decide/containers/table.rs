@@ -47,6 +47,8 @@ pub struct ContainerRules {
     pub(super) copies: &'static str,
     /// A muxer whose codecs it holds besides those that it lists.
     pub(super) borrows: Option<&'static str>,
+    /// Video codecs that it does not list, and holds under the FourCC that their encoder gives.
+    pub(super) by_fourcc: &'static str,
     /// The tags that it has atoms for, if it is QuickTime. Any other needs the `mdta` list, which replaces them all.
     pub atoms: &'static str,
     pub covers: Covers,
@@ -87,6 +89,7 @@ pub(super) const fn rules(
         raw_formats: None,
         copies: "",
         borrows: None,
+        by_fourcc: "",
         atoms: "",
         covers: Covers::None,
         timing: Timing::Stamped,
@@ -210,6 +213,7 @@ pub(super) const CONTAINERS: &[ContainerRules] = &[
         text: &["srt"],
         copies: ANY,
         borrows: Some("avi"),
+        by_fourcc: "hap dnxhd",
         covers: Covers::Attachment,
         options: UNOFFICIAL,
         raw_formats: Some("yuv420p yuv422p yuv444p yuv411p yuv410p uyvy422 yuyv422 nv12 nv21 gray"),
@@ -236,6 +240,7 @@ pub(super) const CONTAINERS: &[ContainerRules] = &[
     ContainerRules {
         audio: &["libmp3lame", "ac3"],
         raw_formats: Some("yuv420p yuv422p yuv411p yuv410p yuyv422 uyvy422 nv12 nv21 gray bgr24 bgra rgb555le pal8"),
+        by_fourcc: "hap dnxhd",
         timing: Timing::FixedRate,
         ..rules("avi", "avi", &["avi"], &["mpeg4", "ffv1"])
     },

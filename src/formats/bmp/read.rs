@@ -37,7 +37,7 @@ pub fn decode(header: &mut Header, file: &[u8]) -> Result<(Decoded, usize)> {
         }
     })?;
     let decoded = Decoded::new(picture, fault.map(String::from));
-    let decoded = if fields.is_some() { decoded } else { decoded.indexed(&mut header.palette, header.bits, None) };
+    let decoded = if fields.is_some() { decoded } else { decoded.indexed(&mut header.palette, None) };
     Ok((decoded, header.offset + length))
 }
 

@@ -85,7 +85,7 @@ impl ImageEncoder for Encoder {
 
 impl Encoder {
     fn is_scaled(&self) -> bool {
-        self.plan.geometry.picture.size != self.plan.thinned.unwrap_or(self.plan.input.size)
+        self.plan.geometry.picture.size != self.plan.thinned.unwrap_or(self.plan.crop.size)
     }
 
     /// Whether the samples of a channel with this `sampling` still lie on its grid.
@@ -93,6 +93,8 @@ impl Encoder {
         let (grid, Rect { x, y, .. }) = (Size::new(sampling.0, sampling.1), self.plan.geometry.picture);
         let origin = Size::new(display.position.0.unsigned_abs() as usize, display.position.1.unsigned_abs() as usize);
         [origin, Size::new(x, y), self.plan.geometry.canvas].into_iter().all(|size| size.is_multiple_of(grid))
+            && self.plan.crop.starts_on(grid)
+            && (grid == Size::ONE || self.plan.geometry.cells.is_none())
     }
 
     /// The components of `canvas`, with the names and types that the source's `layer` has for them.
@@ -166,7 +168,7 @@ impl Encoder {
         let mut rasters = chroma::from_rgb(header, &colors, olds.map(|old| self.kind.unwrap_or(old.sample_type)));
         let PixelPlan { request, geometry, input, work, .. } = &self.plan;
         let shows_background = request.background.is_some() && Traits::of(*work).alpha;
-        if geometry.picture.size == input.size && *work == input.pix_fmt && !shows_background {
+        if self.plan.keeps_picture_whole() && *work == input.pix_fmt && !shows_background {
             let originals = source.file.decode(layer.part, warnings)?;
             for (raster, &index) in rasters.iter_mut().zip(&indices) {
                 raster.paste(&originals[index], geometry.picture.x, geometry.picture.y);
@@ -227,7 +229,7 @@ impl Encoder {
     /// A data window that left some of the picture out grows as the canvas has, if it then holds all that is not zero.
     fn data_window(&self, old: &Header, rasters: &[Raster]) -> Option<IntegerBounds> {
         let (display, data) = (old.shared_attributes.display_window, old.data_window());
-        if data == display || !display.contains(data) || self.plan.geometry.picture.size != size_of(display) {
+        if data == display || !display.contains(data) || !self.plan.keeps_picture_whole() {
             return None;
         }
         let (corner, canvas) = (data.position - display.position, rasters[0].size);
@@ -243,12 +245,12 @@ impl Encoder {
         }
         let has_ids = header.channels.list.iter().any(|channel| channel.sample_type == SampleType::U32)
             || attributes.iter().any(|attribute| attribute.name.starts_with(b"cryptomatte/"));
-        if has_ids && self.is_scaled() {
+        if has_ids && self.is_scaled() && !self.plan.request.mask {
             let text =
                 "scaling blends the values of integer and Cryptomatte channels, so any IDs in them no longer hold";
             warnings.add(WarningCode::MetadataStale, text);
         }
-        if self.plan.geometry.picture == Rect::whole(self.plan.geometry.canvas) {
+        if self.plan.geometry.picture == Rect::whole(self.plan.geometry.canvas) && !self.plan.is_cropped() {
             return;
         }
         if find(attributes, "envmap").is_some() {

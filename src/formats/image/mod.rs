@@ -93,8 +93,11 @@ pub fn recipient<'a>(plan: &'a PixelPlan, canvas: &'a Picture) -> Recipient<'a> 
         kind: plan.encoding.codec.image,
         name: &plan.encoding.name,
         canvas,
-        source: plan.subject.size,
+        source: plan.whole,
+        crop: plan.crop,
         picture: plan.geometry.picture,
+        new_sar: Some(plan.geometry.sar)
+            .filter(|sar| plan.geometry.picture.size != plan.crop.size || *sar != plan.subject.sar),
         thumbnail: jpeg::write::thumbnail,
     }
 }

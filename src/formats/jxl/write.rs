@@ -142,7 +142,7 @@ impl JxlEncoder {
         let original = self.original.as_ref().map(|original| &original.header);
         // It grows with the picture, which keeps the size at which that is shown.
         let intrinsic_size = original.and_then(|header| header.intrinsic_size).map(|shown| {
-            let (shown, own) = (self.plan.input.orientation.apply(shown), self.plan.input.size);
+            let (shown, own) = (self.plan.input.orientation.apply(shown), self.plan.whole);
             let along = |canvas: usize, shown: usize, own: usize| ((canvas * shown + own / 2) / own).max(1);
             let Size { width, height } = canvas.size;
             Size::new(along(width, shown.width, own.width), along(height, shown.height, own.height))

@@ -16,7 +16,6 @@ use crate::formats::image::{Commission, ImageEncoder};
 use crate::formats::packed;
 use crate::metadata::png::{follow, push_chunk};
 use crate::metadata::{Metadata, Recipient};
-use crate::pad::request::Fill;
 use crate::pad::units::{Rect, Size};
 use crate::source::VideoFrame;
 
@@ -39,8 +38,7 @@ struct Change {
 }
 
 pub fn encoder(commission: Commission<'_>, original: Option<Arc<Original>>) -> Result<Box<dyn ImageEncoder>> {
-    let request = &commission.plan.request;
-    let has_new_colors = request.fit.is_some() || request.background.is_some() || request.fill() == Fill::Blur;
+    let has_new_colors = commission.plan.request.makes_colors();
     Ok(Box::new(AnimationEncoder {
         original: original.context("the input is no APNG")?,
         may_narrow: !has_new_colors && !commission.tuning().options.iter().any(|(key, _)| key == AS_ASKED),

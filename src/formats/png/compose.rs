@@ -38,7 +38,7 @@ pub fn probed(parsed: Parsed, metadata: Metadata, file: Input) -> Result<Probed>
     let mut main = packed::describe(0, "apng", &first, &metadata)?;
     main.inspect(&first, false)?;
     if let Some(palette) = &mut main.palette {
-        palette.unused = Some(stage.header.palette.len()).filter(|&index| index < ENTRIES);
+        palette.added = Some(stage.header.palette.len()).filter(|&index| index < ENTRIES);
         main.see_through = stage.header.palette.iter().any(|color| color & OPAQUE != OPAQUE);
     }
     let total: i64 = ticks.iter().sum();

@@ -75,9 +75,9 @@ impl InputFormat for Png {
 /// `background` is a palette's entry that is spoken for.
 fn decode_still(parsed: &mut Parsed, background: Option<usize>) -> Result<Decoded> {
     let (picture, fault) = decode::decode(&parsed.header, std::mem::take(&mut parsed.image), parsed.is_cut, false)?;
-    let Header { palette, bits, .. } = &mut parsed.header;
+    let Header { palette, .. } = &mut parsed.header;
     let decoded = Decoded::new(picture, fault.or(parsed.fault.map(String::from)));
-    Ok(if palette.is_empty() { decoded } else { decoded.indexed(palette, *bits, background) })
+    Ok(if palette.is_empty() { decoded } else { decoded.indexed(palette, background) })
 }
 
 /// The picture of a still as far as it goes, and why it goes no further.

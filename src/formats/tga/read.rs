@@ -75,7 +75,7 @@ pub fn decode(file: &[u8]) -> Result<(Decoded, Original, Metadata)> {
     let mut decoded = Decoded::new(picture, fault);
     if is_indexed {
         palette.truncate(ENTRIES);
-        decoded = decoded.indexed(&mut palette, 8, None);
+        decoded = decoded.indexed(&mut palette, None);
     } else if kind == MAPPED {
         metadata.lose("colour map of 16-bit indices");
     }

@@ -58,7 +58,7 @@ pub fn encode(to: &Recipient<'_>, original: Option<&Original>, rest: &mut Metada
 
     let has_idle_bits = is_unchanged && kind == TRUE_COLOR && original.is_some_and(|original| original.has_idle_bits);
     // Readers that take idle bits for alpha are to see the border, and all of a picture that has been scaled.
-    let kept = if to.picture.size == to.source { to.picture } else { Rect::whole(Size::new(0, 0)) };
+    let kept = if !to.is_scaled() { to.picture } else { Rect::whole(Size::new(0, 0)) };
     let (bytes, mut file) = (bits.div_ceil(8), [&header.bytes()[..], &map].concat());
     let line = |y: usize| {
         let (row, mut line) = (canvas.frame.plane(0).row(y), Vec::new());

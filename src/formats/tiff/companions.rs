@@ -32,6 +32,9 @@ impl Page<'_> {
     ) -> Result<Raster> {
         let (request, inside) = (&self.plan.request, plan.geometry.picture);
         let (canvas, shown) = (&self.raster.pictures[0], image.form.shown);
+        if plan.geometry.cells.is_some() {
+            return Raster::new(pictures, Some(image), false, warnings);
+        }
         match image.part {
             // A border that was asked for is to be seen.
             Part::Mask(_)

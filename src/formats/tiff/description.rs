@@ -32,8 +32,9 @@ pub fn counts_more_pages(metadata: &Metadata, pages: usize) -> bool {
 }
 
 pub fn follow(entries: &mut Entries, change: &Change<'_>, warnings: &mut Warnings) {
-    let Placement { stored, picture, canvas, orientation, is_scaled } = change.placement;
-    let has_moved = is_scaled || orientation != Orientation::UPRIGHT || (picture.x, picture.y) != (0, 0);
+    let Placement { crop, picture, canvas, orientation, is_scaled, .. } = change.placement;
+    let stored = change.placement.stored();
+    let has_moved = is_scaled || orientation != Orientation::UPRIGHT || (picture.x, picture.y) != (crop.x, crop.y);
     let has_new_pitch = is_scaled || orientation.transpose;
     let mut stale = |what: &str| {
         warnings.add(WarningCode::MetadataStale, format!("the TIFF's description is kept, and still states {what}"));
@@ -109,7 +110,7 @@ fn number(text: &str, key: &str) -> Option<(Range<usize>, f64)> {
 fn follow_shape(text: &mut String, change: &Change<'_>) -> Option<()> {
     let start = text.find("\"shape\":").unwrap_or(0);
     let mut sides = integers(text, start..start + text[start..].find([']', ')'])?);
-    let Placement { stored, canvas, .. } = change.placement;
+    let (stored, canvas) = (change.placement.stored(), change.placement.canvas);
     if change.is_interleaved {
         sides.pop();
     }
@@ -121,14 +122,13 @@ fn follow_shape(text: &mut String, change: &Change<'_>) -> Option<()> {
 
 /// ImageJ's origin is in pixels.
 fn follow_origin(text: &mut String, placement: &Placement) {
-    let (picture, stored) = (placement.picture, placement.stored);
-    let sides = [
-        ("\nxorigin=", picture.x, picture.size.width, stored.width),
-        ("\nyorigin=", picture.y, picture.size.height, stored.height),
-    ];
-    for (key, offset, new, old) in sides {
+    let Placement { picture, crop, .. } = *placement;
+    for (key, new, old) in
+        [("\nxorigin=", picture.columns(), crop.columns()), ("\nyorigin=", picture.rows(), crop.rows())]
+    {
         if let Some((place, origin)) = number(text, key) {
-            text.replace_range(place, &(origin * new as f64 / old as f64 + offset as f64).to_string());
+            let origin = (origin - old.start as f64) * new.len() as f64 / old.len() as f64 + new.start as f64;
+            text.replace_range(place, &origin.to_string());
         }
     }
 }

@@ -229,6 +229,9 @@ fn indexed(canvas: &Picture, source: &Image, warnings: &mut Warnings) -> Result<
         let text = "entries of the palette that have the same colour are merged, so some pixels get another index";
         warnings.add(WarningCode::ColorsReduced, text);
     }
+    if let Some(entry) = indexed.as_ref().and_then(|(_, new)| table.replaced_in(new)) {
+        warnings.note_replaced_entry(entry);
+    }
     Ok(indexed.map(|(indices, table)| (indices, form, table)))
 }
 

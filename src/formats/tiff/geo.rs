@@ -24,8 +24,10 @@ pub fn no_data(listing: &Listing) -> Option<f64> {
 /// Where the source's pixels, as they were stored, have gone on the canvas.
 #[derive(Clone, Copy)]
 pub struct Placement {
-    pub stored: Size,
     pub orientation: Orientation,
+    /// The upright source's size, and the part of it that has become `picture`.
+    pub whole: Size,
+    pub crop: Rect,
     pub picture: Rect,
     pub canvas: Size,
     pub is_scaled: bool,
@@ -43,24 +45,26 @@ impl Placement {
     pub fn of(plan: &PixelPlan) -> Placement {
         let (orientation, picture) = (plan.input.orientation, plan.geometry.picture);
         let is_scaled = picture.size != plan.thinned.unwrap_or(plan.subject.size);
-        Placement {
-            stored: orientation.apply(plan.subject.size),
-            orientation,
-            picture,
-            canvas: plan.geometry.canvas,
-            is_scaled,
-        }
+        Placement { orientation, whole: plan.whole, crop: plan.crop, picture, canvas: plan.geometry.canvas, is_scaled }
+    }
+
+    pub fn stored(&self) -> Size {
+        self.orientation.apply(self.whole)
     }
 
     /// Across and down, for coordinates that are 0 at a pixel's `centre`, or else at its corner.
     fn axes(&self, centre: bool) -> [Axis; 2] {
-        let (Orientation { transpose, flip_x, flip_y }, Rect { x, y, size }) = (self.orientation, self.picture);
-        let (upright, half) = (self.orientation.apply(self.stored), if centre { 0.5 } else { 0.0 });
-        let sides = [(0, x, size.width, upright.width, flip_x), (1, y, size.height, upright.height, flip_y)];
-        sides.map(|(index, start, new, old, is_flipped)| {
-            let scale = new as f64 / old as f64 * if is_flipped { -1.0 } else { 1.0 };
-            let corner = if is_flipped { start + new } else { start };
-            Axis { from: index ^ usize::from(transpose), scale, offset: corner as f64 + half * (scale - 1.0) }
+        let Placement { orientation: Orientation { transpose, flip_x, flip_y }, whole, crop, picture, .. } = *self;
+        let half = if centre { 0.5 } else { 0.0 };
+        let sides = [
+            (0, picture.columns(), crop.columns(), whole.width, flip_x),
+            (1, picture.rows(), crop.rows(), whole.height, flip_y),
+        ];
+        sides.map(|(index, new, old, whole, is_flipped)| {
+            let zoom = new.len() as f64 / old.len() as f64;
+            let (scale, first) = if is_flipped { (-zoom, whole) } else { (zoom, 0) };
+            let corner = new.start as f64 + (first as f64 - old.start as f64) * zoom;
+            Axis { from: index ^ usize::from(transpose), scale, offset: corner + half * (scale - 1.0) }
         })
     }
 }
@@ -68,6 +72,9 @@ impl Placement {
 /// Brings the georeferencing and GDAL's metadata among `entries` up to date.
 pub fn follow(entries: &mut Entries, plan: &PixelPlan, warnings: &mut Warnings) {
     let placement = Placement::of(plan);
+    if plan.geometry.cells.is_some() && [TIE_POINTS, TRANSFORM, RPC].into_iter().any(|tag| entries.get(tag).is_some()) {
+        warnings.add(WarningCode::MetadataStale, "the georeferencing holds only for the first cell");
+    }
     let keys = entries.get(GEO_KEYS).map(Value::as_integers).unwrap_or_default();
     let is_point = keys.chunks(4).skip(1).any(|key| key == [RASTER_TYPE, 0, 1, PIXEL_IS_POINT]);
     let axes = placement.axes(is_point);
@@ -156,7 +163,7 @@ fn follow_statistics(entries: &mut Entries, placement: &Placement, is_blank: boo
     }
     let (picture, canvas) = (placement.picture.size, placement.canvas);
     let share = (picture.width * picture.height) as f64 / (canvas.width * canvas.height) as f64;
-    if placement.is_scaled || (!is_blank && picture != canvas) {
+    if placement.is_scaled || placement.crop.size != placement.whole || (!is_blank && picture != canvas) {
         let text = "GDAL's statistics are kept, and still describe the old picture; gdal_edit -stats renews them";
         return warnings.add(WarningCode::MetadataStale, text);
     }

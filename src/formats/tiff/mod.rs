@@ -41,6 +41,13 @@ impl InputFormat for Tiff {
         let (contents, videos) = Contents::read(&file)?;
         let source = Source::of_still("tiff_pipe", videos, contents.images[0].metadata.clone());
         let contents = Arc::new(contents);
-        still::probed(source, decode::TiffDecoder::new(file, contents.clone()), input, Some(contents))
+        let decoder = decode::TiffDecoder::new(file, contents.clone());
+        let mut probed = still::probed(source, decoder, input, Some(contents.clone()))?;
+        // A table for fewer than 8 bits is whole, even if it ends in black.
+        for image in contents.images.iter().filter(|image| image.form.bits < 8) {
+            let palette = probed.source.videos[image.stream].palette.iter_mut();
+            palette.for_each(|palette| palette.added = Some(1 << image.form.bits));
+        }
+        Ok(probed)
     }
 }

@@ -114,6 +114,12 @@ impl ColorTable {
         wanted.iter().any(|&index| *seen.entry(self.color(index, bits)).or_insert(index) != index)
     }
 
+    /// The entry that has another colour in `new`, unless it was only filling.
+    pub fn replaced_in(&self, new: &ColorTable) -> Option<usize> {
+        let changed = self.entries.iter().zip(&new.entries).position(|(old, new)| old != new)?;
+        (changed == 0 || self.entries[changed - 1] != self.entries[changed]).then_some(changed)
+    }
+
     /// The indices of `form` for an RGB picture, with a table that has them, if at most one colour is new.
     ///
     /// A colour gets the first of the `wanted` entries that has it, and none of those is given away.
@@ -135,7 +141,7 @@ impl ColorTable {
                 }
                 let color = [0, 1, 2].map(|part| get(&from[part], x) as u16);
                 if !known.contains_key(&color) {
-                    let Some(spare) = is_taken.iter().position(|taken| !taken).filter(|_| !has_grown) else {
+                    let Some(spare) = is_taken.iter().rposition(|taken| !taken).filter(|_| !has_grown) else {
                         return fits = false;
                     };
                     known.retain(|_, index| *index != spare);

@@ -45,7 +45,7 @@ pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
         contents.as_ref().map(|contents| (contents.order, contents.maker_note.clone())).or(noted).unwrap_or_default();
     Ok(Box::new(TiffEncoder {
         has_all_pages: pages.iter().all(Option::is_some),
-        pages: pages.into_iter().flatten().map(|page| (page.stored, page.canvas)).collect(),
+        pages: pages.into_iter().flatten().map(|page| (page.stored(), page.canvas)).collect(),
         wishes: Wishes {
             compression: option(COMPRESSION).map(|code| code as u16),
             quality: tuning.quality.map(|quality| quality as u8),

@@ -34,6 +34,8 @@ impl<'a> Coefficients<'a> {
     /// An error that comes after some blocks is only damage, and the rest are zero.
     pub fn read(decompressor: Decompressor<'a>) -> Result<Coefficients<'a>> {
         let (info, errors) = decompressor.parts();
+        // A second frame header in a damaged file overwrites libjpeg's count before it is refused.
+        let count = decompressor.header.sampling.len();
         // SAFETY: a live object whose header has been read. In buffered mode it lends its arrays before it fills them.
         let arrays = guarded(|| unsafe {
             ((*info).buffered_image, (*info).raw_data_out, (*info).out_color_space) = (1, 1, (*info).jpeg_color_space);
@@ -45,7 +47,7 @@ impl<'a> Coefficients<'a> {
         // SAFETY: there is an array for each component, with at least its blocks. All of it is in memory, and so a row
         // stays where it is.
         let (rows, steps, mut complaints) = guarded(|| unsafe {
-            let components = std::slice::from_raw_parts((*info).comp_info, (*info).num_components as usize);
+            let components = std::slice::from_raw_parts((*info).comp_info, count);
             let access = (*(*info).mem).access_virt_barray.expect("libjpeg has a memory manager");
             let rows = components.iter().enumerate().map(|(index, component)| {
                 let row = |y| (*access(info.cast(), *arrays.add(index), y, 1, 1)).cast_const();
@@ -98,7 +100,7 @@ impl<'a> Coefficients<'a> {
         // SAFETY: two live objects with the same components. The new one reads its arrays only through `lend`, and has
         // none of its own.
         compress(|info| unsafe {
-            (*info).input_components = (*source).num_components;
+            (*info).input_components = self.rows.len() as c_int;
             (*info).in_color_space = (*source).jpeg_color_space;
             ffi::jpeg_set_defaults(info);
             ffi::jpeg_set_colorspace(info, (*source).jpeg_color_space);

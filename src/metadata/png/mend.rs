@@ -65,12 +65,13 @@ pub fn follow(metadata: &mut Metadata, to: &Recipient<'_>, warnings: &mut Warnin
         if be(&chunk.data, start, 8).is_none_or(|offsets| offsets == 0) {
             continue;
         }
-        let Some(units) = units.filter(|_| !is_turned && to.picture.size == to.source) else {
+        let Some(units) = units.filter(|_| !is_turned && !to.is_scaled()) else {
             let text = "the PNG's position on its page is copied as it is, and no longer fits the picture";
             warnings.add(WarningCode::MetadataStale, text);
             continue;
         };
-        for (at, shift) in [(start, to.picture.x as f64 * units[0]), (start + 4, to.picture.y as f64 * units[1])] {
+        let (x, y) = (to.picture.x as f64 - to.crop.x as f64, to.picture.y as f64 - to.crop.y as f64);
+        for (at, shift) in [(start, x * units[0]), (start + 4, y * units[1])] {
             let offset = be(&chunk.data, at, 4).unwrap_or(0) as u32 as i32;
             put(&mut chunk.data, at, &offset.saturating_sub(shift.round() as i32).to_be_bytes());
         }

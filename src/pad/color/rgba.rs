@@ -1,5 +1,6 @@
 //! The colour that a user writes.
 
+use std::fmt;
 use std::str::FromStr;
 
 use anyhow::Result;
@@ -31,16 +32,25 @@ impl Rgba {
     }
 }
 
+/// As `#rrggbb`, or `#rrggbbaa` if it is not opaque.
+impl fmt::Display for Rgba {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bytes = self.to_bytes();
+        f.write_str("#")?;
+        bytes[..if bytes[3] == 255 { 3 } else { 4 }].iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
 impl FromStr for Rgba {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Rgba> {
         let lower = text.trim().to_ascii_lowercase();
         let (base, alpha) = lower.split_once('@').map_or((&*lower, None), |(base, alpha)| (base, Some(alpha)));
-        let mut bytes = named(base).or_else(|| hexadecimal(base)).ok_or_else(|| {
+        let mut bytes = named(base).or_else(|| hexadecimal(base)).or_else(|| functional(base)).ok_or_else(|| {
             usage!(
                 "unknown colour '{}'; give a name such as white (see `ffmpeg -colors`), #RRGGBB[AA], #RGB[A], \
-                 0xRRGGBB[AA], NAME@0.5 or transparent",
+                 0xRRGGBB[AA], rgb(R,G,B), NAME@0.5, transparent, auto or value:N",
                 text.escape_debug()
             )
         })?;
@@ -72,6 +82,23 @@ fn hexadecimal(text: &str) -> Option<[u8; 4]> {
         _ => return None,
     };
     Some([values[0], values[1], values[2], values.get(3).copied().unwrap_or(255)])
+}
+
+/// CSS's `rgb()` and `rgba()`, with commas or with spaces and a slash. Each part may be a percentage.
+fn functional(text: &str) -> Option<[u8; 4]> {
+    let list = text.strip_prefix("rgba(").or_else(|| text.strip_prefix("rgb("))?.strip_suffix(')')?;
+    let byte = |(index, part): (usize, &str)| {
+        let (number, most) =
+            part.strip_suffix('%').map_or((part, if index < 3 { 255.0 } else { 1.0 }), |it| (it, 100.0));
+        let value = number.parse::<f64>().ok().filter(|value| (0.0..=most).contains(value))?;
+        Some((value / most * 255.0).round() as u8)
+    };
+    let parts = list.split([',', ' ', '/']).filter(|part| !part.is_empty());
+    match parts.enumerate().map(byte).collect::<Option<Vec<_>>>()?[..] {
+        [red, green, blue] => Some([red, green, blue, 255]),
+        [red, green, blue, alpha] => Some([red, green, blue, alpha]),
+        _ => None,
+    }
 }
 
 /// Truncates as FFmpeg does: `@0.5` is 127.

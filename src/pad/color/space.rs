@@ -145,6 +145,17 @@ impl ColorSpace {
         }
     }
 
+    /// The sRGB colour that shows as these R'G'B' signals of HDR do, as nearly as there is one.
+    pub fn shown(self, signals: [f64; 3]) -> [f64; 3] {
+        let light = signals.map(|signal| self.transfer.decode(signal));
+        let nits = match self.transfer {
+            Transfer::Hlg => 1000.0 * apply(&[primaries::to_xyz(self.primaries)[1]; 3], light)[0].max(0.0).powf(0.2),
+            _ => 10_000.0,
+        };
+        let light = apply(&primaries::conversion(self.primaries, primaries::BT709), light);
+        light.map(|value| Transfer::Srgb.encode((value * nits / REFERENCE_WHITE_NITS).clamp(0.0, 1.0)))
+    }
+
     /// The scale and the offset that take a signal of component `index` to its code value.
     pub fn quantizer(&self, layout: &Layout, index: usize) -> (f64, f64) {
         let component = &layout.components[index];

@@ -2,34 +2,27 @@
 
 use anyhow::Result;
 
-use super::{Subject, settled, tentative};
-use crate::diagnostics::{WarningCode, Warnings, coded, usage};
+use super::{HUGE, Subject, settled, tentative};
+use crate::diagnostics::{WarningCode, Warnings, coded};
 use crate::pad::expr::Variables;
-use crate::pad::request::{Margin, Multiple, Request};
+use crate::pad::request::{Multiple, Request};
 use crate::pad::units::{Size, gcd};
 
-/// Far over every limit, and small enough that sums and products of it cannot overflow.
-const HUGE: f64 = 2e9;
-
 /// The size that the flags ask for, before any grid. Sets `ow` and `oh`, which keep their fractions as in FFmpeg.
-pub fn asked(request: &Request, subject: &Subject, variables: &mut Variables) -> Result<Size> {
-    let input = subject.size;
-    if let Some(margin) = &request.margin {
-        let [top, right, bottom, left] = margins(margin, variables)?;
-        let size = Size::new(input.width + left + right, input.height + top + bottom);
-        (variables.ow, variables.oh) = (size.width as f64, size.height as f64);
-        return Ok(size);
-    }
-    let or_input = |value: f64, input: f64| if value.trunc() == 0.0 { input } else { value.min(HUGE) };
-    variables.ow = tentative(request.width.as_ref(), variables.iw, variables)?;
-    variables.oh = or_input(settled("--height", request.height.as_ref(), variables.ih, variables)?, variables.ih);
-    variables.ow = or_input(settled("--width", request.width.as_ref(), variables.iw, variables)?, variables.iw);
+pub fn asked(request: &Request, subject: &Subject, margins: [usize; 4], variables: &mut Variables) -> Result<Size> {
+    let [top, right, bottom, left] = margins;
+    let input = Size::new(subject.size.width + left + right, subject.size.height + top + bottom);
+    let (across, down) = (input.width as f64, input.height as f64);
+    let or_input = |value: f64, input: f64| if value.trunc() == 0.0 { input } else { value.min(HUGE.max(input)) };
+    variables.ow = tentative(request.width.as_ref(), across, variables)?;
+    variables.oh = or_input(settled("--height", request.height.as_ref(), down, variables)?, down);
+    variables.ow = or_input(settled("--width", request.width.as_ref(), across, variables)?, across);
     let mut size = Size::new(variables.ow as usize, variables.oh as usize);
     if let (Some(aspect), true) = (request.aspect, variables.ow > 0.0 && variables.oh > 0.0) {
         let across = u128::from(aspect.0.num) * u128::from(subject.sar.den);
         let down = u128::from(aspect.0.den) * u128::from(subject.sar.num);
         let rescale =
-            |side: usize, by: u128, over: u128| ((side as u128 * by + over / 2) / over).min(HUGE as u128) as usize;
+            |side: usize, by: u128, over: u128| ((side as u128 * by + over / 2) / over).min(4 * HUGE as u128) as usize;
         if size.height < rescale(size.width, down, across) {
             size.height = rescale(size.width, down, across);
             variables.oh = size.height as f64;
@@ -51,31 +44,14 @@ pub fn asked(request: &Request, subject: &Subject, variables: &mut Variables) ->
     Ok(size)
 }
 
-/// The top, right, bottom and left margins in pixels.
-pub fn margins(margin: &Margin, variables: &Variables) -> Result<[usize; 4]> {
-    let variables = Variables { ow: f64::NAN, oh: f64::NAN, x: f64::NAN, y: f64::NAN, ..*variables };
-    let mut sides = [0; 4];
-    for (side, expr) in sides.iter_mut().zip(margin.0.iter()) {
-        match settled("--margin", Some(expr), 0.0, &variables)?.trunc() {
-            value if value < 0.0 => {
-                return Err(usage!("--margin '{expr}' is {value}; a margin is 0 or more, as nothing is cropped"));
-            }
-            value => *side = value.min(HUGE) as usize,
-        }
-    }
-    Ok(sides)
-}
-
 /// Applies `--multiple`, going on to a multiple that is also on the codec's grid.
-pub fn round_up(size: Size, multiple: Option<Multiple>, grid: Size, variables: &mut Variables) -> Size {
+pub fn round_up(size: Size, multiple: Option<Multiple>, grid: Size) -> Size {
     let Some(multiple) = multiple else { return size };
     let side = |side: usize, grid: usize| match multiple {
         Multiple::PowerOfTwo => side.max(grid).next_power_of_two(),
         Multiple::Of(step) => side.next_multiple_of(step * grid / gcd(step as u64, grid as u64) as usize),
     };
-    let size = Size::new(side(size.width, grid.width), side(size.height, grid.height));
-    (variables.ow, variables.oh) = (size.width as f64, size.height as f64);
-    size
+    Size::new(side(size.width, grid.width), side(size.height, grid.height))
 }
 
 /// Moves each side to the codec's grid: down, or up where `picture` would no longer fit.
@@ -84,12 +60,9 @@ pub fn snap(asked: Size, picture: Size, request: &Request, subject: &Subject, wa
         let side = (asked - asked % grid).max(needed.next_multiple_of(grid));
         // A side that --aspect worked out is nobody's exact wish.
         if side != asked && (given || request.aspect.is_none() || asked == needed) {
-            warnings.add(
-                WarningCode::SizeRounded,
-                format!(
-                    "{name} {asked} became {side}: the output codec stores only multiples of {grid} in this format"
-                ),
-            );
+            let way_out = if subject.offset_grid == Size::ONE { "" } else { "; --exact changes the format instead" };
+            let cause = format!("the output codec stores only multiples of {grid} in this format{way_out}");
+            warnings.add(WarningCode::SizeRounded, format!("{name} {asked} became {side}: {cause}"));
         }
         side
     };

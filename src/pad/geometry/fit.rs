@@ -1,18 +1,41 @@
 //! The size of a scaled picture.
 
-use super::{Subject, canvas};
-use crate::diagnostics::Warnings;
-use crate::pad::request::Request;
-use crate::pad::units::Size;
+use anyhow::Result;
 
-/// The canvas for `--fit`, and the size of the picture on it.
-pub fn canvas(asked: Size, request: &Request, subject: &Subject, warnings: &mut Warnings) -> (Size, Size) {
-    let fit = |room| largest(subject.size, subject.sar.value(), room, !request.no_upscale, subject.offset_grid);
-    if fit(asked) == subject.size || request.multiple.is_some() {
-        return (asked, fit(asked));
+use super::{Subject, canvas};
+use crate::diagnostics::{Warnings, coded};
+use crate::pad::request::Request;
+use crate::pad::units::{Ratio, Rect, Size};
+
+/// The canvas for `--fit`, whose pixels have the shape `sar`, and the size of the picture on it.
+pub fn canvas(
+    (asked, sar): (Size, Ratio),
+    margins: [usize; 4],
+    request: &Request,
+    subject: &Subject,
+    warnings: &mut Warnings,
+) -> Result<(Size, Size)> {
+    let (shape, grid) = (subject.sar.value() / sar.value(), subject.offset_grid);
+    let fit =
+        |canvas| anyhow::Ok(largest(subject.size, shape, room(canvas, margins, grid)?, !request.no_upscale, grid));
+    if fit(asked)? == subject.size || request.multiple.is_some() {
+        return Ok((asked, fit(asked)?));
     }
     let canvas = canvas::snap(asked, Size::ONE, request, subject, warnings);
-    (canvas, fit(canvas))
+    Ok((canvas, fit(canvas)?))
+}
+
+/// What the `margins` leave of `canvas`. A side that has a margin after it ends on `grid`.
+pub fn room(canvas: Size, [top, right, bottom, left]: [usize; 4], grid: Size) -> Result<Size> {
+    let Some(Rect { size, .. }) = Rect::cropped(canvas, [left, top, right, bottom]) else {
+        return Err(coded!(
+            CanvasTooSmall,
+            "--margin {top},{right},{bottom},{left} leaves no room in {canvas}; give a smaller margin, or a larger --fit"
+        ));
+    };
+    let side =
+        |side: usize, after: usize, grid: usize| if after > 0 && side > grid { side - side % grid } else { side };
+    Ok(Size::new(side(size.width, right, grid.width), side(size.height, bottom, grid.height)))
 }
 
 /// The largest size within `room` that shows `size` undistorted, when its pixels are `shape` times as wide as the room's.

@@ -2,35 +2,37 @@
 
 use anyhow::Result;
 
-use super::{Subject, canvas, settled, tentative};
+use super::{Subject, settled, tentative};
 use crate::diagnostics::{WarningCode, Warnings, usage};
 use crate::pad::expr::Variables;
 use crate::pad::limits;
 use crate::pad::request::{Anchor, Request};
 use crate::pad::units::{Rect, Size};
 
-/// Places a picture of `size`. Offsets are judged against the `asked` canvas, as FFmpeg does before it rounds.
+/// Places a picture of `size` within its `margins`. Offsets are judged against the `asked` canvas, as FFmpeg does before
+/// it rounds.
 pub fn picture(
     request: &Request,
     subject: &Subject,
-    size: Size,
-    asked: Size,
-    canvas: Size,
+    (size, margins): (Size, [usize; 4]),
+    (asked, canvas): (Size, Size),
     variables: &mut Variables,
     warnings: &mut Warnings,
 ) -> Result<Rect> {
-    let (room_x, room_y) = (asked.width - size.width, asked.height - size.height);
-    let (x, y) = if let Some(Anchor(across, down)) = request.anchor {
-        (Offset::Ours(room_x * across / 2), Offset::Ours(room_y * down / 2))
-    } else if let Some(margin) = &request.margin {
-        let [top, _, _, left] = canvas::margins(margin, variables)?;
-        (offset("x", left as f64, room_x, warnings), offset("y", top as f64, room_y, warnings))
+    let [top, right, bottom, left] = margins;
+    let across = Room { pixels: asked.width - size.width, margins: (left, right) };
+    let down = Room { pixels: asked.height - size.height, margins: (top, bottom) };
+    let has_spare_room = request.fit.is_some() || request.aspect.is_some();
+    let (x, y) = if let Some(Anchor(x, y)) = request.anchor {
+        (across.anchored(x), down.anchored(y))
+    } else if request.margin.is_some() && !has_spare_room {
+        (offset("x", left as f64, across, warnings), offset("y", top as f64, down, warnings))
     } else {
-        let default = if request.fit.is_some() { -1.0 } else { 0.0 };
+        let default = if request.fit.is_some() || request.margin.is_some() { -1.0 } else { 0.0 };
         variables.x = tentative(request.x.as_ref(), default, variables)?;
         variables.y = settled("-y", request.y.as_ref(), default, variables)?;
         variables.x = settled("-x", request.x.as_ref(), default, variables)?;
-        (offset("x", variables.x, room_x, warnings), offset("y", variables.y, room_y, warnings))
+        (offset("x", variables.x, across, warnings), offset("y", variables.y, down, warnings))
     };
     let mut snap = |name: &str, offset: Offset, room: usize, grid: usize| {
         let (Offset::Given(wanted) | Offset::Ours(wanted)) = offset;
@@ -68,7 +70,8 @@ pub fn along_depth(
     }
     variables.od = depth;
     let z = settled("-z", request.z.as_ref(), 0.0, variables)?;
-    let (Offset::Given(z) | Offset::Ours(z)) = offset("z", z, depth as usize - subject.depth, warnings);
+    let room = Room { pixels: depth as usize - subject.depth, margins: (0, 0) };
+    let (Offset::Given(z) | Offset::Ours(z)) = offset("z", z, room, warnings);
     Ok((depth as usize, z))
 }
 
@@ -79,16 +82,36 @@ enum Offset {
     Ours(usize),
 }
 
-fn offset(name: &str, value: f64, room: usize, warnings: &mut Warnings) -> Offset {
+/// What the picture leaves of one side of the canvas, and how much of that the margins before and after it take.
+#[derive(Clone, Copy)]
+struct Room {
+    pixels: usize,
+    margins: (usize, usize),
+}
+
+impl Room {
+    /// The offset that has so many `halves` of what the margins leave before it.
+    fn anchored(self, halves: usize) -> Offset {
+        let (before, after) = self.margins;
+        match self.pixels.checked_sub(before + after) {
+            Some(0) if before > 0 => Offset::Given(before),
+            Some(spare) => Offset::Ours(before + spare * halves / 2),
+            None => Offset::Ours(self.pixels * halves / 2),
+        }
+    }
+}
+
+fn offset(name: &str, value: f64, room: Room, warnings: &mut Warnings) -> Offset {
     let value = value.trunc();
-    if (0.0..=room as f64).contains(&value) {
+    if (0.0..=room.pixels as f64).contains(&value) {
         return Offset::Given(value as usize);
     }
+    let centered @ (Offset::Given(center) | Offset::Ours(center)) = room.anchored(1);
     if value > 0.0 {
         warnings.add(
             WarningCode::OffsetCentered,
-            format!("{name} {value} would push the picture off the canvas, so it is centred, near {}", room / 2),
+            format!("{name} {value} would push the picture off the canvas, so it is centred, near {center}"),
         );
     }
-    Offset::Ours(room / 2)
+    centered
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::pad::request::PadSpec;
+use crate::pad::request::{Anchor, Aspect, Fit, PadSpec, Sides};
 
 fn subject(width: usize, height: usize) -> Subject {
     let grid = Size::new(2, 2);
@@ -101,7 +101,7 @@ fn fit_gives_the_size_asked_and_the_shape_of_any_input() {
         let (size, asked) = (Size::new(side(), side()), Size::new(side(), side()));
         let sar = if rng.bool() { Ratio::ONE } else { Ratio::new(rng.i32(1..40), rng.i32(1..40)).unwrap() };
         let subject = Subject { sar, size_grid: Size::ONE, ..subject(size.width, size.height) };
-        let request = Request { fit: Some(crate::pad::request::Fit(asked)), ..Request::default() };
+        let request = Request { fit: Some(Fit(asked)), ..Request::default() };
         let Geometry { canvas, picture, sar: pixels, .. } =
             Geometry::resolve(&request, &subject, &mut Warnings::default()).unwrap();
         assert_eq!((canvas, pixels), (asked, Ratio::ONE));
@@ -125,4 +125,80 @@ fn a_frame_of_another_size_is_placed_again_or_shrunk_in_proportion() {
     let again = |width, height| first.place_again(&request, &subject(width, height)).unwrap().picture;
     assert_eq!(again(100, 100), Rect { x: 100, y: 20, size: Size::new(100, 100) });
     assert_eq!(again(560, 280), Rect { x: 10, y: 0, size: Size::new(280, 140) });
+}
+
+fn sides(sides: [usize; 4]) -> Option<Sides> {
+    sides.map(|side| side.to_string()).join(",").parse().ok()
+}
+
+#[test]
+fn a_fitted_or_shaped_picture_keeps_its_margins_and_its_shape() {
+    let mut rng = fastrand::Rng::with_seed(17);
+    for round in 0..10_000 {
+        let (size, margins) = (Size::new(rng.usize(1..900), rng.usize(1..900)), [(); 4].map(|()| rng.usize(..60)));
+        let subject = Subject { offset_grid: Size::ONE, size_grid: Size::ONE, ..subject(size.width, size.height) };
+        let (asked, ratio) =
+            (Size::new(rng.usize(130..900), rng.usize(130..900)), Ratio::new(rng.i32(5..20), 10).unwrap());
+        let anchor = rng.bool().then(|| Anchor(rng.usize(..3), rng.usize(..3)));
+        let mut request = Request { margin: sides(margins), anchor, ..Request::default() };
+        match round % 2 {
+            0 => (request.fit, request.sar) = (Some(Fit(asked)), Some(Aspect(ratio))),
+            _ => request.aspect = Some(Aspect(ratio)),
+        }
+        request.check().unwrap();
+        let mut warnings = Warnings::default();
+        let Geometry { canvas, picture, sar, .. } = Geometry::resolve(&request, &subject, &mut warnings).unwrap();
+        let spare: Vec<_> = picture.sides(canvas).iter().zip(margins).map(|(side, margin)| side - margin).collect();
+        assert!(spare[0] + spare[2] == 0 || spare[1] + spare[3] <= 1, "{request:?} on {size}");
+        assert!(anchor.is_some() || (spare[2] - spare[0] <= 1 && spare[1] - spare[3] <= 1));
+        assert_eq!(warnings.iter().count(), 0);
+        if request.fit.is_some() {
+            let (width, height) = (picture.size.width as f64 * ratio.value(), picture.size.height as f64);
+            let shape = size.width as f64 / size.height as f64;
+            assert_eq!((canvas, sar), (asked, ratio));
+            assert!(
+                (width / shape - height).abs() <= 1.0 || (height * shape - width).abs() <= 2.0,
+                "{request:?} on {size}"
+            );
+        } else {
+            assert_eq!(picture.size, size);
+            assert!((canvas.height as f64 * ratio.value() - canvas.width as f64).abs() <= 2.0, "{request:?} on {size}");
+        }
+    }
+}
+
+#[test]
+fn a_crop_keeps_what_was_asked_for_and_a_trim_leaves_no_bar() {
+    let mut rng = fastrand::Rng::with_seed(18);
+    for _ in 0..10_000 {
+        let subject = subject(2 * rng.usize(30..90), 2 * rng.usize(30..90));
+        let cut @ [top, right, bottom, left] = [(); 4].map(|()| rng.usize(1..25));
+        let picture = Rect::cropped(subject.size, [left, top, right, bottom]).unwrap();
+        let bars = crop::Bars { window: Rect::whole(subject.size), picture, rims: [crop::Rim::Sharp; 4], plain: cut };
+        for bars in [None, Some(&bars)] {
+            let request = Request { crop: sides(cut).filter(|_| bars.is_none()), ..Request::default() };
+            let mut warnings = Warnings::default();
+            let crop = crop::resolve(&request, &subject, bars, &mut warnings).unwrap();
+            let on_grid = cut.map(|side| if bars.is_some() { side + side % 2 } else { side - side % 2 });
+            assert_eq!(crop.sides(subject.size), on_grid);
+            assert_eq!(warnings.iter().count(), cut.iter().filter(|side| *side % 2 == 1).count());
+        }
+    }
+}
+
+#[test]
+fn every_cell_has_the_margins() {
+    let mut rng = fastrand::Rng::with_seed(19);
+    for _ in 0..2000 {
+        let ([width, height, across, down], margins) =
+            ([(); 4].map(|()| rng.usize(1..20)), [(); 4].map(|()| rng.usize(..9)));
+        let subject =
+            Subject { offset_grid: Size::ONE, size_grid: Size::ONE, ..subject(width * across, height * down) };
+        let request =
+            Request { cells: Some(Fit(Size::new(width, height))), margin: sides(margins), ..Request::default() };
+        let geometry = Geometry::resolve(&request, &subject, &mut Warnings::default()).unwrap();
+        let pitch = geometry.cells.unwrap().pitch;
+        assert_eq!(geometry.first_cell().sides(pitch), margins);
+        assert_eq!(geometry.canvas, Size::new(pitch.width * across, pitch.height * down));
+    }
 }

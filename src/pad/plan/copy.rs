@@ -21,7 +21,7 @@ impl Piece {
 /// An unscaled picture: one straight run in each row, and pieces for the ragged edges and the repeats.
 #[derive(Debug)]
 pub struct RowCopy {
-    /// The source row for each row of the window.
+    /// The source row for each row of the window, or [`RowCopy::GAP`].
     pub rows: Vec<u32>,
     /// The chunks of the straight run.
     pub straight: Range<usize>,
@@ -33,12 +33,16 @@ pub struct RowCopy {
 }
 
 impl RowCopy {
+    /// A row between two rows of cells, which has only the backdrop.
+    pub const GAP: u32 = u32::MAX;
+
     pub(super) fn new(scene: &Scene, plane: usize) -> (Window, RowCopy) {
         let texel = scene.layout.planes[plane];
         let mut bytes = byte_map(scene, plane);
         let used = span(&bytes);
-        let hole = (used.start..used.end).find(|&byte| bytes[byte].is_none()).unwrap_or(used.end);
         let rows = scene.down(texel.block.height).map();
+        let has_gaps = rows[span(&rows)].contains(&None);
+        let hole = (used.start..used.end).find(|&byte| has_gaps || bytes[byte].is_none()).unwrap_or(used.end);
         let window = Window::new(span(&rows), used.start..hole, used.end);
         bytes.resize(bytes.len().next_multiple_of(CHUNK), None);
 
@@ -54,7 +58,7 @@ impl RowCopy {
             }
             bounds.push(pieces.len() as u32);
         }
-        let rows = rows.into_iter().flatten().map(|row| row as u32).collect();
+        let rows = rows[span(&rows)].iter().map(|row| row.map_or(RowCopy::GAP, |row| row as u32)).collect();
         let straight_start = if straight.is_empty() { 0 } else { first * CHUNK - origin };
         (window, RowCopy { rows, straight, straight_start, bounds, pieces })
     }

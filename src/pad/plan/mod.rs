@@ -10,7 +10,7 @@ mod taps;
 
 use std::ops::Range;
 
-pub use blur::Blur;
+pub use blur::{Blur, Shade};
 pub use copy::{Piece, RowCopy};
 pub use scale::{Sample, Scale};
 pub use split::Filters;
@@ -41,9 +41,13 @@ pub struct Scene {
     /// The colour, as one texel for each plane.
     pub texels: Vec<Vec<u8>>,
     pub filter: Filter,
+    /// Whether a picture of another size is made by picking texels, which keeps every bit of any format.
+    pub picks_texels: bool,
     pub linear_light: bool,
     /// The blur's sigma in canvas pixels.
     pub sigma: f64,
+    /// How each component of the blur is darkened. One that has no entry is not.
+    pub shades: Vec<Shade>,
 }
 
 impl Scene {
@@ -51,6 +55,7 @@ impl Scene {
     pub fn new(request: &Request, layout: Layout, space: ColorSpace, source: Size, geometry: Geometry) -> Scene {
         Scene {
             texels: space.fill_texels(&layout, request.color()),
+            shades: request.dim.map_or(Vec::new(), |amount| Shade::all(&layout, space, amount)),
             layout,
             space,
             source,
@@ -60,13 +65,14 @@ impl Scene {
             geometry,
             fill: request.fill(),
             filter: request.filter,
+            picks_texels: request.mask,
             linear_light: request.linear_light,
             sigma: request.blur.unwrap_or(geometry.canvas.width.max(geometry.canvas.height) as f64 / 64.0),
         }
     }
 
     pub fn is_scaled(&self) -> bool {
-        self.geometry.picture.size != self.source
+        self.geometry.picture.size != self.source && !self.picks_texels
     }
 
     pub fn is_blurred(&self) -> bool {
@@ -79,27 +85,27 @@ impl Scene {
     }
 
     fn across(&self, block: usize) -> Axis {
-        let Geometry { canvas, picture, .. } = self.geometry;
-        Axis {
-            mode: self.fill.modes()[0],
-            canvas: canvas.width,
-            offset: picture.x,
-            length: picture.size.width,
-            block,
-            fields: false,
-        }
+        self.axis(|size| size.width, self.geometry.picture.x, self.fill.modes()[0], block)
     }
 
     fn down(&self, block: usize) -> Axis {
-        let Geometry { canvas, picture, .. } = self.geometry;
-        let fields = self.interlaced && picture.size.height > block && self.source.height > block;
+        let axis = self.axis(|size| size.height, self.geometry.picture.y, self.fill.modes()[1], block);
+        Axis { fields: self.interlaced && axis.length > block && self.source.height > block, ..axis }
+    }
+
+    fn axis(&self, side: fn(Size) -> usize, offset: usize, mode: Address, block: usize) -> Axis {
+        let Geometry { canvas, picture, cells, .. } = self.geometry;
+        let length = side(self.geometry.first_cell().size);
         Axis {
-            mode: self.fill.modes()[1],
-            canvas: canvas.height,
-            offset: picture.y,
-            length: picture.size.height,
+            mode,
+            canvas: side(canvas),
+            offset,
+            length,
+            cells: side(picture.size) / length,
+            pitch: side(cells.map_or(canvas, |cells| cells.pitch)),
+            picked_from: (self.picks_texels && cells.is_none()).then_some(side(self.source)),
             block,
-            fields,
+            fields: false,
         }
     }
 }
@@ -108,8 +114,13 @@ impl Scene {
 struct Axis {
     mode: Address,
     canvas: usize,
+    /// Those of the first cell. A picture that is no sheet is one cell.
     offset: usize,
     length: usize,
+    cells: usize,
+    pitch: usize,
+    /// The length of a source whose nearest samples stand for the picture's.
+    picked_from: Option<usize>,
     block: usize,
     fields: bool,
 }
@@ -118,16 +129,24 @@ impl Axis {
     /// For each sample of the canvas, the sample of the picture that it shows.
     fn map(&self) -> Vec<Option<usize>> {
         let samples = self.length.div_ceil(self.block);
-        let one = |index: usize| {
-            let index = index as isize - (self.offset / self.block) as isize;
+        let source = self.picked_from.map_or(samples, |length| length.div_ceil(self.block));
+        let nearest = |index: usize, old: usize, new: usize| (2 * index + 1) * old / (2 * new);
+        let in_cell = |index: isize| {
             if self.fields {
                 // Each field is a picture of its own, so a border row comes from the same instant as its neighbours.
                 let field = index.rem_euclid(2) as usize;
-                self.mode.resolve(index.div_euclid(2), (samples + 1 - field) / 2).map(|row| row * 2 + field)
+                let (old, new) = ((source + 1 - field) / 2, (samples + 1 - field) / 2);
+                self.mode.resolve(index.div_euclid(2), new).map(|row| nearest(row, old, new) * 2 + field)
             } else {
                 // Going by the block's first pixel keeps chroma with its luma however often an odd length repeats.
-                self.mode.resolve(index * self.block as isize, self.length).map(|pixel| pixel / self.block)
+                let pixel = self.mode.resolve(index * self.block as isize, self.length);
+                pixel.map(|pixel| nearest(pixel / self.block, source, samples))
             }
+        };
+        let one = |index: usize| {
+            let cell = (index * self.block / self.pitch).min(self.cells - 1);
+            let start = (cell * self.pitch + self.offset) / self.block;
+            in_cell(index as isize - start as isize).map(|sample| cell * samples + sample)
         };
         (0..self.canvas.div_ceil(self.block)).map(one).collect()
     }

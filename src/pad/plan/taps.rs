@@ -89,6 +89,15 @@ pub enum Weights {
     Float(Vec<f32>),
 }
 
+impl Weights {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Weights::Fixed(weights) => bytemuck::cast_slice(weights),
+            Weights::Float(weights) => bytemuck::cast_slice(weights),
+        }
+    }
+}
+
 /// A filter along one axis: output `i` is the weighted sum of `count` neighbours from `first[i]` on.
 #[derive(Debug)]
 pub struct Taps {
@@ -145,9 +154,6 @@ impl Taps {
 
     /// The weights as the bytes of `short`s or `float`s.
     pub fn weight_bytes(&self) -> &[u8] {
-        match &self.weights {
-            Weights::Fixed(weights) => bytemuck::cast_slice(weights),
-            Weights::Float(weights) => bytemuck::cast_slice(weights),
-        }
+        self.weights.bytes()
     }
 }

@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result};
 
-use super::Request;
 use super::values::split_list;
+use super::{Paint, Request};
 use crate::diagnostics::usage;
 
 /// The options that a `--pad` string sets.
@@ -94,6 +94,7 @@ impl PadSpec {
         merge("--height", self.0.height, &mut request.height)?;
         merge("-x", self.0.x, &mut request.x)?;
         merge("-y", self.0.y, &mut request.y)?;
+        merge("--color", self.0.color.map(Paint::Color), &mut request.paint.clone())?;
         merge("--color", self.0.color, &mut request.color)?;
         merge("--aspect", self.0.aspect, &mut request.aspect)
     }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use anyhow::{Error, Result};
 
 use crate::diagnostics::usage;
+use crate::pad::color::Rgba;
 use crate::pad::expr::{Expr, Variables};
 use crate::pad::units::{Ratio, Size};
 use crate::pad::{avutil, limits};
@@ -26,7 +27,7 @@ pub(super) fn split_list(text: &str) -> Vec<&str> {
     text.split(outer_comma).collect()
 }
 
-/// A display shape.
+/// The shape of a display, or of a pixel.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Aspect(pub Ratio);
 
@@ -71,23 +72,68 @@ impl FromStr for Anchor {
     }
 }
 
-/// The borders at the top, right, bottom and left.
+/// The width of one side of a margin or a crop.
 #[derive(Debug, Clone)]
-pub struct Margin(pub Box<[Expr; 4]>);
+pub enum Length {
+    Pixels(Expr),
+    Percent(f64),
+}
 
-impl FromStr for Margin {
+impl FromStr for Length {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Margin> {
-        let sides: Vec<Expr> = split_list(text).into_iter().map(str::parse).collect::<Result<_>>()?;
+    fn from_str(text: &str) -> Result<Length> {
+        let Some(number) = text.trim().strip_suffix('%') else { return text.parse().map(Length::Pixels) };
+        let percent = number.trim().parse().ok().filter(|percent: &f64| percent.is_finite() && *percent >= 0.0);
+        percent
+            .map(Length::Percent)
+            .ok_or_else(|| usage!("'{}' is no percentage; write 5% or 2.5%", text.escape_debug()))
+    }
+}
+
+/// The top, right, bottom and left.
+#[derive(Debug, Clone)]
+pub struct Sides(pub Box<[Length; 4]>);
+
+impl FromStr for Sides {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Sides> {
+        let sides: Vec<Length> = split_list(text).into_iter().map(str::parse).collect::<Result<_>>()?;
         let order = match sides.len() {
             1 => [0, 0, 0, 0],
             2 => [0, 1, 0, 1],
             3 => [0, 1, 2, 1],
             4 => [0, 1, 2, 3],
-            count => return Err(usage!("{count} margins are too many; give A, V,H or T,R,B,L")),
+            count => return Err(usage!("{count} sides are too many; give A, V,H or T,R,B,L")),
         };
-        Ok(Margin(Box::new(order.map(|index| sides[index].clone()))))
+        Ok(Sides(Box::new(order.map(|index| sides[index].clone()))))
+    }
+}
+
+/// What `--color` says.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Paint {
+    Color(Rgba),
+    /// The colour that most of the picture's edge has.
+    Auto,
+    /// The samples of a pixel as they are stored, or a palette's index.
+    Values(Vec<f64>),
+}
+
+impl FromStr for Paint {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Paint> {
+        let lower = text.trim().to_ascii_lowercase();
+        let Some(list) = lower.strip_prefix("value:") else {
+            return if lower == "auto" { Ok(Paint::Auto) } else { text.parse().map(Paint::Color) };
+        };
+        let number = |text: &str| text.trim().parse().ok().filter(|value: &f64| value.is_finite());
+        let values = list.split(',').map(number).collect::<Option<_>>();
+        values
+            .map(Paint::Values)
+            .ok_or_else(|| usage!("after value: give numbers, as in value:255 or value:16,128,128"))
     }
 }
 
@@ -110,7 +156,7 @@ impl FromStr for Multiple {
     }
 }
 
-/// The size to fit the picture into.
+/// The size to fit the picture into, or that of a cell.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Fit(pub Size);
 

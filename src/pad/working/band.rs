@@ -56,7 +56,7 @@ pub fn corner(layout: &Layout, plane: usize, rect: Rect) -> (usize, usize) {
     (rect.x / texel.block.width * texel.bytes, rect.y / texel.block.height)
 }
 
-/// The part of `frame` inside `rect`. It shares the pixels, and is for the host to read.
+/// The part of `frame` inside `rect`. It shares the pixels.
 pub fn crop(frame: &Frame, layout: &Layout, rect: Rect) -> Frame {
     let corners = (0..layout.planes.len()).map(|plane| corner(layout, plane, rect)).collect();
     Frame::new(Cropped { frame: frame.clone(), corners, extents: layout.extents(rect.size) })

@@ -171,6 +171,10 @@ fn draw_blur(scene: &Scene, band: &Band, grow_down: &[Taps], nodes: &Part<'_>, c
                 add_row(&mut row[..hidden.start], values, weight);
                 add_row(&mut row[hidden.end..], &values[hidden.end..], weight);
             }
+            if let Some(shade) = scene.shades.get(plane).filter(|shade| shade.lift != 0.0) {
+                let shown = row.iter_mut().enumerate().filter(|(x, _)| !hidden.contains(x));
+                shown.for_each(|(_, value)| *value += shade.lift as f32);
+            }
         });
     }
 }

@@ -60,7 +60,7 @@ pub struct Patches {
 impl Patches {
     /// `None` if copying the blocks of `source` as `scene` says is all that it takes.
     pub fn new(format: &TexelFormat, source: &Level, scene: &Scene) -> Result<Option<Patches>> {
-        if !format.is_compressed() {
+        if !format.is_compressed() || scene.geometry.cells.is_some() {
             return Ok(None);
         }
         let (modes, geometry) = (scene.fill.modes(), scene.geometry);

@@ -15,7 +15,9 @@ use super::{Transform, Workshop};
 use crate::backend::{Backend, BackendKind};
 use crate::decide::{Decision, TexturePlan};
 use crate::diagnostics::{Warnings, coded};
+use crate::pad::units::{Rect, Size};
 use crate::source::Payload;
+use crate::texture::Level;
 
 pub struct TextureTransform<'a> {
     chain: Chain<'a>,
@@ -27,7 +29,7 @@ pub struct TextureTransform<'a> {
 
 impl<'a> TextureTransform<'a> {
     pub fn new(workshop: Workshop<'a>, plan: &'a TexturePlan, backend: Backend, decision: &Decision) -> Result<Self> {
-        let chain = Chain::new(workshop.request, workshop.background, backend, plan)?;
+        let chain = Chain::new(&plan.request, workshop.background, backend, plan)?;
         let Workshop { progress, .. } = workshop;
         Ok(TextureTransform {
             kind: chain.kind()?,
@@ -57,6 +59,10 @@ impl Transform for TextureTransform<'_> {
             }
             _ => return Ok(Vec::new()),
         };
+        let levels = match plan.crop {
+            Some(crop) => cropped(&levels, crop, plan)?,
+            None => levels,
+        };
         Ok(vec![Payload::Levels(self.chain.run(levels, self.progress)?)])
     }
 
@@ -67,4 +73,23 @@ impl Transform for TextureTransform<'_> {
     fn backend(&self) -> (BackendKind, Option<String>) {
         (self.kind, self.chain.backend.device_name())
     }
+}
+
+/// `crop` of each level in which that starts on a whole texel. The rest are made anew.
+fn cropped(levels: &[Level], crop: Rect, plan: &TexturePlan) -> Result<Vec<Level>> {
+    let format = &plan.source.format;
+    let (block, bytes) = (format.texel.block, format.texel.bytes);
+    let has_crop = |(number, level): &(usize, &Level)| {
+        let size = plan.source.level_size(*number);
+        crop.starts_on(Size::new(block.width << number, block.height << number))
+            && Size::new((crop.x >> number) + size.width, (crop.y >> number) + size.height).fits_in(level.size)
+    };
+    let part = |(number, level): (usize, &Level)| {
+        let (left, top) = ((crop.x >> number) / block.width * bytes, (crop.y >> number) / block.height);
+        Level::build(format, plan.source.level_size(number), level.slices, |slice, row, texels| {
+            texels.copy_from_slice(&level.row(slice, top + row)[left..][..texels.len()]);
+            Ok(())
+        })
+    };
+    levels.iter().enumerate().take_while(has_crop).map(part).collect()
 }

@@ -79,6 +79,23 @@ fn the_hidden_lines_become_border() {
 }
 
 #[test]
+fn a_frame_that_leaves_no_room_for_the_border_is_never_encoded_in_silence() {
+    let dir = Dir::new();
+    clip(&dir, "in.mov", (512, 260), "lb", "yuv422p");
+    let run = dir.gpupad("-i in.mov -h 272 -c red -v --json -o out.mov").ok().says(&["fixed number of bytes"]);
+    assert_eq!(run.json()["backend"], "cpu");
+}
+
+#[test]
+fn avi_and_matroska_hold_it() {
+    let dir = Dir::new();
+    for name in ["in.avi", "in.mkv"] {
+        clip(&dir, name, (256, 128), "hq", "yuv422p");
+        assert_kept(&dir, name, (256, 192), (0, 32), [9, 99, 199, 255], (8, 8), "yuv422p", 0);
+    }
+}
+
+#[test]
 fn other_placements_pad_pixels_and_say_why() {
     let dir = Dir::new();
     clip(&dir, "in.mov", (256, 130), "hqx", "yuv422p10le");

@@ -1,6 +1,6 @@
 //! What is around the blocks of a video: its times, its other streams, and frames that cannot be kept.
 
-use crate::support::{Dir, Run, warning_codes};
+use crate::support::{Dir, Run, find, warning_codes};
 
 const MJPEG: &str = "-c:v mjpeg -pix_fmt yuvj420p";
 
@@ -39,6 +39,63 @@ fn a_frame_of_another_size_is_padded_as_pixels_in_its_turn() {
     assert_eq!(after.len(), 8);
     for (index, number) in [0, 1, 2, 5, 6, 7].into_iter().enumerate() {
         after[number].assert_holds(&before[index % 3], (16, 16));
+    }
+}
+
+#[test]
+fn the_same_codec_by_name_or_no_loss_keeps_the_blocks() {
+    let dir = Dir::new();
+    dir.clip("in.mov", (64, 40), 2, "-c:v prores -pix_fmt yuv422p10le");
+    for (flags, backend) in [
+        ("--margin 16 --codec prores", "blocks"),
+        ("--margin 16 --codec prores_ks", "cpu"),
+        ("--margin 16,16,0 --lossless", "blocks"),
+        ("--margin 16 --lossless --preset ultrafast", "cpu"),
+    ] {
+        assert_eq!(
+            dir.gpupad(&format!("-i in.mov {flags} --json --overwrite -o out.mov")).ok().json()["backend"],
+            backend
+        );
+    }
+    dir.gpupad("-i in.mov --margin 16 --lossless -v --overwrite -o out.mov").says(&["ends inside a block"]);
+}
+
+#[test]
+fn a_matrix_that_players_would_no_longer_guess_is_stated() {
+    let dir = Dir::new();
+    dir.clip(
+        "in.mov",
+        (64, 48),
+        2,
+        "-vf format=yuv422p10le,setparams=colorspace=unknown -c:v prores -pix_fmt yuv422p10le",
+    );
+    assert_eq!(dir.gpupad("-i in.mov -w 1280 --json -o out.mov").clean().json()["backend"], "blocks");
+    assert_eq!(dir.video("out.mov")["color_space"], "smpte170m");
+}
+
+#[test]
+fn fields_that_begin_midway_and_cannot_be_kept_get_a_warning() {
+    let dir = Dir::new();
+    dir.clip("a.mov", (64, 64), 2, "-c:v prores_ks -pix_fmt yuv422p10le");
+    dir.clip("b.mov", (64, 64), 2, "-vf setfield=tff -flags +ildct -c:v prores_ks -pix_fmt yuv422p10le");
+    dir.write("list.txt", "file a.mov\nfile b.mov\n");
+    dir.ffmpeg("-f concat -i list.txt -c copy in.mov");
+    let report = dir.gpupad("-i in.mov --margin 16 --json -o out.mov").ok().json();
+    assert_eq!(warning_codes(&report), ["blocks-encoded", "interlacing-lost"]);
+}
+
+#[test]
+fn a_second_frame_header_inside_a_scan_is_damage() {
+    let dir = Dir::new();
+    dir.still("whole.jpg", (64, 64), "yuvj420p");
+    let file = dir.read("whole.jpg");
+    let (header, middle) = (find(&file, &[0xff, 0xc0]).unwrap(), file.len() - 200);
+    for components in [0, 1, 4, 200] {
+        let mut second = file[header..header + 19].to_vec();
+        second[9] = components;
+        dir.write("in.jpg", [&file[..middle], &second, &file[middle..]].concat());
+        dir.gpupad("-i in.jpg --margin 16 --overwrite -o out.jpg").exits(3).says(&["damaged"]);
+        assert_eq!(dir.frame("out.jpg", "gray").size(), (96, 96));
     }
 }
 

@@ -139,7 +139,7 @@ fn rows_from_the_top_and_the_header_of_os2_are_read() {
     let core = words(&[12, (SIZE.1 << 16 | SIZE.0) as u32, 4 << 16 | 1]);
     dir.write("in.bmp", file(&core, &(1..=48).collect::<Vec<_>>(), &noise(4, 0x77)));
     pad(&dir, "").clean();
-    assert_padded(&dir, 4);
+    assert_padded(&dir, 8);
 }
 
 #[test]

@@ -102,14 +102,14 @@ fn a_palette_keeps_its_entries_and_grows_only_for_the_border() {
 }
 
 #[test]
-fn a_full_palette_gives_the_border_an_unused_entry_and_keeps_its_indices() {
+fn a_palette_gains_an_entry_for_the_border_and_keeps_its_indices() {
     let dir = Dir::new();
     let twins = (b"PLTE", [[9; 3], [9; 3], [1, 2, 3], [4, 5, 6]].concat());
     dir.write("in.png", file(INDEXED, 2, &[twins, image(INDEXED, 2, 3)]));
     pad(&dir, "-c red").clean();
-    assert_eq!(chunks(&dir, "out.png", b"PLTE"), [[[9; 3], [9; 3], [1, 2, 3], [255, 0, 0]].concat()]);
+    assert_eq!(chunks(&dir, "out.png", b"PLTE"), [[[9; 3], [9; 3], [1, 2, 3], [4, 5, 6], [255, 0, 0]].concat()]);
     let indices = dir.ffmpeg("-i out.png -f rawvideo -").stdout;
-    assert_eq!((indices[0], &indices[3 * 19 + 3..][..4]), (3, &[0, 1, 2, 0][..]));
+    assert_eq!((indices[0], &indices[3 * 19 + 3..][..4]), (4, &[0, 1, 2, 0][..]));
 }
 
 #[test]

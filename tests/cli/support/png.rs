@@ -1,8 +1,8 @@
-//! 1-bit PNG files written and read here, since FFmpeg refuses the largest sizes that gpupad takes.
+//! PNG files written and read here, since FFmpeg refuses the largest sizes that gpupad takes, and makes its own palettes.
 
 const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
-/// A file whose row `y` is `row(y)`: eight pixels a byte, with 1 for white.
+/// A 1-bit file whose row `y` is `row(y)`: eight pixels a byte, with 1 for white.
 pub fn write<'a>((width, height): (usize, usize), row: impl Fn(usize) -> &'a [u8]) -> Vec<u8> {
     let mut lines = Vec::new();
     for y in 0..height {
@@ -10,10 +10,22 @@ pub fn write<'a>((width, height): (usize, usize), row: impl Fn(usize) -> &'a [u8
         lines.push(0);
         lines.extend_from_slice(row(y));
     }
-    let header = [&(width as u32).to_be_bytes()[..], &(height as u32).to_be_bytes(), &[1, 0, 0, 0, 0]].concat();
-    let data = miniz_oxide::deflate::compress_to_vec_zlib(&lines, 1);
+    file((width, height), [1, 0], &[], &lines)
+}
+
+/// A file with this `palette`, and these `indices` at so many `bits` each.
+pub fn indexed(size: (usize, usize), bits: usize, palette: &[[u8; 3]], indices: &[u8]) -> Vec<u8> {
+    let byte = |group: &[u8]| (1..).zip(group).fold(0, |byte, (place, index)| byte | index << (8 - place * bits));
+    let lines = indices.chunks(size.0).flat_map(|row| [0].into_iter().chain(row.chunks(8 / bits).map(byte)));
+    file(size, [bits as u8, 3], palette.as_flattened(), &lines.collect::<Vec<_>>())
+}
+
+fn file((width, height): (usize, usize), [bits, color]: [u8; 2], palette: &[u8], lines: &[u8]) -> Vec<u8> {
+    let header = [&(width as u32).to_be_bytes()[..], &(height as u32).to_be_bytes(), &[bits, color, 0, 0, 0]].concat();
+    let data = miniz_oxide::deflate::compress_to_vec_zlib(lines, 1);
+    let palette = (!palette.is_empty()).then(|| (b"PLTE", palette.to_vec()));
     let mut file = SIGNATURE.to_vec();
-    for (kind, body) in [(b"IHDR", header), (b"IDAT", data), (b"IEND", Vec::new())] {
+    for (kind, body) in [(b"IHDR", header)].into_iter().chain(palette).chain([(b"IDAT", data), (b"IEND", Vec::new())]) {
         let checked = [&kind[..], &body].concat();
         file.extend(
             [&(body.len() as u32).to_be_bytes()[..], &checked, &crc32fast::hash(&checked).to_be_bytes()].concat(),

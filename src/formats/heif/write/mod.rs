@@ -17,7 +17,7 @@ use crate::decide::images::heif::auxiliary;
 use crate::decide::{Coder, PixelPlan};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{Picture, side_data};
-use crate::formats::image::{Commission, ImageEncoder};
+use crate::formats::image::{Commission, ImageEncoder, recipient};
 use crate::metadata::{ImageKind, Metadata, Recipient, ifd};
 use crate::pad::layout::Model;
 use crate::pad::units::{Ratio, Size};
@@ -72,7 +72,7 @@ impl ImageEncoder for HeifEncoder {
         let mastering = encoding.side_data(side_data::MASTERING).and_then(side_data::mastering);
         let levels = encoding.side_data(side_data::LIGHT_LEVEL).and_then(side_data::light_level);
         item.properties.extend(mastering.map(properties::mdcv).into_iter().chain(levels.map(properties::clli)));
-        let has_moved = plan.geometry.canvas != plan.subject.size;
+        let has_moved = plan.geometry.canvas != plan.subject.size || plan.is_cropped();
         if has_moved && item.property(b"cmin").is_some() {
             warn_of_calibration(warnings);
         }
@@ -163,14 +163,7 @@ impl ImageEncoder for HeifEncoder {
 
 /// Brings the EXIF or XMP of a further picture up to date with its `canvas`.
 fn update(item: &mut Item, plan: &PixelPlan, canvas: &Picture, warnings: &mut Warnings) -> Result<()> {
-    let to = Recipient {
-        kind: Some(ImageKind::Heif),
-        name: &plan.encoding.name,
-        canvas,
-        source: plan.subject.size,
-        picture: plan.geometry.picture,
-        thumbnail: |_| Ok(None),
-    };
+    let to = Recipient { kind: Some(ImageKind::Heif), thumbnail: |_| Ok(None), ..recipient(plan, canvas) };
     let orientation = Some(plan.input.orientation);
     let old = Metadata { format: to.kind, exif: exif_of(item), xmp: xmp_of(item), orientation, ..Metadata::default() };
     let mut new = old.updated(&to, warnings)?;

@@ -13,7 +13,9 @@ fn embed_as(format: &str, source: &Metadata, codec: &str, file: &[u8]) -> (Vec<u
         name: codec,
         canvas: &canvas,
         source: SIZE,
+        crop: Rect::whole(SIZE),
         picture: Rect::whole(SIZE),
+        new_sar: None,
         thumbnail,
     };
     let mut rest = source.updated(&recipient, &mut warnings).unwrap();

@@ -36,11 +36,16 @@ pub struct VideoDecoder {
     is_tuning_in: bool,
 }
 
+/// The decoder that gives all of a stream's picture, its alpha too.
+pub fn open_decoder(stream: &Stream, threads: usize) -> Result<Decoder> {
+    let has_alpha = stream.tags.get("alpha_mode").is_some_and(|mode| mode == "1");
+    Decoder::open(stream, Codec::find(&stream.codec).alpha_decoder.filter(|_| has_alpha), threads)
+}
+
 impl VideoDecoder {
     pub fn open(stream: &Stream, threads: usize) -> Result<VideoDecoder> {
-        let has_alpha = stream.tags.get("alpha_mode").is_some_and(|mode| mode == "1");
         let codec = Codec::find(&stream.codec);
-        let mut decoder = Decoder::open(stream, codec.alpha_decoder.filter(|_| has_alpha), threads)?;
+        let mut decoder = open_decoder(stream, threads)?;
         if codec.tells_quantizers {
             decoder.tell_quantizers();
         }

@@ -10,6 +10,7 @@ mod describe;
 mod packets;
 mod preview;
 mod reader;
+mod skim;
 mod sound;
 mod structure;
 mod survey;

@@ -11,11 +11,12 @@ use super::packets::Packets;
 use super::preview::{FrameOrPacket, Preview};
 use super::sound::SoundCheck;
 use super::survey::{PIPE_FRAMES, Surveyor};
-use super::{bitstream, clock};
+use super::{bitstream, clock, skim};
 use crate::decide::{Action, Decision, OutputPlan, items};
 use crate::diagnostics::{WarningCode, Warnings, coded};
 use crate::ffmpeg::{CodecInfo, Packet, StreamKind};
 use crate::formats::Reader;
+use crate::formats::sample::Viewer;
 use crate::io::Input;
 use crate::pad::units::Size;
 use crate::source::{Item, Payload, Survey, Video};
@@ -62,6 +63,10 @@ impl Reader for StreamReader {
         let Some(decoder) = self.decoders.get(&index) else { return Ok(None) };
         let quantizer = decoder.ready.front().and_then(|frame| frame.coded()?.quantizer);
         Ok(Some(surveyor.finish(is_whole, decoder.reordering(), quantizer)))
+    }
+
+    fn key_frames(mut self: Box<Self>, video: &Video, see: Viewer<'_>) -> Result<Option<usize>> {
+        skim::key_frames(&mut self.packets.demuxer, video, &self.presentations[&video.stream.index], see)
     }
 
     fn start(&mut self, decision: &Decision) -> Result<()> {

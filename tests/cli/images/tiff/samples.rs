@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use tiff::decoder::{Decoder, DecodingResult};
 
-use super::file::{Field, MARGIN, Page, SIZE, pad, write};
+use super::file::{Field, MARGIN, Page, SIZE, pad, read, write};
 use crate::support::Dir;
 
 /// Pads the pages as one file, asserts that each is whole, and gives their borders.
@@ -146,18 +146,26 @@ fn a_band_that_is_not_alpha_stays_one() {
 
 #[test]
 fn a_palette_keeps_its_indices_its_alpha_and_all_16_bits_of_its_colours() {
-    for (count, bits) in [(1, 4), (1, 8), (2, 8), (1, 16)] {
+    for (count, bits) in [(1, 8), (2, 8), (1, 16)] {
         let length = 1usize << bits;
         let map: Vec<_> = (0..3 * length).map(|index| (index * 1361 + index / length * 9001 + 300) as u16).collect();
         let page =
             Page::new(SIZE, (3, count, bits), |x, y, index| [(x + y) % 9, x * 12][index] as u64).shorts(320, &map);
         let page = [if count == 2 { page.shorts(338, &[2]) } else { page }];
-        let output = pad(&page, "-c red").remove(0);
+        let dir = Dir::new();
+        dir.write("in.tif", write(&page));
+        dir.gpupad(&format!("-i in.tif --margin {MARGIN} -c red -o out.tif")).warns(&["palette is full"]);
+        let output = read(&dir.read("out.tif")).remove(0);
         output.assert_holds(&page[0], MARGIN);
         let (new, border) = (output.numbers(320), output.at(0, 0)[0] as usize);
         assert_eq!([0, 1, 2].map(|part| new[part * length + border]), [65535.0, 0.0, 0.0]);
         assert!((0..3 * length).all(|index| index % length == border || new[index] == f64::from(map[index])));
     }
+    // Its last entry is black, and is no filling.
+    let map: Vec<_> = (0..48).map(|index| (15 - index % 16) * 4001).collect();
+    let output = pad(&[Page::new(SIZE, (3, 1, 4), |x, _, _| x as u64 % 9).shorts(320, &map)], "-c red").remove(0);
+    assert_eq!((output.numbers(258), output.at(0, 0)[0], output.at(MARGIN + 5, MARGIN)[0]), (vec![8.0], 16, 5));
+    assert_eq!(output.numbers(320)[14..17], [4001.0, 0.0, 65535.0]);
     let map: Vec<_> = (0..768).map(|index| index / 256 * 0x4040).collect();
     assert_eq!(shown(flat((3, 2, 8), &[5, 99]).shorts(320, &map).shorts(338, &[2])), [0, 0x40, 0x80, 99]);
 }

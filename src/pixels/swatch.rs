@@ -1,0 +1,66 @@
+//! One colour as the code values of a pixel format.
+
+use anyhow::{Context, Result};
+
+use super::{Adapter, ColorMap, FrameFormat, Icc, Traits, stored_tags};
+use crate::diagnostics::Warnings;
+use crate::ffmpeg::Picture;
+use crate::pad::avutil::PixFmt;
+use crate::pad::color::{ColorTags, Rgba};
+use crate::pad::frame::Frame;
+use crate::pad::layout::{Layout, Model};
+use crate::pad::units::Size;
+
+/// Large enough for any chroma grid, and for swscale's filters.
+const SIZE: Size = Size::new(16, 16);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Swatch {
+    /// It has a layout.
+    pub format: PixFmt,
+    pub tags: ColorTags,
+    pub codes: Vec<f64>,
+}
+
+fn layout(format: PixFmt) -> Result<Layout> {
+    Layout::of(format).with_context(|| format!("{format} has no samples that can be read"))
+}
+
+impl Swatch {
+    /// What a pixel of this colour becomes in another format, by the way that the picture's own take.
+    pub fn converted(&self, format: PixFmt, tags: ColorTags, matte: Rgba, profile: Option<Icc>) -> Result<Swatch> {
+        let (old, new) = (layout(self.format)?, layout(format)?);
+        let texels = old.texels(&self.codes);
+        let frame = Frame::build(&old.extents(SIZE), 1, |plane, _, row| {
+            row.chunks_mut(texels[plane].len()).for_each(|texel| texel.copy_from_slice(&texels[plane]));
+        })?;
+        let flat = Picture { frame, format: self.format, size: SIZE, tags: self.tags, palette: None };
+        let mut adapter = Adapter::new(&FrameFormat::new(self.format, SIZE, self.tags), format, tags, matte, profile)?;
+        let Picture { frame, .. } = adapter.run(flat, &mut Warnings::default())?;
+        let codes = new.components.iter().map(|c| new.read(c, frame.plane(c.plane).row(1), 1).into());
+        Ok(Swatch { format, tags, codes: codes.collect() })
+    }
+
+    /// Its red, green, blue and alpha in the picture's own terms. Inks and linear light become sRGB.
+    pub fn color(&self, profile: Option<Icc>) -> Result<Rgba> {
+        // Between depths, swscale is a little off even for a flat colour.
+        let is_deep = Traits::of(self.format).depths.1 > 8;
+        let (format, peak) =
+            if is_deep { (PixFmt::known("rgba64le"), 65535.0) } else { (PixFmt::known("rgba"), 255.0) };
+        let tags = ColorTags { premultiplied: false, ..stored_tags(self.tags, self.format, format, SIZE) };
+        let codes = self.converted(format, tags, Rgba::BLACK, profile)?.codes;
+        Ok(Rgba(std::array::from_fn(|index| codes[index] / peak)))
+    }
+
+    /// The sRGB colour that it shows as.
+    pub fn shown(&self, profile: Option<Icc>) -> Result<Rgba> {
+        let (traits, space) = (Traits::of(self.format), self.tags.resolve(&layout(self.format)?, SIZE));
+        let color @ Rgba([red, green, blue, alpha]) = self.color(profile.clone())?;
+        if space.transfer.is_hdr() && !traits.float {
+            let [red, green, blue] = space.shown([red, green, blue]);
+            return Ok(Rgba([red, green, blue, alpha]));
+        }
+        let model = if traits.model == Model::Grey { Model::Grey } else { Model::Rgb };
+        Ok(ColorMap::to_srgb(model, profile.as_deref().filter(|_| !traits.is_print() && !traits.float)).color(color))
+    }
+}
