@@ -270,6 +270,28 @@ def blocks(tools: Tools, inputs: Inputs) -> Trials:
     yield Trial(9, [Row("a JPEG of 12 megapixels", ours, [peer], Measure.TIME, 1.1)])
 
 
+def framing(tools: Tools, inputs: Inputs) -> Trials:
+    """--trim against the same --crop on a minute of video and on a film, --crop against none, and --cells."""
+    options = f"{GRAIN},pad=iw:ih*4/3:0:-1 -pix_fmt yuv420p -c:v libx264 -preset veryfast"
+    # Its bars are an eighth of its height each.
+    boxed, bars = inputs.clip("1280x540", 150, ".mp4", options), "--crop ih/8,0"
+    minute, film = inputs.looped(boxed, 12), inputs.looped(boxed, inputs.count(1000))
+    raw, sheet = inputs.clip(HD, 150), inputs.clip("2048x2048", 1, ".png", "-pix_fmt rgba")
+    gutter = "--margin 2 --fill edge"
+    cases: list[tuple[str, Media, str, str, str | None, float | None]] = [
+        ("a minute of H.264", minute, "--trim", bars, "out.mp4", 1.1),
+        ("the first frame of a film", replace(film, frames=1), "--trim --frames 1", f"{bars} --frames 1", None, None),
+        ("raw 1080p", raw, "--crop 20 --margin 20", "--margin 20", None, 1.1),
+        ("a PNG sheet", sheet, f"--cells 16x16 {gutter}", gutter, "out.png", 1.5),
+        ("raw 1080p", raw, f"--cells 120x120 {gutter}", gutter, None, 1.5),
+    ]
+    for title, media, flags, plain, to, target in cases:
+        base = replace(tools.gpupad("auto", media, plain, to), label=f"`{plain}`")
+        yield Trial(
+            3, [Row(f"{title}, `{flags}`", tools.gpupad("auto", media, flags, to), [base], Measure.TIME, target)]
+        )
+
+
 def choice(tools: Tools, inputs: Inputs) -> Trials:
     """OpenCL against the processor, on each kind of job that `auto` tells apart."""
     clip, fitted = inputs.h264("1280x720", 90), f"--fit {HD}"
@@ -301,7 +323,7 @@ JOBS: dict[str, Callable[[Tools, Inputs], Trials]] = {
     job.__name__: job
     for group in (
         (raw, fit, blur, medium, ultrafast, jpegs, photos),
-        (raw100, still, encoders, formats, modes, sizes, growth, texture, blocks, choice, startup),
+        (raw100, still, encoders, formats, modes, sizes, growth, texture, blocks, framing, choice, startup),
     )
     for job in group
 }
