@@ -118,7 +118,8 @@ fn plan(
     let origin = Origin::new(source, video, &input);
     let blank = video.blank.as_ref().filter(|_| !request.has_color() && container.like_input);
     let mut border = Border { index: paint::index(&request, video)?, ..Border::of(&request) };
-    border.color = border.color.filter(|_| blank.is_none());
+    // A crop alone needs no entry in a palette.
+    border.color = border.color.filter(|_| blank.is_none() && (request.sets_canvas() || video.palette.is_none()));
     let Framing { storage, mut work, crop, subject, geometry } =
         Framing::choose((&origin, &input), (&request, border), container, options, warnings)?;
     let work_tags = storage.tags(input.tags, origin.format, work, geometry.canvas);
@@ -183,7 +184,7 @@ fn plan(
     })
 }
 
-/// Refuses a mask whose indices or palette would not stay as they are.
+/// Refuses a mask whose values, indices or palette would not stay as they are.
 fn check_mask(origin: &Origin<'_>, storage: &Storage, pads_indices: bool) -> Result<()> {
     let is_indexed = origin.video.palette.is_some();
     if Codec::find(&origin.codec).image == Some(ImageKind::Gif) || (is_indexed && !origin.source.is_image()) {
@@ -192,8 +193,19 @@ fn check_mask(origin: &Origin<'_>, storage: &Storage, pads_indices: bool) -> Res
             origin.codec
         ));
     }
+    let (old, new) = (Traits::of(origin.format), Traits::of(storage.stored));
+    let keeps_model =
+        old.model == new.model || (old.model == Model::Grey && matches!(new.model, Model::Rgb | Model::Yuv));
+    let keeps_numbers = (old.depths, old.float, old.signed) == (new.depths, new.float, new.signed);
+    let is_gif = storage.candidate.codec.image == Some(ImageKind::Gif);
     match &storage.palette {
-        _ if !is_indexed => Ok(()),
+        _ if !is_indexed && !is_gif && (storage.stored == origin.decoded || (keeps_model && keeps_numbers)) => Ok(()),
+        _ if !is_indexed => Err(usage!(
+            "--mask keeps every value, and those of {} would change as {} in {}; write a PNG or a TIFF, with no --pix-fmt",
+            origin.decoded,
+            storage.stored,
+            storage.candidate.name
+        )),
         Some(palette) if !palette.replaces_entry && pads_indices => Ok(()),
         _ if Traits::of(storage.stored).model == Model::Palette || storage.palette.is_none() => Err(usage!(
             "--mask leaves the palette alone, and it has no room for this colour; name an entry with --color value:N"

@@ -268,7 +268,10 @@ impl Storage {
                     .least_even_side
                     .is_some_and(|side| size.width.min(size.height) < side || !size.is_multiple_of(Size::new(2, 2))),
                 recipe.shortcut.is_some_and(|suits| {
-                    options.no_follow || !options.encoder_options.is_empty() || !suits(Traits::of(self.stored), tags)
+                    // FFmpeg's quick ProRes encoder crashes on fields of some heights.
+                    let has_fields = origin.video.format.top_field_first.is_some();
+                    let is_tuned = options.no_follow || !options.encoder_options.is_empty();
+                    has_fields || is_tuned || !suits(Traits::of(self.stored), tags)
                 }),
                 origin.has_hdr10_plus() && !recipe.writes_hdr10_plus,
                 recipe.lacks_all_intra && origin.video.survey.as_ref().is_some_and(|survey| survey.is_all_intra()),

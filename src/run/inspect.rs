@@ -1,11 +1,14 @@
 //! The look at the pixels that `--trim` and `--color auto` need before anything is decided.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 
 use crate::decide::subject;
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::Picture;
 use crate::formats::{Probed, Sampling, sample};
+use crate::pad::avutil::PixFmt;
 use crate::pad::geometry::crop::{self, Bars};
 use crate::pad::request::{Paint, Request};
 use crate::pad::units::{Rect, Size};
@@ -19,20 +22,17 @@ pub fn inspect(probed: &mut Probed, request: &Request, sampling: Sampling, warni
     }
     let mut videos = probed.source.videos.clone();
     let stands_alone = |video: &&mut Video| !matches!(video.role, Role::Companion { .. });
-    for video in videos.iter_mut().filter(stands_alone).filter(|_| request.trims()) {
-        let mut finder = BarFinder::new(request, window(request, video)?, video.lossless, probed.source.is_still());
-        let is_whole = look(probed, video, sampling, "--trim", |picture| finder.see(picture))?;
-        (video.bars, video.is_seen_whole) = (finder.finish(), is_whole);
-        if video.bars.is_none() && !matches!(video.role, Role::Alpha { .. }) {
+    if request.trims() {
+        find_bars(probed, &mut videos, request, sampling)?;
+        for video in videos.iter().filter(|it| it.bars.is_none() && matches!(it.role, Role::Main | Role::Page)) {
             let name = if video.label.is_empty() { "the picture" } else { &video.label };
             warnings.add(WarningCode::PictureFlat, format!("{name} is one flat colour, so --trim leaves it whole"));
         }
     }
-    share_with_alpha(&mut videos);
     for video in videos.iter_mut().filter(stands_alone).filter(|_| request.paint == Some(Paint::Auto)) {
         let mut census = EdgeCensus::new(video.bars.map_or(window(request, video)?, |bars| bars.picture));
         let sampling = Sampling { is_thorough: false, ..sampling };
-        look(probed, video, sampling, "--color auto", |picture| census.see(picture))?;
+        look(probed, video, (sampling, false), "--color auto", |picture| census.see(picture))?;
         let edge = census.finish(request.mask || video.palette.is_some());
         video.edge = Some(edge.context("no frame can be decoded for --color auto to look at; give a colour")?);
     }
@@ -45,30 +45,48 @@ fn window(request: &Request, video: &Video) -> Result<Rect> {
 }
 
 /// Shows `see` upright samples that have the stream's first size, and says whether no frame was passed over.
+/// With `by_index`, a palette's indices are shown as grey.
 fn look(
     probed: &mut Probed,
     video: &Video,
-    sampling: Sampling,
+    (sampling, by_index): (Sampling, bool),
     flag: &str,
     mut see: impl FnMut(&Picture) -> Result<bool>,
 ) -> Result<bool> {
-    sample(probed, video, sampling, flag, &mut |format: &FrameFormat, picture| match format.size == video.format.size {
-        true => see(&readable_upright(format, picture)?),
-        false => Ok(false),
+    sample(probed, video, sampling, flag, &mut |format: &FrameFormat, picture: Picture| match picture.palette {
+        _ if format.size != video.format.size => Ok(false),
+        Some(_) if by_index => {
+            let pix_fmt = PixFmt::known("gray");
+            let indices = Picture { format: pix_fmt, palette: None, ..picture };
+            see(&readable_upright(&FrameFormat { pix_fmt, ..*format }, indices)?)
+        }
+        _ => see(&readable_upright(format, picture)?),
     })
 }
 
-/// What shows in a track of alpha is picture too, whatever its colour.
-fn share_with_alpha(videos: &mut [Video]) {
-    let alpha = |video: &Video| if let Role::Alpha { of } = video.role { Some((of, video.bars?)) } else { None };
-    let Some((of, alpha)) = videos.iter().find_map(alpha) else { return };
-    for bars in videos.iter_mut().filter(|video| video.stream.index == of).filter_map(|video| video.bars.as_mut()) {
-        let (a, b) = (bars.picture, alpha.picture);
-        let columns = a.x.min(b.x)..a.columns().end.max(b.columns().end);
-        let picture = Rect::of_spans(columns, a.y.min(b.y)..a.rows().end.max(b.rows().end));
-        if bars.window == alpha.window {
-            *bars =
-                Bars { picture, plain: std::array::from_fn(|side| bars.plain[side].min(alpha.plain[side])), ..*bars };
+/// What shows in a further band, a track of alpha or another slice of a stack is picture too, so they share their bars.
+fn find_bars(probed: &mut Probed, videos: &mut [Video], request: &Request, sampling: Sampling) -> Result<()> {
+    let is_still = probed.source.is_still();
+    let mut shared = BTreeMap::<_, Bars>::new();
+    let group = |video: &Video| {
+        let stream = match video.role {
+            _ if is_still => 0,
+            Role::Alpha { of } => of,
+            _ => video.stream.index,
+        };
+        (stream, video.format.size.width, video.format.size.height)
+    };
+    for video in videos.iter_mut() {
+        let leader = if let Role::Companion { of } = video.role { probed.source.video(of) } else { None };
+        if leader.is_some_and(|leader| leader.format.size != video.format.size) {
+            continue;
+        }
+        let mut finder = BarFinder::new(request, window(request, video)?, video.lossless, is_still);
+        video.is_seen_whole = look(probed, video, (sampling, request.mask), "--trim", |picture| finder.see(picture))?;
+        if let Some(bars) = finder.finish() {
+            shared.entry(group(video)).and_modify(|known| *known = known.shared_with(&bars)).or_insert(bars);
         }
     }
+    videos.iter_mut().for_each(|video| video.bars = shared.get(&group(video)).copied());
+    Ok(())
 }

@@ -68,7 +68,7 @@ impl Task<'_> {
         let mut input = Input::open(self.input)?;
         let mut attempt = Attempt { may_copy: true, is_thorough: false, can_start_again: false };
         loop {
-            let again = input.reopen().filter(|_| self.destination.is_file());
+            let again = input.reopen().filter(|_| self.destination.is_file() || self.options.output.is_null());
             attempt.can_start_again = again.is_some();
             let mut heard = Warnings::default();
             match (self.attempt(input, attempt, &mut heard), again) {

@@ -154,6 +154,11 @@ impl Writer for ImageWriter {
         let to = &recipient(&plan, &canvas);
         let (mut rest, streams) = (metadata.updated(to, warnings)?, encoder.streams());
         output.write_all(&encoder.finish(to, &mut rest, warnings)?).writing()?;
+        let is_shapeless = matches!(to.kind, Some(ImageKind::Webp | ImageKind::Jxl | ImageKind::Bmp));
+        if is_shapeless && plan.geometry.sar != Ratio::ONE && rest.density.is_some_and(|it| !it.is_deliberate()) {
+            let text = format!("the pixel shape (SAR) is lost: {} has no place for it; --fit makes it square", to.name);
+            warnings.add(WarningCode::PictureTagsLost, text);
+        }
         if streams && !output.is_file() {
             let names = metadata.names().join(", ");
             if !names.is_empty() {

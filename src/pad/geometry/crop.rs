@@ -32,6 +32,16 @@ pub struct Bars {
     pub plain: [usize; 4],
 }
 
+impl Bars {
+    /// The bars that two pictures of one size both have.
+    pub fn shared_with(&self, other: &Bars) -> Bars {
+        let (a, b) = (self.picture, other.picture);
+        let columns = a.x.min(b.x)..a.columns().end.max(b.columns().end);
+        let picture = Rect::of_spans(columns, a.y.min(b.y)..a.rows().end.max(b.rows().end));
+        Bars { picture, plain: std::array::from_fn(|side| self.plain[side].min(other.plain[side])), ..*self }
+    }
+}
+
 /// What `--crop` alone leaves, with percentages on `grid`.
 pub fn window(request: &Request, subject: &Subject, grid: Size) -> Result<Rect> {
     let size = subject.size;

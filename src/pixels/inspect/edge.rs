@@ -27,12 +27,13 @@ pub struct EdgeCensus {
     /// How many samples have been offered, and one in how many is taken.
     offered: usize,
     step: usize,
+    has_told: bool,
 }
 
 impl EdgeCensus {
     /// Looks at the edge of `rect`.
     pub fn new(rect: Rect) -> EdgeCensus {
-        EdgeCensus { rect, first: None, samples: Vec::new(), offered: 0, step: 1 }
+        EdgeCensus { rect, first: None, samples: Vec::new(), offered: 0, step: 1, has_told: false }
     }
 
     /// Takes an upright sample, and says whether its edge may be the picture's, and no fade's.
@@ -50,6 +51,12 @@ impl EdgeCensus {
         let mut diagonal =
             (0..32).map(|n| gauge.at(rect.x + rect.size.width * n / 32, rect.y + rect.size.height * n / 32));
         let is_telling = diagonal.any(|pixel| distance(pixel, points[0].1) > NEAR);
+        // A flat frame counts only while there is nothing else.
+        match (is_telling, self.has_told) {
+            (false, true) => return Ok(false),
+            (true, false) => (self.samples, self.offered, self.step, self.has_told) = (Vec::new(), 0, 1, true),
+            _ => {}
+        }
         if self.offered.is_multiple_of(self.step) {
             self.samples.push(points);
         }

@@ -43,7 +43,8 @@ impl<'a> Gauge<'a> {
         let mut levels: Pixel = from_fn(|index| codes[index] * self.scales[index]);
         let colors = self.layout.components.len() - usize::from(self.layout.alpha);
         if self.layout.float {
-            let seen = |light: f32| if light.is_finite() { light.abs().sqrt().copysign(light) } else { 0.0 };
+            // No data is unlike any data, and zero is data.
+            let seen = |light: f32| if light.is_finite() { light.abs().sqrt().copysign(light) } else { -1.0 };
             levels[..colors].iter_mut().for_each(|level| *level = seen(*level));
         }
         if self.has_straight_alpha {

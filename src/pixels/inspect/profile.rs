@@ -6,12 +6,12 @@ use crate::pad::geometry::crop::Rim;
 /// Compression spreads an edge's ringing this far: one macroblock.
 const BLOCK: usize = 16;
 /// The most lines over which a bar fades into the picture.
-const SOFT: usize = 3;
+pub const SOFT: usize = 3;
 /// How many lines past the last plain one are needed to judge the edge.
 pub const REACH: usize = BLOCK + SOFT + 3;
 /// Multiples of the fuzz: the most that a speck in a bar strays, and the most that ringing does.
-pub const SPECK: f32 = 3.0;
-const RINGING: f32 = 5.0;
+const SPECK: f32 = 3.0;
+pub const RINGING: f32 = 5.0;
 
 /// The distances of a line's pixels from the bar's colour.
 #[derive(Debug, Clone, Copy, Default)]
@@ -95,14 +95,24 @@ impl Profile {
         })
     }
 
+    /// How many lines have little more noise than the outermost.
+    fn quiet(&self, slack: f32) -> usize {
+        let noise = self.0[0];
+        let is_quiet =
+            |line: &&Line| line.mean <= 2.0 * noise.mean + slack && line.peak <= 2.0 * noise.peak + 4.0 * slack;
+        self.0.iter().take_while(is_quiet).count()
+    }
+
+    /// Whether a bar holds nothing beyond the reach of its edge's ringing.
+    pub fn is_quiet_before(&self, edge: Edge) -> bool {
+        self.quiet(LEVEL) + BLOCK + SOFT >= edge.depth
+    }
+
     /// The edge of a flat field around shapes. A faint part of those is picture, if the field's own noise is fainter.
     pub fn ragged_edge(&self, fuzz: f32, is_fuzz_given: bool, is_lossless: bool) -> Edge {
         // Measurements and labels may all lie within the fuzz of their bars.
         let Some(plain) = self.plain(fuzz).or(is_lossless.then_some(self.0.len())) else { return Edge::default() };
-        let (noise, slack) = (self.0[0], if is_lossless { 0.0 } else { LEVEL });
-        let is_quiet =
-            |line: &&Line| line.mean <= 2.0 * noise.mean + slack && line.peak <= 2.0 * noise.peak + 4.0 * slack;
-        let quiet = self.0[..plain].iter().take_while(is_quiet).count();
+        let quiet = self.quiet(if is_lossless { 0.0 } else { LEVEL }).min(plain);
         let is_ringing =
             !is_lossless && plain - quiet <= BLOCK && self.0[plain..].iter().any(|line| line.peak > SPECK * fuzz);
         let depth = if is_fuzz_given || is_ringing { plain } else { quiet };

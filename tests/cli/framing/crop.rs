@@ -78,3 +78,10 @@ fn a_panorama_keeps_its_directions() {
     let names = ["CroppedAreaLeft", "CroppedAreaTop", "CroppedAreaImageWidth", "FullPanoWidth"];
     assert_eq!(names.map(|name| tags[format!("XMP-GPano:{name}Pixels")].as_u64()), [335, 155, 150, 800].map(Some));
 }
+
+#[test]
+fn interlaced_prores_takes_any_height() {
+    let dir = Dir::new();
+    dir.ffmpeg("-f lavfi -i testsrc2=s=720x480:d=0.1 -vf setfield=bff -pix_fmt yuv422p10le -c:v ffv1 in.mkv");
+    assert_eq!(dir.report("-i in.mkv --crop 8 --codec prores -o out.mov")["canvas"]["height"], 464);
+}

@@ -97,3 +97,14 @@ fn a_border_gets_a_new_entry_while_there_is_room() {
     let report = dir.gpupad("-i in.png -w 3 -c red --json --overwrite -o out.png").ok().json();
     assert_eq!(warning_codes(&report), ["palette-entry-replaced"]);
 }
+
+#[test]
+fn an_output_that_would_change_labels_is_refused() {
+    let dir = Dir::new();
+    dir.ffmpeg("-f lavfi -i testsrc2=s=32x32 -frames:v 1 -pix_fmt gray -update 1 grey.png");
+    dir.ffmpeg("-f lavfi -i testsrc2=s=32x32 -frames:v 1 -pix_fmt gray16be -update 1 deep.png");
+    for rest in ["grey.png --pix-fmt gray16be -o o.png", "grey.png -o o.exr", "grey.png -o o.gif", "deep.png -o o.bmp"]
+    {
+        dir.gpupad(&format!("--mask --margin 2 -i {rest}")).fails(2, &["--mask keeps every value", "PNG"]);
+    }
+}

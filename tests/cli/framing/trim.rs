@@ -98,6 +98,38 @@ fn a_dark_scene_and_a_caption_lose_nothing() {
 }
 
 #[test]
+fn what_only_shows_between_key_frames_stays() {
+    let dir = Dir::new();
+    for (place, least) in [("x=40:y=100:w=80:h=8:c=0x282828", 78), ("x=70:y=91:w=20:h=6:c=white", 66)] {
+        let caption = format!("pad=160:120:0:30,drawbox={place}:t=fill:enable=between(t\\,5.05\\,5.15)");
+        dir.film("caption.mp4", "160x60", 12, &caption);
+        assert!(dir.trimmed("caption.mp4")[3] >= least, "{place}");
+    }
+}
+
+#[test]
+fn faint_parts_labels_and_other_pages_are_picture() {
+    let dir = Dir::new();
+    let shapes = |field: u16, faint: u16| {
+        Frame::from_fn((100, 120), move |x, y| match (x, y) {
+            (20..80, 60..100) => [100; 3],
+            (40..60, 20..60) => [faint; 3],
+            _ => [field; 3],
+        })
+    };
+    dir.write_frame("bottle.png", &shapes(255, 247));
+    assert_eq!(dir.trimmed("bottle.png"), [20, 20, 60, 80]);
+    dir.write_frame("labels.png", &shapes(0, 1));
+    assert_eq!(dir.trimmed("labels.png --mask"), [20, 20, 60, 80]);
+
+    for (name, left) in [("a.tif", 4), ("b.tif", 12)] {
+        dir.write_frame(name, &framed(&speckled((10, 10), 3), (left, 6), (30, 24), &[0; 3]));
+    }
+    dir.tool("tiffcp", "a.tif b.tif stack.tif");
+    assert_eq!(dir.trimmed("stack.tif"), [4, 6, 18, 10]);
+}
+
+#[test]
 fn a_picture_without_bars_is_left_whole() {
     let dir = Dir::new();
     dir.film("plain.mp4", "160x90", 1, "null");
@@ -107,7 +139,10 @@ fn a_picture_without_bars_is_left_whole() {
     dir.write_frame("sky.png", &Frame::from_fn((64, 48), hill));
     dir.write_frame("dusk.png", &Frame::from_fn((64, 48), |_, y| [2 * y as u16; 3]));
     dir.write_frame("flag.png", &Frame::from_fn((64, 48), |x, _| [[0, 0, 200], [255; 3], [200, 0, 0]][x / 22]));
-    for name in ["sky.png", "dusk.png", "flag.png"] {
+    let emblem = |x: usize, y: usize| x.abs_diff(32) + y.abs_diff(24) < 6;
+    let stripes = |x, y| if emblem(x, y) { [0, 0, 90] } else { [[250, 150, 0], [255; 3], [0, 120, 0]][y / 16] };
+    dir.write_frame("emblem.png", &Frame::from_fn((64, 48), stripes));
+    for name in ["sky.png", "dusk.png", "flag.png", "emblem.png"] {
         assert_eq!(dir.trimmed(name), [0, 0, 64, 48], "{name}");
     }
     dir.write_frame("flat.png", &Frame::from_fn((64, 48), |_, _| [9, 99, 199]));
