@@ -38,7 +38,12 @@ fn main() -> Result<(), Box<dyn Error>> {
                 .map_err(|cause| format!("{package} is missing; scripts/setup installs it\n{cause}"))?;
             builder = builder.clang_args(found.include_paths.iter().map(|path| format!("-I{}", path.display())));
         }
-        builder.generate()?.write_to_file(out.join(format!("{name}.rs")))?;
+        let bindings = builder.generate()?;
+        if name == "jpeg" {
+            // From this version of the interface on, a file's size and its blocks' stand apart from the picture's.
+            flag("jpeg_7", bindings.to_string().contains("jpeg_width"));
+        }
+        bindings.write_to_file(out.join(format!("{name}.rs")))?;
     }
     // This version took an argument out of the calls for colour profiles.
     flag("jxl_0_9", pkg_config::Config::new().atleast_version("0.9").cargo_metadata(false).probe("libjxl").is_ok());

@@ -105,6 +105,11 @@ impl<'a> Coefficients<'a> {
             ffi::jpeg_set_defaults(info);
             ffi::jpeg_set_colorspace(info, (*source).jpeg_color_space);
             ((*info).image_width, (*info).image_height) = (rewrite.size.width as u32, rewrite.size.height as u32);
+            #[cfg(jpeg_7)]
+            {
+                ((*info).jpeg_width, (*info).jpeg_height) = ((*info).image_width, (*info).image_height);
+                ((*info).min_DCT_h_scaled_size, (*info).min_DCT_v_scaled_size) = (BLOCK as c_int, BLOCK as c_int);
+            }
             let count = (*info).num_components as usize;
             let old = std::slice::from_raw_parts((*source).comp_info, count);
             for (index, new) in std::slice::from_raw_parts_mut((*info).comp_info, count).iter_mut().enumerate() {

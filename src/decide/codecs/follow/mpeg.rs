@@ -16,7 +16,9 @@ pub struct Mpeg;
 
 impl Follower for Mpeg {
     fn key_frames(&self, facts: &Facts<'_>) -> Settings {
-        let mut settings = settings!["g" = ENDLESS, "sc_threshold" = NO_SCENES];
+        let mut settings = settings!["g" = ENDLESS];
+        // Motion JPEG has no such option in later versions, and no use for it.
+        settings.extend((!facts.survey.is_all_intra()).then(|| ("sc_threshold", NO_SCENES.to_string())));
         settings.extend(facts.b_frames.map(|b_frames| ("bf", b_frames.to_string())));
         settings
     }
