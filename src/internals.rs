@@ -111,8 +111,15 @@ pub fn fuzz_container(bytes: &[u8]) {
     let source = inventory.track(&streams[0], &streams);
     let crop = source.and_then(|track| inventory.display(track, canvas).crop);
     assert!(crop.is_none_or(|crop| Size::new(crop.x + crop.size.width, crop.y + crop.size.height).fits_in(canvas)));
-    let padding =
-        Padding { canvas, is_moved: true, is_turned: false, keeps_codec: true, keeps_colors: true, keeps_format: true };
+    let padding = Padding {
+        is_graded: false,
+        canvas,
+        is_moved: true,
+        is_turned: false,
+        keeps_codec: true,
+        keeps_colors: true,
+        keeps_format: true,
+    };
     for fate in [Fate::Copied, Fate::Disguised, Fate::Padded(padding)] {
         let tracks = vec![Track { id: 1, source, fate, is_off: false }];
         assert!(inventory.losses(&tracks, fate == Fate::Copied).iter().all(|name| !name.is_empty()));

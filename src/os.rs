@@ -56,6 +56,22 @@ pub fn copy_access(file: &File, old: &Metadata) {
     let _ = file.set_permissions(Permissions::from_mode(old.mode() & 0o777));
 }
 
+/// Gives `file` the extended attributes of the file at `old`, such as a desktop's tags and an access list.
+pub fn copy_attributes(old: &Path, file: &File) -> io::Result<()> {
+    const MOST_BYTES: usize = 64 << 10;
+    let (mut names, mut value) = (vec![0; MOST_BYTES], vec![0; MOST_BYTES]);
+    // A file system that cannot list any has none.
+    let length = rustix::fs::listxattr(old, &mut names[..]).unwrap_or(0);
+    // The system labels a new file itself.
+    for name in
+        names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty() && !name.starts_with(b"security."))
+    {
+        let length = rustix::fs::getxattr(old, name, &mut value[..])?;
+        rustix::fs::fsetxattr(file, name, &value[..length], rustix::fs::XattrFlags::empty())?;
+    }
+    Ok(())
+}
+
 /// A new file in `folder` that has no name until [`link`] gives it one.
 #[cfg(target_os = "linux")]
 pub fn create_nameless(folder: &Path) -> io::Result<File> {

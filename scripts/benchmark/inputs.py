@@ -90,6 +90,16 @@ class Inputs:
 
         return Media(self._kept(recipe, "", make), count)
 
+    def renders(self, count: int) -> Media:
+        """Numbered PNG frames."""
+        recipe = f"-f lavfi -i testsrc2=1280x720 -frames:v {count} -pix_fmt rgb24"
+
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            run([*FFMPEG, *recipe.split(), f"{folder}/%04d.png"])
+
+        return Media(self._kept(recipe, "", make), count)
+
     def large_photos(self, count: int, suffix: str = ".jpg") -> Media:
         """12 megapixels each, and a few megabytes as a JPEG. A HEIC is that JPEG, as vips saves it."""
         size = "400x300" if self.smoke else "4000x3000"

@@ -292,6 +292,34 @@ def framing(tools: Tools, inputs: Inputs) -> Trials:
         )
 
 
+def web(tools: Tools, inputs: Inputs) -> Trials:
+    """--web --fit 1080x1920 --fill blur on HLG, against zscale, tonemap, gblur and overlay."""
+    tags = "setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=arib-std-b67"
+    stated = "-colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67"
+    coding = "-c:v libx265 -preset ultrafast -x265-params log-level=none"
+    clip = inputs.clip(HD, 60, ".mp4", f"{GRAIN},format=yuv420p10le,{tags} {stated} {coding}")
+    graph = (
+        "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0,"
+        "zscale=t=bt709:m=bt709:r=tv,format=yuv420p,split[a][b];[a]crop=608:1080,scale=1080:1920,gblur=sigma=30[back];"
+        "[b]scale=1080:608[front];[back][front]overlay=0:(H-h)/2"
+    )
+    to = Encoding("libx264", ".mp4", {"preset": "medium", "crf": "18"})
+    flags = "--web --fit 1080x1920 --fill blur --blur 30 --no-follow --preset medium --crf 18"
+    ours, peers = tools.gpupad("auto", clip, flags, "out.mp4"), tools.every_ffmpeg("tonemap", clip, graph, to)
+    yield Trial(2, faster(f"{clip.frames} frames of HLG, `--web` with blur", ours, peers, 1.5))
+
+
+def sequence(tools: Tools, inputs: Inputs) -> Trials:
+    """A folder of PNG frames to H.264 against FFmpeg, and the memory for ten times the frames."""
+    few, many, to = inputs.renders(inputs.count(100)), inputs.renders(inputs.count(1000)), ENCODINGS["h264"]
+    flags = f"--sequence 25 {WIDER}"
+    base, ours = replace(tools.gpupad("auto", few, flags, to), label="a tenth"), tools.gpupad("auto", many, flags, to)
+    peers = tools.every_ffmpeg("pad", replace(many, path=many.path / "%04d.png"), f"format=yuv420p,{PAD}", to)
+    title = f"{many.frames} PNG frames, `--sequence`"
+    yield Trial(2, [Row(title, ours, [peer], Measure.SPEED, TIE) for peer in peers])
+    yield Trial(1, [Row(title, ours, [base], Measure.MEMORY, 1.1)])
+
+
 def choice(tools: Tools, inputs: Inputs) -> Trials:
     """OpenCL against the processor, on each kind of job that `auto` tells apart."""
     clip, fitted = inputs.h264("1280x720", 90), f"--fit {HD}"
@@ -323,7 +351,8 @@ JOBS: dict[str, Callable[[Tools, Inputs], Trials]] = {
     job.__name__: job
     for group in (
         (raw, fit, blur, medium, ultrafast, jpegs, photos),
-        (raw100, still, encoders, formats, modes, sizes, growth, texture, blocks, framing, choice, startup),
+        (raw100, still, encoders, formats, modes, sizes, growth, texture, blocks, framing, web, sequence),
+        (choice, startup),
     )
     for job in group
 }

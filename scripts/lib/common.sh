@@ -54,6 +54,6 @@ install_missing() {
 install_build_packages() {
     command -v cargo >/dev/null || fail "cargo is not on PATH; install Rust first (https://rustup.rs)"
     install_missing gcc libc6-dev pkg-config clang libclang-dev ocl-icd-opencl-dev \
-        libavcodec-dev libavformat-dev libavutil-dev libswscale-dev libswresample-dev \
-        libjpeg-dev libtiff-dev libwebp-dev libjxl-dev liblcms2-dev
+        libavcodec-dev libavformat-dev libavutil-dev libswscale-dev libswresample-dev libavfilter-dev \
+        libjpeg-dev libtiff-dev libwebp-dev libjxl-dev liblcms2-dev fonts-dejavu-core
 }

@@ -13,8 +13,9 @@ use naming::Naming;
 pub use schedule::{Finished, Observer};
 use walk::PassedOver;
 
+use crate::decide::{is_image_extension, web};
 use crate::diagnostics::{coded, usage};
-use crate::job::{self, FilePair, Place, Settings, place};
+use crate::job::{self, FilePair, Place, Settings, numbered, place};
 
 /// One input's job.
 #[derive(Debug)]
@@ -35,18 +36,35 @@ pub struct Batch {
 
 impl Batch {
     /// Finds the jobs, and refuses the lot if an output would replace an input or another job's output.
-    pub fn plan(inputs: &[PathBuf], list: Option<&Place>, output: &Path, settings: &Settings) -> Result<Batch> {
+    /// With `--in-place` there is no `output`.
+    pub fn plan(inputs: &[PathBuf], list: Option<&Place>, output: Option<&Path>, settings: &Settings) -> Result<Batch> {
         let is_stdin = |input: &PathBuf| Place::input(input) == Place::Stdin;
-        let is_single = list.is_none() && matches!(inputs, [one] if is_stdin(one) || !one.is_dir());
+        let is_one_file = list.is_none() && matches!(inputs, [one] if is_stdin(one) || !one.is_dir());
+        let is_single = is_one_file || settings.sequence.is_some();
         let is_null = settings.options.output.is_null();
-        let naming = if is_null { Naming::One(Place::output(output)) } else { Naming::new(output, !is_single)? };
+        let naming = match output {
+            None => Naming::InPlace,
+            Some(output) if is_null => Naming::One(Place::output(output)),
+            Some(output) => Naming::new(output, !is_single)?,
+        };
+        let is_numbered = output.is_some_and(numbered::is_pattern);
         let mut passed_over = PassedOver::default();
         let entries = match (inputs.iter().any(is_stdin), &naming) {
-            (false, _) => find(inputs, list, &naming, settings, &mut passed_over)?,
+            (_, Naming::One(output)) if let Some(rate) = settings.sequence => {
+                let frames = [inputs, &list.map(list::read).transpose()?.unwrap_or_default()].concat();
+                let files = FilePair::new(Place::Stdin, output.clone()).of_sequence(&frames, rate)?;
+                vec![QueuedJob { files, fault: None }]
+            }
+            _ if settings.sequence.is_some() => {
+                return Err(usage!("--sequence makes one video; name its file with -o, as in film.mp4"));
+            }
+            (false, _) => find(inputs, list, (&naming, is_numbered), settings, &mut passed_over)?,
+            (true, Naming::InPlace) => {
+                return Err(usage!("--in-place cannot replace standard input; name a file with -i"));
+            }
             (true, _) if !is_single => return Err(usage!("-i - cannot be used with other inputs; run it on its own")),
             (true, Naming::One(output)) => {
-                let files = FilePair { input: Place::Stdin, output: output.clone(), makes_folders: false };
-                vec![QueuedJob { files, fault: None }]
+                vec![QueuedJob { files: FilePair::new(Place::Stdin, output.clone()), fault: None }]
             }
             (true, _) => return Err(usage!("standard input has no name to give its output; name a file with -o")),
         };
@@ -79,6 +97,9 @@ impl Batch {
             // A name that leads nowhere fails its own job.
             let Some(Ok(real)) = output.path().map(place::resolve) else { continue };
             if let Some(first) = taken.insert(real, input) {
+                if input == output {
+                    return Err(usage!("{first} and {input} are one file, which would be padded twice; leave one out"));
+                }
                 return Err(usage!(
                     "{first} and {input} would both be written to {output}; leave one out, or tell them apart with a \
                      template such as 'out/{{dir}}/{{stem}}.{{ext}}'"
@@ -92,17 +113,23 @@ impl Batch {
 fn find(
     inputs: &[PathBuf],
     list: Option<&Place>,
-    naming: &Naming,
+    (naming, is_numbered): (&Naming, bool),
     settings: &Settings,
     passed_over: &mut PassedOver,
 ) -> Result<Vec<QueuedJob>> {
     let listed = list.map(list::read).transpose()?.unwrap_or_default();
-    let extension = settings.options.output.extension();
+    let asked = &settings.options.output;
+    let extension = |input: &Path| {
+        let is_video = !is_image_extension(&place::extension(input));
+        asked.extension().or((asked.web && is_video).then(|| web::CONTAINER.to_owned()))
+    };
     let entry = |found: walk::Found| QueuedJob {
         files: FilePair {
-            output: naming.output(&found, extension.as_deref()),
+            output: naming.output(&found, extension(&found.path).as_deref()),
             input: Place::Path(found.path),
             makes_folders: naming.root().is_some(),
+            is_numbered,
+            sequence: None,
         },
         fault: found.fault,
     };

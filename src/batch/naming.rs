@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::walk::Found;
 use crate::decide;
 use crate::diagnostics::usage;
-use crate::job::{Place, place};
+use crate::job::{Place, numbered, place};
 use crate::os::os_str;
 
 /// What `-o` stands for.
@@ -17,6 +17,8 @@ pub enum Naming {
     One(Place),
     Folder(PathBuf),
     Template(Template),
+    /// Each input is its own output.
+    InPlace,
 }
 
 impl Naming {
@@ -41,7 +43,7 @@ impl Naming {
     /// The folder that all outputs go below.
     pub fn root(&self) -> Option<&Path> {
         match self {
-            Naming::One(_) => None,
+            Naming::One(_) | Naming::InPlace => None,
             Naming::Folder(folder) => Some(folder),
             Naming::Template(template) => Some(&template.root),
         }
@@ -52,6 +54,7 @@ impl Naming {
         let name = Path::new(input.path.file_name().unwrap_or_default());
         match self {
             Naming::One(place) => place.clone(),
+            Naming::InPlace => Place::Path(input.path.clone()),
             Naming::Folder(folder) => {
                 let path = folder.join(input.subfolder().unwrap_or(Path::new(""))).join(name);
                 Place::Path(extension.map(|extension| path.with_extension(extension)).unwrap_or(path))
@@ -92,6 +95,8 @@ impl Template {
                 Some(b"{dir}") => NamePart::Dir,
                 Some(b"{stem}") => NamePart::Stem,
                 Some(b"{ext}") => NamePart::Ext,
+                // It is filled in as the frames come.
+                Some(word) if word == numbered::MARK.as_bytes() => continue,
                 Some(word @ [_, _, .., b'}']) => {
                     unknown = Some(word.escape_ascii());
                     continue;
@@ -103,7 +108,10 @@ impl Template {
             done = close + 1;
         }
         if let Some(word) = unknown.filter(|_| expected || root.is_some()) {
-            return Err(usage!("-o {} has {word}; a template knows {{stem}}, {{ext}} and {{dir}}", place::shown(text)));
+            return Err(usage!(
+                "-o {} has {word}; a template knows {{stem}}, {{ext}}, {{dir}} and {{frame}}",
+                place::shown(text)
+            ));
         }
         parts.push(literal(&bytes[done..]));
         if root.is_some() && bytes.ends_with(b"/") {

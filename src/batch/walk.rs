@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::decide;
-use crate::job::place;
+use crate::job::place::{self, is_hidden};
 use crate::os::Identity;
 
 /// An input.
@@ -77,10 +77,6 @@ pub fn expand(path: &Path, outputs: Option<&Path>, passed_over: &mut PassedOver)
         }
     });
     inputs.collect()
-}
-
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn is_media(path: &Path) -> bool {

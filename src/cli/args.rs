@@ -21,7 +21,7 @@ pub struct Args {
     /// Read the inputs from a file or -, one a line
     #[arg(long, value_name = "FILE", allow_hyphen_values = true, value_hint = ValueHint::FilePath)]
     pub input_list: Option<PathBuf>,
-    /// A file, - for standard output, a folder, or a template with {stem}, {ext} and {dir}
+    /// A file, - for standard output, a folder, or a template with {stem}, {ext}, {dir} and {frame}
     #[arg(short, long, value_name = "PATH", allow_hyphen_values = true, value_hint = ValueHint::AnyPath)]
     pub output: Option<PathBuf>,
     #[command(flatten)]

@@ -45,11 +45,12 @@ impl clap::FromArgMatches for Flags {
 fn arg(flag: &'static Flag) -> Arg {
     let arg = Arg::new(flag.name).long(flag.long()).short(flag.short).aliases(flag.alias).help(flag.help);
     let Some(value_name) = flag.value_name else { return arg.action(ArgAction::SetTrue) };
+    let arg = if flag.needs_value() { arg } else { arg.num_args(0..=1).default_missing_value("") };
     arg.action(if flag.repeats { ArgAction::Append } else { ArgAction::Set })
         .value_name(value_name)
         .value_parser(ValueCheck(flag))
         .value_hint(if flag.takes_path() { ValueHint::FilePath } else { ValueHint::Unknown })
-        .allow_hyphen_values(true)
+        .allow_hyphen_values(flag.needs_value())
         .hide_possible_values(true)
 }
 

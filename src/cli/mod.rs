@@ -78,8 +78,14 @@ fn pad(args: Args) -> Result<Exit> {
     if args.input.iter().any(|input| Place::input(input) == Place::Stdin) && io::stdin().is_terminal() {
         return Err(usage!("-i - reads standard input, which is a terminal; pipe a video in, or name a file"));
     }
-    let output = checked_output(args.output, &settings, voice)?;
-    let batch = Batch::plan(&args.input, list.as_ref(), &output, &settings)?;
+    let output = match (settings.in_place, args.output) {
+        (true, None) => None,
+        (true, Some(_)) => {
+            return Err(usage!("--in-place cannot be used with -o: it replaces each input; leave one out"));
+        }
+        (false, output) => Some(checked_output(output, &settings, voice)?),
+    };
+    let batch = Batch::plan(&args.input, list.as_ref(), output.as_deref(), &settings)?;
 
     if settings.options.request.is_cornered() && !voice.quiet && io::stderr().is_terminal() {
         console::note("--aspect puts the picture at the top left, as FFmpeg does; --anchor center centres it");

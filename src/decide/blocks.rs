@@ -124,6 +124,7 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
 
 fn check_flags(Case { source, video, options, conditions, container }: Case<'_>) -> Result<(), String> {
     let output = &options.output;
+    require(source.script.is_none(), "subtitles are drawn")?;
     require(!conditions.names_backend, "a back end is named")?;
     let codec = output.codec.clone().filter(|name| Codec::proper_name(name) != video.stream.codec);
     require(

@@ -79,7 +79,8 @@ impl Decision {
     /// What every decision starts from: a summary of the source as it is, and no action yet.
     pub(super) fn of_copy(source: &Source, frame_limit: Option<u64>) -> Decision {
         let video = source.main_video();
-        let name = source.texture().map_or_else(|| video.format.pix_fmt.name(), |header| header.format.name.clone());
+        let decoded = video.grade.as_ref().map_or(video.format, |grade| grade.decoded).pix_fmt;
+        let name = source.texture().map_or_else(|| decoded.name(), |header| header.format.name.clone());
         Decision {
             output: OutputPlan::Verbatim,
             actions: BTreeMap::new(),

@@ -89,6 +89,10 @@ pub fn list(
     };
     quality(&mut list, storage, &chosen, encoder, warnings)?;
     followed.settings.iter().for_each(|(key, value)| list.set(key, value));
+    if options.web && encoding.name == "h264" {
+        // Without this transform, the quickest preset would make the stream Baseline.
+        list.set_all(&[("profile", "high"), ("8x8dct", "1")]);
+    }
     if let Some(variant) = encoding.codec.variant {
         let is_same_codec = encoding.name == origin.codec;
         let stream = &origin.video.stream;

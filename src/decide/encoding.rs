@@ -17,6 +17,7 @@ use crate::diagnostics::{WarningCode, Warnings, coded, usage};
 use crate::ffmpeg::side_data::{self, SideKind};
 use crate::ffmpeg::{self, EncoderInfo, Palette, Rational};
 use crate::metadata::ImageKind;
+use crate::metadata::strip::Strip;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Matrix, UNSPECIFIED};
 use crate::pad::geometry::Geometry;
@@ -74,6 +75,7 @@ pub struct Encoding {
     /// The clock of the frames' PTS.
     pub time_base: Rational,
     pub lasting: Vec<(SideKind, Vec<u8>)>,
+    pub strip: Option<Strip>,
     pub budget: Budget,
     /// Whether the encoder is to follow the input's encode, which takes a survey of that.
     pub wants_survey: bool,
@@ -94,6 +96,7 @@ impl Encoding {
     ) -> Encoding {
         // Untagged video stays so, unless the new size would make players guess another matrix.
         let is_untagged = video.format.guessed_matrix && tags.matrix == ColorTags::guess_matrix(geometry.canvas);
+        let is_stated = video.format.sar.is_some() || (request.square_pixels && !container.is_image());
         Encoding {
             name: storage.candidate.name.clone(),
             codec: storage.candidate.codec,
@@ -103,13 +106,14 @@ impl Encoding {
             lossless: storage.lossless,
             threads: 1,
             palette: storage.palette.as_ref().map(|shared| shared.colors.clone()),
-            sar: Some(geometry.sar).filter(|sar| *sar != Ratio::ONE || video.format.sar.is_some()),
+            sar: Some(geometry.sar).filter(|sar| *sar != Ratio::ONE || is_stated),
             tags,
             written_tags: ColorTags { matrix: if is_untagged { Matrix(UNSPECIFIED) } else { tags.matrix }, ..tags },
             top_field_first: video.format.top_field_first.filter(|_| !container.is_image()),
             rate: video.rate,
             time_base: video.stream.time_base,
             lasting: LASTING.into_iter().filter_map(|kind| Some((kind, video.side_data(kind)?.to_vec()))).collect(),
+            strip: None,
             budget: Budget::new(&video.format, crop, geometry, request),
             wants_survey: false,
             guide: Guide::default(),
@@ -126,7 +130,7 @@ impl Encoding {
         threads: usize,
         warnings: &mut Warnings,
     ) -> Result<()> {
-        self.threads = threads;
+        (self.threads, self.strip) = (threads, output.strip);
         let timing = container.rules.timing;
         let mut image = storage.candidate.image;
         let is_foreign = !origin.source.is_image() || (!container.like_input && origin.source.is_still());

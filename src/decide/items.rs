@@ -79,6 +79,7 @@ pub fn tracks(source: &Source, container: &Container, decision: &Decision) -> BT
                     canvas: plan.geometry.canvas,
                     is_moved: plan.moves_picture(),
                     is_turned: plan.input.orientation != Orientation::UPRIGHT,
+                    is_graded: plan.grade.is_some(),
                     keeps_codec: plan.encoding.name == stream.codec,
                     keeps_format: plan.input.pix_fmt == plan.encoding.stored,
                     keeps_colors: model(plan.input.pix_fmt) == model(plan.encoding.stored)

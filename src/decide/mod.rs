@@ -26,18 +26,19 @@ mod streams;
 #[cfg(test)]
 mod tests;
 mod texture;
+pub mod web;
 
 use anyhow::Result;
 pub use blocks::BlockPlan;
 pub use codecs::Codec;
 pub use codecs::follow::Knob;
-pub use containers::{Container, DDS, Timing, cover_type, is_media_extension, is_still_extension};
+pub use containers::{Container, DDS, Timing, cover_type, is_image_extension, is_media_extension, is_still_extension};
 pub use decision::{Action, Decision, OutputPlan, Summary};
 pub use encoder_options::QUANTIZER_UNIT;
 pub use encoding::{Coder, Encoding, LASTING};
 pub use following::{Guide, Orders, Steering};
 pub use framing::subject;
-pub use options::{Conditions, Options, OutputOptions};
+pub use options::{Conditions, Options, OutputOptions, Subtitles};
 pub use pixels::PixelPlan;
 pub use streams::warn_dropped;
 pub use texture::TexturePlan;
@@ -48,6 +49,7 @@ use crate::source::{Role, Source};
 
 pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) -> Result<Decision> {
     let mut decision = Decision::of_copy(source, options.output.frames);
+    decision.actions.extend(source.omitted.iter().map(|&stream| (stream, Action::Drop)));
     let main = source.main_video();
     decision.summary.color = paint::words(&options.request, main, None, pixels::profile(source, main))?;
     if texture::is_wanted(source, &options.output, conditions) {
@@ -61,7 +63,14 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
             container.name
         ));
     }
-    let may_copy = conditions.may_copy && parts::can_copy(source, options, &container);
+    if conditions.is_numbered && !container.is_image() {
+        return Err(usage!(
+            "{{frame}} makes a still of each frame, and {} is video; name the output .png",
+            container.name
+        ));
+    }
+    let may_copy = conditions.may_copy && !conditions.is_numbered && source.script.is_none();
+    let may_copy = may_copy && !source.has_stripped_bytes && parts::can_copy(source, options, &container);
     let conditions = Conditions { may_copy, ..conditions };
     let for_colors = sequence::for_colors(source, options, &container);
     let mains = source.videos.iter().filter(|video| video.role == Role::Main);
@@ -87,6 +96,9 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
     }
     if !container.is_null() {
         items::warn_of_layers(source, &mut decision);
+    }
+    if source.has_stripped_bytes && container.like_input && !options.output.asks_to_encode() {
+        warn_of_generation(&mut decision);
     }
     let details: Vec<_> = decision.pixel_plans().flat_map(|plan| plan.details.clone()).collect();
     decision.details.extend(details);
@@ -116,4 +128,14 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
         OutputPlan::Verbatim
     };
     Ok(decision)
+}
+
+/// Whoever only strips a file does not expect its picture to change.
+fn warn_of_generation(decision: &mut Decision) {
+    let Some(plan) = decision.pixel_plan(decision.main) else { return };
+    let is_exact = plan.blocks.is_some() || plan.encoding.lossless;
+    if !is_exact && plan.keeps_picture_whole() && plan.geometry.canvas == plan.whole && plan.grade.is_none() {
+        let text = "the picture is encoded again only to be stripped, and loses a little; exiftool strips it as it is";
+        decision.warnings.add(WarningCode::BlocksEncoded, text);
+    }
 }

@@ -1,10 +1,13 @@
 //! What the user asked for, and the conditions under which a job runs.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::candidate::encoders_named;
 use super::containers::{Container, DDS};
 use crate::diagnostics::usage;
+use crate::metadata::strip::Strip;
 use crate::pad::avutil::PixFmt;
 use crate::pad::request::Request;
 
@@ -32,6 +35,17 @@ pub struct OutputOptions {
     pub encoder_options: Vec<(String, String)>,
     pub pix_fmt: Option<PixFmt>,
     pub frames: Option<u64>,
+    pub web: bool,
+    pub subtitles: Option<Subtitles>,
+    pub strip: Option<Strip>,
+}
+
+/// The subtitles that are drawn on the canvas.
+#[derive(Debug, Clone)]
+pub enum Subtitles {
+    /// By its number among the input's, or else the one that a player would show.
+    Track(Option<usize>),
+    File(PathBuf),
 }
 
 impl OutputOptions {
@@ -70,7 +84,7 @@ impl OutputOptions {
     }
 
     /// Whether the quality is one that x264 takes for no loss.
-    pub(super) fn asks_for_finest(&self) -> bool {
+    pub fn asks_for_finest(&self) -> bool {
         let values = self.values("crf qp").into_iter().filter_map(|value| value.parse().ok());
         values.chain(self.crf).any(|value: f64| (0.0..1.0).contains(&value))
     }
@@ -119,4 +133,8 @@ pub struct Conditions<'a> {
     pub can_start_again: bool,
     /// Whether the user named a back end, and so asked for pixels to be padded.
     pub names_backend: bool,
+    /// Whether each frame gets a file of its own.
+    pub is_numbered: bool,
+    /// Whether the output replaces the input, and so has its format whatever its name says.
+    pub is_in_place: bool,
 }

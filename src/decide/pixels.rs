@@ -17,7 +17,8 @@ use crate::pad::geometry::crop::{self, Bars};
 use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::request::{Fill, Filter, Request};
-use crate::pad::units::{Orientation, Rect, Size};
+use crate::pad::units::{Orientation, Ratio, Rect, Size};
+use crate::pixels::grade::Grade;
 use crate::pixels::{ColorMap, FrameFormat, Icc, Traits, profile_of_tags};
 use crate::source::{Shrink, Source, Video};
 
@@ -27,6 +28,8 @@ pub struct PixelPlan {
     /// What the reader gives at first, and how it has shrunk the picture to give that.
     pub input: FrameFormat,
     pub shrink: Shrink,
+    /// With this, `input` is what the reader's frames become.
+    pub grade: Option<Grade>,
     /// Whether that is all that it gives.
     pub is_still: bool,
     /// The job's request, with its colour as the values that show as that colour in this picture.
@@ -64,6 +67,15 @@ pub struct Watch {
 }
 
 impl PixelPlan {
+    /// What the reader gives at first, before any grade.
+    pub fn decoded(&self) -> FrameFormat {
+        match &self.grade {
+            Some(grade) if grade.scaled.is_some() => grade.decoded,
+            Some(grade) => FrameFormat { size: self.input.size, ..grade.decoded },
+            None => self.input,
+        }
+    }
+
     pub fn is_cropped(&self) -> bool {
         self.crop.size != self.whole
     }
@@ -118,6 +130,7 @@ fn plan(
     let origin = Origin::new(source, video, &input);
     let blank = video.blank.as_ref().filter(|_| !request.has_color() && container.like_input);
     let mut border = Border { index: paint::index(&request, video)?, ..Border::of(&request) };
+    border.new_colors |= source.script.is_some();
     // A crop alone needs no entry in a palette.
     border.color = border.color.filter(|_| blank.is_none() && (request.sets_canvas() || video.palette.is_none()));
     let Framing { storage, mut work, crop, subject, geometry } =
@@ -161,9 +174,17 @@ fn plan(
     let is_cropped = crop.size != input.size;
     let shrink = if is_cropped { Shrink::NONE } else { shrink(video, &request, geometry.picture.size) };
     let bars = video.bars.filter(|_| request.trims() && !video.is_seen_whole && is_cropped);
+    let is_plainly_reduced = !source.is_image()
+        && !is_cropped
+        && geometry.picture.size.fits_in(input.size)
+        && (request.filter, request.linear_light, subject.sar) == (Filter::default(), false, Ratio::ONE);
+    let scaled = Some(geometry.picture.size).filter(|_| is_plainly_reduced);
+    let grade = video.grade.clone().map(|grade| Grade { scaled, ..grade });
+    let size = grade.as_ref().map_or(input.size, |grade| grade.result(&grade.decoded).size);
     Ok(PixelPlan {
-        input: FrameFormat { size: input.size.in_blocks(Size::new(shrink.factor, shrink.factor)), ..input },
+        input: FrameFormat { size: size.in_blocks(Size::new(shrink.factor, shrink.factor)), ..input },
         shrink,
+        grade,
         is_still: source.is_still(),
         request,
         codes,

@@ -308,7 +308,8 @@ fn default_format(
     lossless: bool,
     warnings: &mut Warnings,
 ) -> PixFmt {
-    let common = PixFmt::known(if origin.is_hdr { "yuv420p10le" } else { "yuv420p" });
+    let is_deep = origin.is_hdr || (origin.source.is_sequence && need.depths.1 > 8);
+    let common = PixFmt::known(if is_deep { "yuv420p10le" } else { "yuv420p" });
     let (aim, like) = match plain {
         true => (Traits { alpha: need.alpha, ..Traits::of(common) }, common),
         // A profile allows one chroma format, even for a picture that is turned.

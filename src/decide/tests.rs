@@ -64,6 +64,8 @@ fn decided(from: &str, to: &str) -> Result<Decision> {
         &source(from),
         &options,
         Conditions {
+            is_numbered: false,
+            is_in_place: false,
             extension,
             is_file,
             encoder_threads: 0,

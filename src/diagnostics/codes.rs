@@ -89,6 +89,25 @@ codes! {
         PictureTrimmed = "picture-trimmed",
         ChromaResampled = "chroma-resampled",
         PaletteEntryReplaced = "palette-entry-replaced",
+        GlyphsMissing = "glyphs-missing",
+        SequenceGap = "sequence-gap",
+    }
+}
+
+impl WarningCode {
+    /// Whether something of the input may be gone or wrong, as opposed to the border being other than was asked.
+    pub fn tells_of_loss(self) -> bool {
+        use WarningCode::*;
+        !matches!(
+            self,
+            SizeRounded
+                | OffsetRounded
+                | OffsetCentered
+                | OptionIgnored
+                | BackgroundAnimated
+                | RotationKept
+                | PictureFlat
+        )
     }
 }
 

@@ -100,6 +100,13 @@ impl AvFrame {
         Ok(copy)
     }
 
+    /// A frame of `picture` alone.
+    pub fn holding(picture: Picture, pts: i64) -> Result<AvFrame> {
+        let mut frame = AvFrame::new()?;
+        frame.set_pts_and_duration(pts, 1);
+        frame.attach(picture, Some(Ratio::ONE)).map(|()| frame)
+    }
+
     /// A frame that stands for `packet`, and has its times.
     pub fn undecoded(packet: Packet) -> Result<AvFrame> {
         let mut frame = AvFrame::new()?;
@@ -233,7 +240,7 @@ impl AvFrame {
     }
 
     /// Takes out the entries of `kind` that are `unwanted`, and says whether any is left.
-    pub fn sift_side_data(&mut self, kind: SideKind, unwanted: fn(&[u8]) -> bool) -> Result<bool> {
+    pub fn sift_side_data(&mut self, kind: SideKind, unwanted: impl Fn(&[u8]) -> bool) -> Result<bool> {
         // SAFETY: a live frame has this many entries, each with its bytes.
         let kept: Vec<_> = unsafe {
             let entries = array((*self.raw()).side_data, (*self.raw()).nb_side_data).iter();

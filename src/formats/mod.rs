@@ -11,10 +11,13 @@ mod heif;
 mod image;
 mod jpeg;
 mod jxl;
+mod numbered;
 mod packed;
 mod png;
 mod sample;
+mod sequence;
 mod still;
+pub mod subtitles;
 mod tga;
 mod tiff;
 mod unsupported;
@@ -24,8 +27,10 @@ mod webp;
 
 use anyhow::Result;
 use image::{Commission, ImageEncoder};
+pub use numbered::NumberedWriter;
 use sample::Viewer;
 pub use sample::{Sampling, sample};
+pub use sequence::Sequence;
 
 use crate::decide::{Decision, OutputPlan};
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings, coded};
@@ -72,6 +77,21 @@ pub struct Probed {
     pub structure: Option<still::Structure>,
 }
 
+impl Probed {
+    pub fn basis(&self) -> Basis<'_> {
+        let structure = self.structure.as_ref().filter(|_| !self.source.is_detached());
+        Basis { source: &self.source, file: self.file.as_ref(), structure }
+    }
+}
+
+/// What a writer is told of the input.
+#[derive(Clone, Copy)]
+pub struct Basis<'a> {
+    source: &'a Source,
+    file: Option<&'a Input>,
+    structure: Option<&'a still::Structure>,
+}
+
 /// Gives the items of an input, in the order in which they are stored.
 pub trait Reader: Send {
     /// Looks at how `video` was coded. Of a pipe, no more than `frames` are read for that.
@@ -88,6 +108,11 @@ pub trait Reader: Send {
     /// of no more use.
     fn key_frames(self: Box<Self>, _video: &Video, _see: Viewer<'_>) -> Result<Option<usize>> {
         Ok(None)
+    }
+
+    /// Another reader of the same input, where that is no one file.
+    fn again(&self) -> Option<Result<Box<dyn Reader>>> {
+        None
     }
 
     /// Sets each stream up for its action. Without this, every video stream is decoded.
@@ -138,20 +163,20 @@ fn image_encoder(kind: ImageKind, commission: Commission<'_>) -> Result<Box<dyn 
 }
 
 /// Opens the output that `decision` plans.
-pub fn create(probed: &Probed, decision: &Decision, to: Destination<'_>) -> Result<Box<dyn Writer>> {
-    let (source, file) = (&probed.source, probed.file.as_ref());
+pub fn create(basis: Basis<'_>, decision: &Decision, to: Destination<'_>) -> Result<Box<dyn Writer>> {
+    let Basis { source, file, .. } = basis;
     Ok(match &decision.output {
         OutputPlan::Nothing => Box::new(verbatim::Nothing),
         OutputPlan::Verbatim => Box::new(verbatim::Verbatim::create(file, decision, to)?),
         OutputPlan::Image(container) => {
-            Box::new(image::ImageWriter::create(probed, decision, container, to, image_encoder)?)
+            Box::new(image::ImageWriter::create(basis, decision, container, to, image_encoder)?)
         }
         OutputPlan::Movie(container) => Box::new(video::MovieWriter::create(source, decision, container, to)?),
         OutputPlan::Texture => Box::new(dds::DdsWriter::create(decision, to)?),
     })
 }
 
-/// The first picture of `input`, upright and with no palette, and whether more follow.
+/// The first picture of `input`, upright, in sRGB and with no palette, and whether more follow.
 pub fn read_first_picture(input: Input, warnings: &mut Warnings) -> Result<(Picture, bool)> {
     let Probed { source, mut reader, .. } = probe(input, 1, warnings)?;
     let mut frames = Vec::new();
@@ -166,7 +191,8 @@ pub fn read_first_picture(input: Input, warnings: &mut Warnings) -> Result<(Pict
     match frames.into_iter().next() {
         Some((format, frame)) if !reader.finish().has(WarningCode::DamagedInput) => {
             let profile = source.profile(source.main_video()).map(Icc::from);
-            Ok((pixels::upright(&format, frame.picture, profile)?, has_more))
+            let upright = pixels::upright(&format, frame.picture, profile.clone())?;
+            Ok((pixels::grade::to_srgb(upright, profile.or_else(|| source.metadata.implied_profile()))?, has_more))
         }
         _ => Err(coded!(Undecodable, "the image is cut short or damaged; give a whole one")),
     }

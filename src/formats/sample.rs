@@ -41,6 +41,9 @@ pub fn sample(
         return see(&video.format, picture).map(|_| true);
     }
     let open = || {
+        if let Some(reader) = probed.reader.again() {
+            return reader;
+        }
         let way_out = if flag == "--trim" { "--crop" } else { "a colour" };
         let file = probed.file.as_ref().and_then(Input::reopen).ok_or_else(|| {
             usage!(

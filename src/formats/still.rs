@@ -132,7 +132,7 @@ impl Reader for StillReader {
     fn start(&mut self, decision: &Decision) -> Result<()> {
         // A file that is only copied has its main picture decoded, so that damage is still found.
         if decision.pixel_plan(decision.main).is_some() {
-            let planned = |&stream| decision.pixel_plan(stream).map(|plan| (stream, plan.shrink, plan.input));
+            let planned = |&stream| decision.pixel_plan(stream).map(|plan| (stream, plan.shrink, plan.decoded()));
             self.wanted = decision.actions.keys().filter_map(planned).collect();
             self.coded = decision.actions.keys().copied().filter(|stream| decision.keeps_blocks(*stream)).collect();
         }

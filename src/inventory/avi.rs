@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use super::{Late, MOST_BYTES, MOST_ITEMS, Step, Track, Window};
 use crate::io::{Output, Side};
 use crate::metadata::bytes::le;
+use crate::metadata::strip::{Strip, may_hold_place, suspect};
 use crate::metadata::xmp;
 
 /// They are written afresh, or mean nothing to a user.
@@ -25,7 +26,7 @@ fn has(list: &[u8], kind: &[u8]) -> bool {
 }
 
 /// The chunks that are not of the structure, each with its header.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Riff {
     /// In the list of headers, at the top level, and too large for either.
     headers: Vec<Vec<u8>>,
@@ -91,6 +92,26 @@ impl Riff {
             at += length;
         }
         Ok((riff, None))
+    }
+
+    pub(super) fn strip(&mut self, strip: Strip) {
+        for chunks in [&mut self.headers, &mut self.others, &mut self.large] {
+            chunks.retain_mut(|chunk| match header(chunk).map(|(kind, _)| kind) {
+                _ if strip == Strip::All => false,
+                Some(XMP) => {
+                    let packet = strip.xmp(chunk[8..8 + le(chunk, 4, 4).unwrap_or(0)].to_vec());
+                    packet.map(|packet| *chunk = new_chunk(XMP, &packet)).is_some()
+                }
+                // The muxer writes the tags that stay.
+                Some(b"INFO") => !may_hold_place(chunk),
+                _ if may_hold_place(chunk) => {
+                    self.lost.push(suspect(&name(chunk)));
+                    false
+                }
+                _ => true,
+            });
+        }
+        self.lost.retain(|_| strip == Strip::Location);
     }
 
     fn chunks(&self) -> impl Iterator<Item = &Vec<u8>> {

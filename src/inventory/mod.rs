@@ -19,6 +19,7 @@ use window::Window;
 
 use crate::ffmpeg::Stream;
 use crate::io::Input;
+use crate::metadata::strip::Strip;
 use crate::pad::units::{Ratio, Rect, Size};
 
 /// The most that is read of one item. A larger one is named.
@@ -80,6 +81,8 @@ pub struct Padding {
     pub keeps_colors: bool,
     /// Whether they have the same depth and subsampling too.
     pub keeps_format: bool,
+    /// Whether they are made progressive and SDR.
+    pub is_graded: bool,
 }
 
 impl Fate {
@@ -135,6 +138,16 @@ impl Inventory {
             Inventory::Mp4(movie) => movie.display(track, size),
             Inventory::Matroska(segment) => segment.display(track, size),
             _ => Display::default(),
+        }
+    }
+
+    pub fn strip(&mut self, strip: Strip) {
+        match self {
+            Inventory::None => {}
+            Inventory::Mp4(movie) => Arc::make_mut(movie).strip(strip),
+            Inventory::Matroska(segment) => Arc::make_mut(segment).strip(strip),
+            Inventory::Transport(multiplex) => Arc::make_mut(multiplex).strip(strip),
+            Inventory::Avi(riff) => Arc::make_mut(riff).strip(strip),
         }
     }
 

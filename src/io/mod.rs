@@ -9,7 +9,7 @@ use std::{io, thread};
 
 use anyhow::{Context, Result};
 pub use input::Input;
-pub use output::{Destination, Output};
+pub use output::{Destination, Output, Series};
 
 use crate::diagnostics::{ErrorCode, OrCode};
 

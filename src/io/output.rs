@@ -45,6 +45,12 @@ impl Destination<'_> {
     }
 }
 
+/// Numbered files.
+pub trait Series: Sync {
+    /// Lets `fill` write the file with this `number`, unless that is to be passed over.
+    fn write(&self, number: u64, fill: &mut dyn FnMut(Destination<'_>) -> Result<()>) -> Result<()>;
+}
+
 /// An open output, with no buffer.
 pub struct Output {
     file: File,

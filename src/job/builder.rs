@@ -11,8 +11,9 @@ use crate::os::os_str;
 
 /// One input to pad into one output.
 ///
-/// Settings have the names and values of the command's flags, from the groups for the canvas, the border and the
-/// encoding, and also `overwrite`, `skip-existing`, `backend`, `device`, `threads`, `dry-run`, `strict` and `allow`.
+/// Settings have the names and values of the command's flags, from the groups for the picture, the canvas, the border,
+/// finishing and the encoding, and also `overwrite`, `skip-existing`, `in-place`, `keep-dates`, `sequence`, `backend`,
+/// `device`, `threads`, `dry-run`, `strict` and `allow`.
 /// They are checked by [`run`](Job::run). Here `threads` limits only the codecs, and padding uses rayon's global pool.
 #[derive(Debug, Clone)]
 #[must_use]
@@ -26,7 +27,7 @@ impl Job {
     /// A job from the file `input` to the file `output`. `-` is standard input or output.
     pub fn new(input: impl AsRef<Path>, output: impl AsRef<Path>) -> Job {
         let (input, output) = (Place::input(input.as_ref()), Place::output(output.as_ref()));
-        Job { files: FilePair { input, output, makes_folders: false }, flags: Vec::new() }
+        Job { files: FilePair::new(input, output), flags: Vec::new() }
     }
 
     /// Gives a setting a value: `set("width", "iw+100")` is `--width iw+100`, and `set("x", "-1")` is `-x -1`.
@@ -50,9 +51,15 @@ impl Job {
     /// then holds what it held before.
     pub fn run(&self) -> Result<Report> {
         let settings = self.parse()?.resolve(|| {})?;
-        protect_inputs([&self.files].into_iter(), None, &settings)?;
-        let pending = self.files.run(&settings, settings.threads.unwrap_or(0), &drop, &mut Warnings::default())?;
-        self.files.finish(pending, &settings)
+        let mut files = self.files.clone();
+        if settings.in_place && files.input != files.output {
+            return Err(usage!("in-place replaces the input, so the output must have the same name"));
+        } else if let Some(rate) = settings.sequence {
+            files = files.of_sequence(&[self.files.input.path().unwrap_or(Path::new("-")).to_owned()], rate)?;
+        }
+        protect_inputs([&files].into_iter(), None, &settings)?;
+        let pending = files.run(&settings, settings.threads.unwrap_or(0), &drop, &mut Warnings::default())?;
+        files.finish(pending, &settings)
     }
 
     fn parse(&self) -> Result<Flags> {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Flags;
 use super::values::{self, names};
 use crate::diagnostics::{WarningCode, usage};
+use crate::metadata::strip::Strip;
 use crate::pad::request::{Anchor, Filter};
 
 /// A flag, and how it sets its typed value.
@@ -28,6 +29,8 @@ enum Setter {
     Switch(fn(&mut Flags)),
     Text(fn(&mut Flags, &str) -> Result<()>),
     Path(fn(&mut Flags, &OsStr)),
+    /// Its value may be left out.
+    Optional(fn(&mut Flags, Option<&OsStr>)),
 }
 
 impl Flag {
@@ -61,7 +64,11 @@ impl Flag {
     }
 
     pub fn takes_path(&self) -> bool {
-        matches!(self.setter, Setter::Path(_))
+        matches!(self.setter, Setter::Path(_) | Setter::Optional(_))
+    }
+
+    pub fn needs_value(&self) -> bool {
+        matches!(self.setter, Setter::Text(_) | Setter::Path(_))
     }
 
     /// Checks `value`, which a switch has none of, and sets it in `flags`.
@@ -70,6 +77,7 @@ impl Flag {
             (Setter::Switch(set), None) => set(flags),
             (Setter::Switch(_), Some(_)) => return Err(usage!("it takes no value")),
             (Setter::Path(set), Some(value)) if !value.is_empty() => set(flags, value),
+            (Setter::Optional(set), value) => set(flags, value.filter(|value| !value.is_empty())),
             (Setter::Text(set), Some(value)) => set(flags, value.to_str().ok_or_else(|| usage!("it is not UTF-8"))?)?,
             _ => return Err(usage!("it needs a value")),
         }
@@ -113,6 +121,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
     ("Picture", PICTURE),
     ("Canvas", CANVAS),
     ("Border", BORDER),
+    ("Finishing", FINISHING),
     ("Encoding", ENCODING),
     ("Running", RUNNING),
 ];
@@ -120,6 +129,9 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
 const FILES: &[Flag] = &[
     switch!("overwrite", overwrite, "Replace an output that exists"),
     switch!("skip-existing", skip_existing, "Pass over an input whose output exists"),
+    switch!("in-place", in_place, "Replace each input, unless something would be lost"),
+    switch!("keep-dates", keep_dates, "Give the output the input's modification time"),
+    value!("sequence", "RATE", sequence = values::rate, "Make one video of the inputs, at this many frames a second"),
 ];
 
 #[rustfmt::skip]
@@ -177,6 +189,15 @@ const BORDER: &[Flag] = &[
 ];
 
 #[rustfmt::skip]
+const FINISHING: &[Flag] = &[
+    switch!("web", output.web, "Make it play everywhere: H.264, SDR and AAC in MP4, or an 8-bit sRGB still"),
+    Flag::new("burn-subtitles", Some("N|FILE"), "Draw a text track, from 0, or an SRT or ASS file, in the bottom bar",
+        Setter::Optional(|flags, value| flags.output.subtitles = Some(values::subtitles(value)))),
+    value!("strip", "WHAT", output.strip = values::strip, "Leave out the location, or all descriptive metadata")
+        .choices(|| names(Strip::NAMES)),
+];
+
+#[rustfmt::skip]
 const ENCODING: &[Flag] = &[
     value!("format", "NAME", output.format = values::lower_case,
         "Container; null writes nothing [default: by extension, y4m on standard output]"),
@@ -202,6 +223,6 @@ const RUNNING: &[Flag] = &[
     value!("threads", "N", threads = values::count, "Threads in all [default: one a core]"),
     switch!("dry-run", dry_run, "Print the plan and write nothing"),
     switch!("strict", strict, "Make any warning fail the job"),
-    value!("allow", "CODE,...", allow += values::warning_codes, "Let the warnings with these codes pass --strict")
+    value!("allow", "CODE,...", allow += values::warning_codes, "Let the warnings with these codes pass --strict and --in-place")
         .choices(|| WarningCode::NAMES.to_vec()),
 ];

@@ -76,6 +76,10 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
 /// The absolute path that writing to `path` would reach, whether or not it exists yet.
 ///
 /// A link in `/proc` is left as it is, since it stands for an open descriptor and not for a name.

@@ -1,17 +1,23 @@
 //! What a job is asked to do, as typed values: as they were given, and once they are checked together.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::backend::{Choice, Engine};
-use crate::decide::{Options, OutputOptions};
+use crate::decide::{Options, OutputOptions, Subtitles};
 use crate::diagnostics::{Warning, WarningCode, Warnings, usage};
 use crate::pad::request::{Filter, PadSpec, Request};
+use crate::pad::units::Ratio;
 
 /// The values of the flags, each checked alone.
 #[derive(Debug, Clone, Default)]
 pub struct Flags {
     pub(super) overwrite: bool,
     pub(super) skip_existing: bool,
+    pub(super) in_place: bool,
+    pub(super) keep_dates: bool,
+    pub(super) sequence: Option<Ratio>,
     pub(super) request: Request,
     pub(super) filter: Option<Filter>,
     pub(super) pad: Option<PadSpec>,
@@ -37,6 +43,10 @@ pub struct Settings {
     pub options: Options,
     pub engine: Engine,
     pub existing: Existing,
+    pub in_place: bool,
+    pub keep_dates: bool,
+    /// The rate of the video that the inputs are the frames of.
+    pub sequence: Option<Ratio>,
     pub threads: Option<usize>,
     pub dry_run: bool,
     pub strict: bool,
@@ -46,7 +56,8 @@ pub struct Settings {
 impl Flags {
     /// Checks all that can be checked without an input. `on_build` is [`Engine::new`]'s.
     pub fn resolve(self, on_build: fn()) -> Result<Settings> {
-        let existing = match (self.overwrite, self.skip_existing) {
+        self.refuse_conflicts()?;
+        let existing = match (self.overwrite || self.in_place, self.skip_existing) {
             (true, true) => return Err(usage!("--overwrite cannot be used with --skip-existing; leave one out")),
             (true, false) => Existing::Replace,
             (false, true) => Existing::Skip,
@@ -76,17 +87,50 @@ impl Flags {
             options: Options { request, output },
             engine: Engine::new(self.backend.unwrap_or_default(), self.device, on_build),
             existing,
+            in_place: self.in_place,
+            keep_dates: self.keep_dates,
+            sequence: self.sequence,
             threads: self.threads,
             dry_run: self.dry_run,
             strict: self.strict,
             allow: self.allow,
         })
     }
+
+    fn refuse_conflicts(&self) -> Result<()> {
+        let Flags { request, output, .. } = self;
+        let (in_place, web) = (("--in-place", self.in_place), ("--web", output.web));
+        let shortens = [("--frames", output.frames.is_some()), ("--sequence", self.sequence.is_some())];
+        let formats = [("--codec", output.codec.is_some()), ("--pix-fmt", output.pix_fmt.is_some())];
+        let rules: [(_, &[_], _); 7] = [
+            (web, &[("a CRF of 0", output.asks_for_finest())], "browsers do not play lossless H.264"),
+            (in_place, &[("--skip-existing", self.skip_existing)], "every output exists"),
+            (in_place, &shortens, "the output must hold all of its one input"),
+            (in_place, &[("--format", output.format.is_some())], "a file keeps its name, and so its format"),
+            (web, &[formats[0], formats[1], ("--sar", request.sar.is_some())], "it sets that itself"),
+            (web, &[("--lossless", output.lossless), ("--mask", request.mask)], "it changes the picture's values"),
+            (("--burn-subtitles", output.subtitles.is_some()), &[("--mask", request.mask)], "letters are no labels"),
+        ];
+        for ((flag, given), others, reason) in rules {
+            if let Some((other, _)) = others.iter().find(|(_, other_given)| given && *other_given) {
+                return Err(usage!("{flag} cannot be used with {other}: {reason}; leave one out"));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Settings {
     /// The first of `warnings` that fails a job.
     pub fn first_refused<'a>(&self, warnings: &'a Warnings) -> Option<&'a Warning> {
-        warnings.iter().find(|warning| self.strict && !self.allow.contains(&warning.code))
+        let is_refused = |code: WarningCode| self.strict || (self.in_place && code.tells_of_loss());
+        warnings.iter().find(|warning| is_refused(warning.code) && !self.allow.contains(&warning.code))
+    }
+
+    /// The files that every job reads besides its input.
+    pub fn further_inputs(&self) -> impl Iterator<Item = &Path> {
+        let Options { request, output } = &self.options;
+        let subtitles = if let Some(Subtitles::File(path)) = &output.subtitles { Some(path) } else { None };
+        request.background.iter().chain(subtitles).map(|path| &**path)
     }
 }

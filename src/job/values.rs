@@ -1,12 +1,17 @@
 //! Parsers for the values of flags.
 
+use std::ffi::OsStr;
+
 use anyhow::Result;
 
 use crate::backend::Choice;
+use crate::decide::Subtitles;
 use crate::diagnostics::{WarningCode, usage};
+use crate::metadata::strip::Strip;
 use crate::pad::avutil::{self, PixFmt};
 use crate::pad::expr::Expr;
 use crate::pad::limits;
+use crate::pad::units::Ratio;
 
 pub fn names<T>(table: &[(&'static str, T)]) -> Vec<&'static str> {
     table.iter().map(|(name, _)| *name).collect()
@@ -40,6 +45,31 @@ pub const BACKENDS: &[(&str, Choice)] = &[
 pub fn backend(text: &str) -> Result<Choice> {
     let found = BACKENDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
     found.map(|(_, choice)| *choice).ok_or_else(|| usage!("choose from {}", names(BACKENDS).join(", ")))
+}
+
+pub fn strip(text: &str) -> Result<Strip> {
+    let found = Strip::NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
+    found.map(|(_, strip)| *strip).ok_or_else(|| usage!("choose from {}", names(Strip::NAMES).join(", ")))
+}
+
+/// A number is a track's, and anything else a file's name.
+pub fn subtitles(value: Option<&OsStr>) -> Subtitles {
+    match value.map(|value| value.to_str().and_then(|text| text.parse().ok()).ok_or(value)).transpose() {
+        Ok(number) => Subtitles::Track(number),
+        Err(name) => Subtitles::File(name.into()),
+    }
+}
+
+/// Frames a second. 23.976, 29.97 and their kin stand for NTSC's exact rates.
+pub fn rate(text: &str) -> Result<Ratio> {
+    let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
+    let [frames, seconds] = [frames, seconds].map(|number| number.trim().parse().unwrap_or(f64::NAN));
+    let (rate, whole) = (frames / seconds, (frames / seconds).ceil());
+    let is_ntsc = whole >= 12.0 && (rate - whole / 1.001).abs() < 0.005;
+    let exact = Some(if is_ntsc { whole / 1.001 } else { rate }).filter(|rate| (0.001..=1000.0).contains(rate));
+    exact
+        .and_then(|rate| avutil::nearest_ratio(rate, 1 << 20))
+        .ok_or_else(|| usage!("give frames a second, from 0.001 to 1000, as in 24, 29.97 or 30000/1001"))
 }
 
 /// What to tell someone who writes `-y` as they would for FFmpeg.

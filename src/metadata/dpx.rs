@@ -162,6 +162,20 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
     Some(())
 }
 
+/// Empties the names, dates and notes in a `header`.
+pub fn blank_descriptions(header: &mut [u8]) {
+    let of_elements = (0..MOST_ELEMENTS).map(|index| element(index) + DESCRIPTION..element(index + 1));
+    for text in of_elements.chain([36..660, 1432..1620, GENERIC..1712, 1732..1864]) {
+        header.get_mut(text).unwrap_or_default().fill(0);
+    }
+    blank_user_data(header, |_| true);
+}
+
+/// Empties the user data in a `header`, if that is `unwanted`.
+pub fn blank_user_data(header: &mut [u8], unwanted: fn(&[u8]) -> bool) {
+    header.get_mut(INDUSTRY..).filter(|data| unwanted(data)).unwrap_or_default().fill(0);
+}
+
 /// Gives `file` the source's header, but for what says how the pixels are stored.
 pub fn write(file: Vec<u8>, from: &mut Metadata, to: &Recipient<'_>) -> Option<Vec<u8>> {
     let Some(source) = from.take_native(ImageKind::Dpx).into_iter().next() else { return Some(file) };

@@ -9,6 +9,9 @@ pub const PREFIX: &[u8] = b"Exif\0\0";
 /// The most that [`add_thumbnail`] writes besides the JPEG.
 pub const THUMBNAIL_OVERHEAD: usize = 96;
 
+pub const COLOR_SPACE: u16 = 0xa001;
+/// In its own directory: R98 is sRGB, and R03 Adobe RGB.
+pub const INTEROPERABILITY_INDEX: u16 = 1;
 const WIDTHS: [u16; 2] = [256, 0xa002];
 const HEIGHTS: [u16; 2] = [257, 0xa003];
 const COMPRESSION: u16 = 259;
@@ -46,6 +49,16 @@ pub fn update(exif: &mut Vec<u8>, size: Size, turn: Option<Orientation>) -> Opti
         (0..10).for_each(|byte| exif.swap(x + byte, y + byte));
     }
     remove_thumbnail(exif, order, link).map(|()| link)
+}
+
+/// Makes `exif` say that the colours are sRGB, if it speaks of them.
+pub fn say_srgb(exif: &mut [u8]) -> Option<()> {
+    let order = Order::of(exif)?;
+    let (entries, _) = order.entries(exif, order.find(exif, &order.first(exif)?.0, ifd::EXIF)?)?;
+    set(exif, order, entries.iter().find(|entry| entry.tag == COLOR_SPACE)?, 1)?;
+    let (entries, _) = order.entries(exif, order.find(exif, &entries, ifd::INTEROPERABILITY)?)?;
+    let index = entries.iter().find(|entry| entry.tag == INTEROPERABILITY_INDEX && entry.value.len() == 4)?;
+    put(exif, index.value.start, b"R98")
 }
 
 /// Adds a thumbnail, and its directory's place at `link`.

@@ -16,7 +16,7 @@ pub const MULTIPART: u8 = 0x10;
 pub const SHORT_NAME: usize = 31;
 const HALF: usize = 1;
 /// Attributes that say how the pixels are stored, which is the encoder's business.
-const STRUCTURAL: [&[u8]; 14] = [
+pub const STRUCTURAL: [&[u8]; 14] = [
     b"channels",
     b"chunkCount",
     b"compression",

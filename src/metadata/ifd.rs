@@ -28,8 +28,8 @@ pub const PHOTOSHOP: u16 = 34377;
 pub const ICC: u16 = 34675;
 pub const EXIF: u16 = 0x8769;
 pub const MAKER_NOTE: u16 = 0x927c;
-const GPS: u16 = 0x8825;
-const INTEROPERABILITY: u16 = 0xa005;
+pub const GPS: u16 = 0x8825;
+pub const INTEROPERABILITY: u16 = 0xa005;
 
 /// The bytes in one value of a type, and in each of the numbers that it is made of.
 fn sizes(kind: u16) -> Option<(usize, usize)> {

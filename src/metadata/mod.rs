@@ -5,6 +5,7 @@
 
 pub mod bmp;
 pub mod bytes;
+mod colors;
 pub mod dpx;
 pub mod exif;
 pub mod exr;
@@ -14,6 +15,7 @@ pub mod jpeg;
 mod photoshop;
 mod plain;
 pub mod png;
+pub mod strip;
 pub mod tga;
 pub mod tiff;
 mod values;
@@ -22,6 +24,7 @@ pub mod xmp;
 
 use anyhow::{Context, Result};
 pub use jpeg::{Steps, finer};
+use strip::Strip;
 pub use values::{Density, Native, Text, Unit};
 
 use crate::diagnostics::{WarningCode, Warnings};
@@ -61,6 +64,7 @@ pub struct Recipient<'a> {
     pub picture: Rect,
     /// The shape of the canvas's pixels, if scaling has given them one.
     pub new_sar: Option<Ratio>,
+    pub strip: Option<Strip>,
     /// Makes a small JPEG of the canvas, if that can be done.
     pub thumbnail: fn(&Picture) -> Result<Option<Vec<u8>>>,
 }
@@ -280,6 +284,9 @@ impl Metadata {
         use ImageKind::*;
         let Recipient { kind, canvas, .. } = *to;
         let mut new = self.clone();
+        if let Some(strip) = to.strip {
+            new.strip(strip);
+        }
         let model = match Traits::of(canvas.format).model {
             Model::Grey if !matches!(kind, Some(Gif | Webp | Bmp)) => Model::Grey,
             model @ (Model::Cmyk | Model::Lab) => model,
@@ -321,7 +328,8 @@ impl Metadata {
 
     /// Undoes what [`Metadata::updated`] did to the `source`'s XMP about attached pictures and clips, as they are kept.
     pub fn restore_attachments(&mut self, source: Option<&[u8]>, to: &Recipient<'_>) {
-        self.xmp = source.map(|packet| xmp::update(packet.to_vec(), to, true, &mut Warnings::default()));
+        let kept = source.and_then(|packet| to.strip.map_or(Some(packet.to_vec()), |strip| strip.xmp(packet.to_vec())));
+        self.xmp = kept.map(|packet| xmp::update(packet, to, true, &mut Warnings::default()));
     }
 
     pub fn is_transposed(&self) -> bool {

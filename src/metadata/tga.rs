@@ -156,6 +156,15 @@ fn read_developer(file: &[u8], at: usize, found: &mut Metadata) -> Option<()> {
     Some(())
 }
 
+/// Leaves of an item only what says how the pixels show, and says whether that is anything.
+pub fn blank_descriptions(item: &mut Native) -> bool {
+    if item.id == EXTENSION_ID {
+        item.data[2..KEY_COLOR].fill(0);
+        item.name = None;
+    }
+    [EXTENSION_ID, CORRECTION_ID].contains(&&item.id[..])
+}
+
 /// Adds to a file of FFmpeg's.
 pub fn write(mut file: Vec<u8>, from: &mut Metadata) -> Option<Vec<u8>> {
     let attributes = if Header::read(&file)?.attribute_bits() > 0 { STRAIGHT } else { 0 };

@@ -62,6 +62,16 @@ enum Fate {
     Exif,
 }
 
+/// Whether a tag places the picture on the earth.
+pub fn is_geographic(tag: u16) -> bool {
+    matches!(tag, PIXEL_SCALE | OLD_TRANSFORM | TIE_POINTS | TRANSFORM | GEO_KEYS..=34737 | RPC)
+}
+
+/// Whether a tag that someone could miss says what the samples mean.
+pub fn is_of_samples(tag: u16) -> bool {
+    matches!(tag, 333 | NO_DATA)
+}
+
 fn fate(tag: u16) -> Fate {
     match tag {
         256..=259 | 262 | 266 | 273 | 277..=279 | 284 | 288 | 289 | 292 | 293 | 317 | 322..=328 | 330 => Fate::Storage,
@@ -70,9 +80,7 @@ fn fate(tag: u16) -> Fate {
         254 | 255 | 263..=265 | 280..=283 | 290 | 291 | 296 | 297 | 320 | 321 | 332 | 334 | 336 => Fate::Native(None),
         340..=342 | 346 | 529 | 531 | 532 => Fate::Native(None),
         333 | 337 => Fate::Native(Some("names of inks and printer")),
-        PIXEL_SCALE | OLD_TRANSFORM | TIE_POINTS | TRANSFORM | GEO_KEYS..=34737 | RPC => {
-            Fate::Native(Some("GeoTIFF georeferencing"))
-        }
+        _ if is_geographic(tag) => Fate::Native(Some("GeoTIFF georeferencing")),
         GDAL_METADATA => Fate::Native(Some("GDAL metadata")),
         NO_DATA => Fate::Native(Some("nodata value")),
         50838 | IMAGEJ_METADATA => Fate::Native(Some("ImageJ metadata")),

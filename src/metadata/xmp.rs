@@ -64,6 +64,16 @@ fn set_geometry(text: &mut String, size: Size, is_upright: bool) {
 
 /// `packet` for a file that has nothing attached to its end.
 pub fn detach(packet: Vec<u8>) -> Vec<u8> {
+    let mut text = match String::from_utf8(without_clip(packet)) {
+        Ok(text) => text,
+        Err(other) => return other.into_bytes(),
+    };
+    DIRECTORIES.into_iter().chain(["hdrgm:Version"]).for_each(|name| remove(&mut text, name));
+    text.into_bytes()
+}
+
+/// `packet` for a motion photo that no longer has its clip.
+pub fn without_clip(packet: Vec<u8>) -> Vec<u8> {
     let mut text = match String::from_utf8(packet) {
         Ok(text) => text,
         Err(other) => return other.into_bytes(),
@@ -71,7 +81,18 @@ pub fn detach(packet: Vec<u8>) -> Vec<u8> {
     for name in ["GCamera:MotionPhoto", "GCamera:MicroVideo", "Camera:MotionPhoto"] {
         set(&mut text, name, 0);
     }
-    DIRECTORIES.into_iter().chain(["hdrgm:Version"]).for_each(|name| remove(&mut text, name));
+    let item = |at: usize| Some(text[..at].rfind("<rdf:li")?..at + text[at..].find("</rdf:li>")? + "</rdf:li>".len());
+    if let Some(item) = text.find("video/mp4").and_then(item) {
+        text.replace_range(item, "");
+    }
+    text.into_bytes()
+}
+
+/// `packet` without the name of a profile.
+pub fn without_profile(packet: Vec<u8>) -> Vec<u8> {
+    let Ok(text) = str::from_utf8(&packet) else { return packet };
+    let mut text = text.to_owned();
+    remove(&mut text, "photoshop:ICCProfile");
     text.into_bytes()
 }
 

@@ -62,6 +62,8 @@ pub struct Converter {
     interlaced: bool,
     /// What the inks mean, on the side that has any.
     profile: Option<Icc>,
+    /// Whether other colours become sRGB by that too.
+    applies_profile: bool,
     route: Option<((PixFmt, Size, ColorTags), Vec<Conversion>)>,
 }
 
@@ -85,11 +87,15 @@ struct Recoloring {
 
 impl Converter {
     pub fn new(to: PixFmt, tags: ColorTags, interlaced: bool) -> Converter {
-        Converter { to, tags, interlaced, profile: None, route: None }
+        Converter { to, tags, interlaced, profile: None, applies_profile: false, route: None }
     }
 
     pub fn with_profile(self, profile: Option<Icc>) -> Converter {
         Converter { profile, ..self }
+    }
+
+    pub fn through_profile(self) -> Converter {
+        Converter { applies_profile: self.profile.is_some(), ..self }
     }
 
     pub fn run(&mut self, mut picture: Picture) -> Result<Picture> {
@@ -134,8 +140,8 @@ impl Converter {
         let same_matrix =
             old.model != Model::Yuv || new.model != Model::Yuv || from.space.matrix.equals(to.space.matrix);
         let same_alpha = !old.alpha || from.space.premultiplied == to.space.premultiplied;
-        let same_values =
-            old.model == new.model && same_matrix && same_alpha && from.space.full_range == to.space.full_range;
+        let same_range = from.space.full_range == to.space.full_range;
+        let same_values = old.model == new.model && same_matrix && same_alpha && same_range && !self.applies_profile;
         let plain = |side: &Signals| match side.layout.model {
             Model::Yuv => old.model == new.model || side.space.matrix.is_plain(),
             model => model == Model::Rgb && !side.layout.float && side.space.full_range && old.model != new.model,
@@ -158,6 +164,7 @@ impl Converter {
                     && same_matrix
                     && same_alpha
                     && keeps_fields
+                    && !self.applies_profile
                     && Scaler::supports(first, last))
             {
                 swscale((first, from.space), (last, to.space))?
@@ -169,7 +176,7 @@ impl Converter {
                 let is_mapped = |side: Traits| side.is_print() && old.model != new.model;
                 let profile = self.profile.as_deref();
                 let maps = [
-                    is_mapped(old).then(|| ColorMap::to_srgb(old.model, profile)),
+                    (is_mapped(old) || self.applies_profile).then(|| ColorMap::to_srgb(old.model, profile)),
                     is_mapped(new).then(|| ColorMap::from_srgb(new.model, profile)),
                 ];
                 Method::Floats(Box::new([from, to]), Recoloring { curves, maps }, pool)
@@ -231,9 +238,10 @@ fn recolor(mut channels: Vec<Channel>, from: &Signals, to: &Signals, recoloring:
     if old != new
         || (old == Model::Yuv && !same_chroma)
         || curves.is_some()
+        || to_srgb.is_some()
         || (alpha.is_some() && from.space.premultiplied != to.space.premultiplied)
     {
-        if old == Model::Grey {
+        if old == Model::Grey && to_srgb.is_none() {
             channels = vec![channels[0].clone(); 3];
         }
         from.expand_to_rgb(&mut channels);

@@ -3,6 +3,7 @@
 mod adapter;
 mod convert;
 mod frame_format;
+pub mod grade;
 mod inspect;
 mod loss;
 pub mod palette;
@@ -15,6 +16,6 @@ pub use convert::{Converter, convert, is_opaque, stored_tags};
 pub use frame_format::FrameFormat;
 pub use inspect::{BarFinder, BarWatch, EdgeCensus};
 pub use loss::{Traits, readable, without_subsampling};
-pub use profile::{ColorMap, Icc, profile_model, profile_of_tags};
+pub use profile::{ColorMap, Icc, profile_model, profile_of, profile_of_tags};
 pub use range::clip_to_depth;
 pub use swatch::Swatch;

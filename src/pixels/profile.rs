@@ -36,8 +36,12 @@ pub fn profile_model(profile: &[u8]) -> Option<Model> {
 
 /// A profile that says what `tags` do, if they have a wide gamut and a curve that a profile can state.
 pub fn profile_of_tags(tags: ColorTags) -> Option<Icc> {
-    let [red, green, blue, white] = tags.chromaticities().filter(|_| tags.has_wide_gamut())?;
-    let curve = match Transfer::from_code(tags.transfer) {
+    profile_of(tags.chromaticities().filter(|_| tags.has_wide_gamut())?, Transfer::from_code(tags.transfer))
+}
+
+/// A profile of these primaries and this white, if it can state the curve. With none, that is sRGB's.
+pub fn profile_of([red, green, blue, white]: [[f64; 2]; 4], transfer: Option<Transfer>) -> Option<Icc> {
+    let curve = match transfer {
         None | Some(Transfer::Srgb | Transfer::Bt709) => {
             ToneCurve::new_parametric(4, &[2.4, 1.0 / 1.055, 0.055 / 1.055, 1.0 / 12.92, 0.04045]).ok()?
         }
@@ -90,6 +94,14 @@ impl ColorMap {
         });
         let (from, to) = if is_inward { (Model::Rgb, model) } else { (model, Model::Rgb) };
         ColorMap { from, to, transform }
+    }
+
+    /// Whether it leaves colours as they are.
+    pub fn is_idle(&self) -> bool {
+        let colors = [[0.5; 3], [0.15; 3], [0.8, 0.3, 0.3], [0.3, 0.8, 0.3], [0.3, 0.3, 0.8]];
+        let colors = colors.map(|[red, green, blue]| Rgba([red, green, blue, 1.0]));
+        let count = if self.from == Model::Grey { 2 } else { colors.len() };
+        matches!(self.from, Model::Grey | Model::Rgb) && colors[..count].iter().all(|it| self.color(*it) == *it)
     }
 
     /// Whether it goes by a profile.

@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result};
 
+use super::grade::{Grade, Grader};
 use super::{Adapter, ColorMap, FrameFormat, Icc, Traits, stored_tags};
 use crate::diagnostics::Warnings;
-use crate::ffmpeg::Picture;
+use crate::ffmpeg::{AvFrame, Picture};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Rgba};
 use crate::pad::frame::Frame;
@@ -27,18 +28,31 @@ fn layout(format: PixFmt) -> Result<Layout> {
 }
 
 impl Swatch {
-    /// What a pixel of this colour becomes in another format, by the way that the picture's own take.
-    pub fn converted(&self, format: PixFmt, tags: ColorTags, matte: Rgba, profile: Option<Icc>) -> Result<Swatch> {
-        let (old, new) = (layout(self.format)?, layout(format)?);
-        let texels = old.texels(&self.codes);
-        let frame = Frame::build(&old.extents(SIZE), 1, |plane, _, row| {
+    fn picture(&self) -> Result<Picture> {
+        let layout = layout(self.format)?;
+        let texels = layout.texels(&self.codes);
+        let frame = Frame::build(&layout.extents(SIZE), 1, |plane, _, row| {
             row.chunks_mut(texels[plane].len()).for_each(|texel| texel.copy_from_slice(&texels[plane]));
         })?;
-        let flat = Picture { frame, format: self.format, size: SIZE, tags: self.tags, palette: None };
+        Ok(Picture { frame, format: self.format, size: SIZE, tags: self.tags, palette: None })
+    }
+
+    fn of_flat(Picture { frame, format, tags, .. }: &Picture) -> Result<Swatch> {
+        let layout = layout(*format)?;
+        let codes = layout.components.iter().map(|c| layout.read(c, frame.plane(c.plane).row(1), 1).into());
+        Ok(Swatch { format: *format, tags: *tags, codes: codes.collect() })
+    }
+
+    /// What a pixel of this colour becomes in another format, by the way that the picture's own take.
+    pub fn converted(&self, format: PixFmt, tags: ColorTags, matte: Rgba, profile: Option<Icc>) -> Result<Swatch> {
         let mut adapter = Adapter::new(&FrameFormat::new(self.format, SIZE, self.tags), format, tags, matte, profile)?;
-        let Picture { frame, .. } = adapter.run(flat, &mut Warnings::default())?;
-        let codes = new.components.iter().map(|c| new.read(c, frame.plane(c.plane).row(1), 1).into());
-        Ok(Swatch { format, tags, codes: codes.collect() })
+        Swatch::of_flat(&adapter.run(self.picture()?, &mut Warnings::default())?)
+    }
+
+    /// What it becomes once it is graded.
+    pub fn graded(&self, grade: &Grade) -> Result<Swatch> {
+        let mut grader = Grader::new(grade, &FrameFormat::new(self.format, SIZE, self.tags))?;
+        Swatch::of_flat(&grader.push(Some((self.picture()?, AvFrame::new()?)))?.pop().context("no frame came back")?.0)
     }
 
     /// Its red, green, blue and alpha in the picture's own terms. Inks and linear light become sRGB.

@@ -2,6 +2,7 @@
 
 mod flow;
 mod inspect;
+mod prepare;
 
 use std::path::Path;
 use std::thread;
@@ -10,11 +11,11 @@ use anyhow::{Context, Result};
 use flow::Transforms;
 
 use crate::backend::Engine;
-use crate::decide::{Conditions, Decision, Options, PixelPlan, Summary, decide};
+use crate::decide::{Conditions, Decision, Options, PixelPlan, Summary, decide, web};
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
 use crate::ffmpeg::Picture;
-use crate::formats::{self, Probed, Reader, Sampling, Writer};
-use crate::io::{Destination, Input};
+use crate::formats::{self, NumberedWriter, Probed, Reader, Sampling, Sequence, Writer};
+use crate::io::{Destination, Input, Series};
 use crate::source::{Item, Source};
 use crate::transform::{PictureInBars, Workshop};
 
@@ -32,7 +33,12 @@ pub enum Event {
 pub struct Task<'a> {
     /// `None` is standard input.
     pub input: Option<&'a Path>,
+    /// With this, the input is its first frame.
+    pub sequence: Option<&'a Sequence>,
     pub destination: Destination<'a>,
+    /// With this, each frame goes to a file of its own.
+    pub series: Option<&'a dyn Series>,
+    pub is_in_place: bool,
     /// The extension of the output's name, in lower case; it may be empty.
     pub extension: &'a str,
     pub options: &'a Options,
@@ -68,7 +74,8 @@ impl Task<'_> {
         let mut input = Input::open(self.input)?;
         let mut attempt = Attempt { may_copy: true, is_thorough: false, can_start_again: false };
         loop {
-            let again = input.reopen().filter(|_| self.destination.is_file() || self.options.output.is_null());
+            let leaves_nothing = (self.destination.is_file() && self.series.is_none()) || self.options.output.is_null();
+            let again = input.reopen().filter(|_| leaves_nothing);
             attempt.can_start_again = again.is_some();
             let mut heard = Warnings::default();
             match (self.attempt(input, attempt, &mut heard), again) {
@@ -94,18 +101,35 @@ impl Task<'_> {
     fn attempt(&self, input: Input, attempt: Attempt, warnings: &mut Warnings) -> Result<Outcome> {
         let Attempt { may_copy, is_thorough, can_start_again } = attempt;
         let (decoder_threads, encoder_threads) = self.codec_threads();
-        let mut probed = formats::probe(input, decoder_threads, warnings)?;
+        let mut probed =
+            self.sequence.map_or_else(|| formats::probe(input, decoder_threads, warnings), Sequence::probe)?;
         let sampling = Sampling { is_thorough, threads: self.threads };
         inspect::inspect(&mut probed, &self.options.request, sampling, warnings).or_code(ErrorCode::Undecodable)?;
-        let is_file = self.destination.is_file();
         let conditions = Conditions {
             extension: self.extension,
-            is_file,
+            is_file: self.destination.is_file(),
             encoder_threads,
             may_copy,
             can_start_again,
             names_backend: self.engine.is_named(),
+            is_numbered: self.series.is_some(),
+            is_in_place: self.is_in_place,
         };
+        let options =
+            prepare::prepare(&mut probed, self.options, conditions, warnings).or_code(ErrorCode::Undecodable)?;
+        let implied = if options.output.web { web::implied(&probed.source) } else { Vec::new() };
+        let outcome = Task { options: &options, ..*self }.decide_and_execute(probed, conditions, warnings);
+        implied.into_iter().for_each(|code| warnings.remove(code));
+        outcome
+    }
+
+    fn decide_and_execute(
+        &self,
+        mut probed: Probed,
+        conditions: Conditions<'_>,
+        warnings: &mut Warnings,
+    ) -> Result<Outcome> {
+        let is_file = conditions.is_file;
         let decide = |source: &Source| decide(source, self.options, conditions).or_code(ErrorCode::EncodeFailed);
         let mut decision = decide(&probed.source)?;
         if decision.pixel_plans().any(|plan| plan.encoding.wants_survey) {
@@ -184,11 +208,11 @@ impl Task<'_> {
 
     /// Starts the back end and builds its kernels while the encoders open.
     fn open<'a>(
-        &self,
+        &'a self,
         probed: &Probed,
         decision: &'a Decision,
         workshop: Workshop<'a>,
-    ) -> Result<(Transforms<'a>, Box<dyn Writer>)> {
+    ) -> Result<(Transforms<'a>, Box<dyn Writer + 'a>)> {
         let source = &probed.source;
         let start = move || {
             let mut transforms = Transforms::new();
@@ -198,7 +222,14 @@ impl Task<'_> {
             }
             anyhow::Ok(transforms)
         };
-        let create = || formats::create(probed, decision, self.destination).or_code(ErrorCode::EncodeFailed);
+        let create = || -> Result<Box<dyn Writer + 'a>> {
+            match self.series {
+                None => {
+                    Ok(formats::create(probed.basis(), decision, self.destination).or_code(ErrorCode::EncodeFailed)?)
+                }
+                series => Ok(Box::new(NumberedWriter::new(probed.basis(), decision, series.filter(|_| !self.dry_run)))),
+            }
+        };
         // A pipe gets no header from a job that cannot start, and a still has nothing to wait for.
         if !self.destination.is_file() || probed.source.is_still() {
             return Ok((start()?, create()?));

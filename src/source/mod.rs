@@ -1,16 +1,22 @@
 //! What an input holds, as plain values: the result of a probe, and the items that its reader then gives.
 
 mod item;
+mod script;
+mod strip;
 mod survey;
 mod video;
 
 pub use item::{Item, Payload, VideoFrame};
+pub use script::{Event, Script};
 pub use survey::{BufferModel, Order, Survey, Tools};
 pub use video::{PaletteUse, Role, Shrink, Video};
 
+use std::sync::Arc;
+
 use crate::ffmpeg::{Chapter, Program, Stream, StreamKind, Tags, side_data};
 use crate::inventory::Inventory;
-use crate::metadata::Metadata;
+use crate::metadata::bytes::le;
+use crate::metadata::{ImageKind, Metadata, tiff};
 use crate::texture;
 
 /// What kind of file an input is. The probe settles this from its contents, and nothing else does.
@@ -25,6 +31,9 @@ pub enum MediaKind {
     Still,
     Texture(Box<texture::Header>),
 }
+
+/// The name of a format that no container is.
+const NO_FORMAT: &str = "pictures";
 
 /// What an input holds.
 #[derive(Clone, Default)]
@@ -41,6 +50,14 @@ pub struct Source {
     pub videos: Vec<Video>,
     /// The streams that are only an image sequence's first frame again, for viewers of stills.
     pub posters: Vec<usize>,
+    /// The streams that the user's flags leave out, of which no warning tells.
+    pub omitted: Vec<usize>,
+    /// The subtitles that are drawn on the main stream.
+    pub script: Option<Arc<Script>>,
+    /// Whether a copy of an image, or of a video's packets, may still have what is stripped.
+    pub has_stripped_bytes: bool,
+    /// Whether its frames are a file each.
+    pub is_sequence: bool,
     pub tags: Tags,
     pub programs: Vec<Program>,
     /// The container's own items.
@@ -66,6 +83,23 @@ impl Source {
         let streams = videos.iter().map(|video| video.stream.clone()).collect();
         let format = format.to_owned();
         Source { kind: MediaKind::Still, format, is_file: true, streams, videos, metadata, ..Source::default() }
+    }
+
+    /// Makes it pictures of no format, as they no longer fit their file. What only that file's structure holds is lost.
+    pub fn detach(&mut self) {
+        (self.format, self.is_file) = (NO_FORMAT.into(), false);
+        let Metadata { format, native, lost, .. } = &mut self.metadata;
+        let gone = native.extract_if(.., |item| match format {
+            Some(ImageKind::Dpx) => false,
+            Some(ImageKind::Exr) => true,
+            Some(ImageKind::Tiff) => !le(&item.id, 0, 2).is_some_and(|tag| tiff::is_geographic(tag as u16)),
+            _ => item.id.is_empty(),
+        });
+        lost.extend(gone.filter_map(|item| item.name).map(str::to_owned));
+    }
+
+    pub fn is_detached(&self) -> bool {
+        self.format == NO_FORMAT
     }
 
     /// The ICC profile of one of its pictures.

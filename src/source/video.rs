@@ -9,6 +9,7 @@ use crate::ffmpeg::side_data::SideKind;
 use crate::ffmpeg::{Palette, Picture, Stream};
 use crate::pad::geometry::crop::Bars;
 use crate::pad::units::Ratio;
+use crate::pixels::grade::Grade;
 use crate::pixels::{Converter, FrameFormat, Swatch, Traits, is_opaque, readable};
 
 /// What a picture is to the others in its file.
@@ -76,6 +77,10 @@ pub struct Video {
     pub is_seen_whole: bool,
     /// What `--color auto` has found.
     pub edge: Option<Swatch>,
+    /// What `--web` does to its frames. `format` is then what they become.
+    pub grade: Option<Grade>,
+    /// Whether its first packet has user data besides an encoder's signature.
+    pub has_user_data: bool,
     /// The first frame as it is coded, or a still's header, where the reader can give frames whose blocks can be kept.
     pub first_packet: Option<Arc<[u8]>>,
 }
@@ -105,6 +110,8 @@ impl Video {
             bars: None,
             is_seen_whole: false,
             edge: None,
+            grade: None,
+            has_user_data: false,
             first_packet: None,
         }
     }
@@ -127,6 +134,10 @@ impl Video {
             self.see_through = !is_opaque(&readable);
         }
         Ok(())
+    }
+
+    pub fn is_gain_map(&self) -> bool {
+        self.label.contains("gain map")
     }
 
     /// Side data from the first frame, or else from the container.

@@ -2,8 +2,10 @@
 
 mod background;
 mod blocks;
+mod grade;
 mod pixels;
 mod still;
+mod subtitles;
 mod texture;
 
 use anyhow::Result;
@@ -52,23 +54,29 @@ impl<'a> Workshop<'a> {
             reason.into_iter().for_each(self.explain);
             anyhow::Ok(backend)
         };
-        Ok(match decision.action(stream) {
+        let mut transform: Box<dyn Transform + 'a> = match decision.action(stream) {
             Action::PadPixels(plan) if let Some(kept) = &plan.blocks => {
-                Some(Box::new(blocks::BlockTransform::new(self, plan, kept, source.streams[stream].clone())))
+                Box::new(blocks::BlockTransform::new(self, plan, kept, source.streams[stream].clone()))
             }
             Action::PadPixels(plan) if plan.is_still => {
                 let is_main = stream == decision.main;
                 let backend = if is_main { backend(plan.workload)? } else { self.engine.backend(plan.workload)?.0 };
-                Some(Box::new(still::StillTransform::new(self, plan, backend, is_main)?))
+                Box::new(still::StillTransform::new(self, plan, backend, is_main)?)
             }
-            Action::PadPixels(plan) => {
-                Some(Box::new(pixels::PixelTransform::new(self, plan, backend(plan.workload)?)?))
-            }
+            Action::PadPixels(plan) => Box::new(pixels::PixelTransform::new(self, plan, backend(plan.workload)?)?),
             Action::PadTexture(plan) => {
                 let backend = backend(Workload::Brief)?;
-                Some(Box::new(texture::TextureTransform::new(self, plan, backend, decision)?))
+                Box::new(texture::TextureTransform::new(self, plan, backend, decision)?)
             }
-            _ => None,
-        })
+            _ => return Ok(None),
+        };
+        let Some(plan) = decision.pixel_plan(stream) else { return Ok(Some(transform)) };
+        if let Some(grade) = &plan.grade {
+            transform = Box::new(grade::GradeTransform::new(grade, plan.decoded(), transform)?);
+        }
+        if let Some(script) = source.script.as_ref().filter(|_| stream == decision.main) {
+            transform = Box::new(subtitles::SubtitleTransform::new(transform, plan, script, source.start)?);
+        }
+        Ok(Some(transform))
     }
 }

@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::support::{Dir, Run};
 
 const FLAGS: &str = "-i --input --input-list -o --output --overwrite --skip-existing \
+    --in-place --keep-dates --sequence --web --burn-subtitles --strip \
     --crop --trim --trim-fuzz --cells --mask --sar --exact --dim \
     -w --width -h --height -x -y --anchor -a --aspect --margin --multiple --fit --no-upscale --filter --linear-light \
     --pad --depth -z -c --color --fill --blur --background \

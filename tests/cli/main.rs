@@ -14,6 +14,7 @@ mod damage;
 mod dry_run;
 mod faults;
 mod fills;
+mod finishing;
 mod fit;
 mod following;
 mod formats;

@@ -90,8 +90,10 @@ impl Container {
             }
             (None, None) => Container::require(to.extension)?,
         };
+        let is_misnamed = to.is_in_place && !options.web && container.rules.demuxer != source.format;
+        let container = Container::of_source(source).filter(|_| is_misnamed).unwrap_or(container);
         // WebP, AVIF, JPEG XL and PNG each name a still format and an animation.
-        let has_one_frame = source.is_still() || options.frames == Some(1);
+        let has_one_frame = source.is_still() || options.frames == Some(1) || to.is_numbered;
         let twin = match container.rules.demuxer {
             name if name == WEBP.demuxer && has_one_frame => Container::of(STILL_WEBP, STILL_WEBP.extensions[0]),
             _ if container.name == STILL_AVIF.extensions[0] && has_one_frame => {
@@ -105,7 +107,8 @@ impl Container {
             }
             _ => None,
         };
-        let container = twin.unwrap_or(container);
+        let mut container = twin.unwrap_or(container);
+        container.rules.only_audio = options.web.then_some(super::web::AUDIO);
         Ok(Container { like_input: container.rules.demuxer == source.format, ..container })
     }
 
@@ -232,6 +235,7 @@ impl Container {
             StreamKind::Subtitle if self.rules.text.is_empty() && self.rules.only.is_none() && !self.like_input => {
                 false
             }
+            StreamKind::Audio if self.rules.only_audio.is_some_and(|codec| codec != stream.codec) => false,
             StreamKind::Audio if self.rules.sample_rate.is_some_and(|rate| rate != stream.sample_rate()) => false,
             _ => self.holds(&stream.codec, StreamCodec::Copied(stream)),
         }
@@ -267,6 +271,12 @@ impl Container {
         let key = key.split('-').next().unwrap_or(key);
         !names(self.rules.atoms, key) && !names("creation_time timecode", key) && !key.starts_with("itun")
     }
+}
+
+/// Whether files with this extension, in lower case, are stills or animations.
+pub fn is_image_extension(extension: &str) -> bool {
+    is_still_extension(extension)
+        || CONTAINERS.iter().any(|rules| rules.timing == Timing::Animation && rules.extensions.contains(&extension))
 }
 
 /// Whether a list of words has `name`.

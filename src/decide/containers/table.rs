@@ -59,6 +59,8 @@ pub struct ContainerRules {
     pub is_blu_ray: bool,
     /// Whether it takes a timecode and a reel's name from the file's tags alone, and makes a timecode up.
     pub has_one_reel: bool,
+    /// The one codec that its sound is to have.
+    pub(super) only_audio: Option<&'static str>,
     /// The one rate that it holds sound at.
     pub sample_rate: Option<i32>,
     pub options: KeyValues,
@@ -96,6 +98,7 @@ pub(super) const fn rules(
         single: false,
         is_blu_ray: false,
         has_one_reel: false,
+        only_audio: None,
         sample_rate: None,
         options: &[],
         frame_wrapper: None,

@@ -16,6 +16,7 @@ use crate::decide::{Coder, Container, Encoding};
 use crate::diagnostics::{ErrorCode, WarningCode, Warnings, coded};
 use crate::ffmpeg::side_data::{self, SideKind};
 use crate::ffmpeg::{Encoder, EncoderInfo, Packet, Palette, Picture, Rescale, VideoSettings};
+use crate::metadata::strip::Strip;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
 use crate::pad::layout::Model;
@@ -79,6 +80,7 @@ pub struct VideoEncoder {
     unwanted: Vec<SideKind>,
     has_captions: bool,
     has_user_data: bool,
+    strip: Option<Strip>,
     is_image: bool,
     compresses: bool,
 }
@@ -133,6 +135,7 @@ impl VideoEncoder {
             unwanted,
             has_captions: info.has_option("a53cc"),
             has_user_data: info.has_option("udu_sei"),
+            strip: encoding.strip,
             is_image: container.is_image(),
             compresses: !encoding.is_raw(),
         })
@@ -155,7 +158,9 @@ impl VideoEncoder {
                     "the active format description is dropped: it no longer says where the bars are",
                 );
             }
-            let has_user_data = properties.sift_side_data(side_data::USER_DATA, side_data::is_signature)?;
+            let goes =
+                |data: &[u8]| side_data::is_signature(data) || self.strip.is_some_and(|it| it.takes_user_data(data));
+            let has_user_data = properties.sift_side_data(side_data::USER_DATA, goes)?;
             let lost = [
                 (side_data::USER_DATA, has_user_data && !self.has_user_data),
                 (side_data::TIMECODE, properties.side_data(side_data::TIMECODE).is_some()),

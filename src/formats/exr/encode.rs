@@ -200,6 +200,8 @@ impl Encoder {
             }
         };
         attributes.retain(|attribute| attribute.name != b"preview");
+        attributes
+            .retain(|attribute| !self.plan.encoding.strip.is_some_and(|it| it.takes_exr_attribute(&attribute.name)));
         if let Some(sar) =
             self.plan.encoding.sar.filter(|sar| self.source.is_none() || Some(*sar) != self.plan.input.sar)
         {

@@ -13,7 +13,7 @@ use ffmpeg::FfmpegEncoder;
 
 use super::encode::Store;
 use super::still::Structure;
-use super::{Probed, Writer, jpeg};
+use super::{Basis, Writer, jpeg};
 use crate::decide::images::Tuning;
 use crate::decide::{Coder, Container, Decision, PixelPlan, Timing};
 use crate::diagnostics::{WarningCode, Warnings, coded};
@@ -98,6 +98,7 @@ pub fn recipient<'a>(plan: &'a PixelPlan, canvas: &'a Picture) -> Recipient<'a> 
         picture: plan.geometry.picture,
         new_sar: Some(plan.geometry.sar)
             .filter(|sar| plan.geometry.picture.size != plan.crop.size || *sar != plan.subject.sar),
+        strip: plan.encoding.strip,
         thumbnail: jpeg::write::thumbnail,
     }
 }
@@ -180,14 +181,14 @@ impl Writer for ImageWriter {
 impl ImageWriter {
     /// `own` opens the writer that a format has of its own.
     pub fn create(
-        probed: &Probed,
+        Basis { source, structure, .. }: Basis<'_>,
         decision: &Decision,
         container: &Container,
         to: Destination<'_>,
         own: fn(ImageKind, Commission<'_>) -> Result<Box<dyn ImageEncoder>>,
     ) -> Result<ImageWriter> {
         let plan = decision.pixel_plan(decision.main).context("there is no picture to write")?;
-        let (source, encoding) = (&probed.source, &plan.encoding);
+        let encoding = &plan.encoding;
         let mut metadata = source.metadata.clone();
         if let Some(profile) = encoding.side_data(side_data::ICC) {
             metadata.suggest_icc(profile);
@@ -199,7 +200,7 @@ impl ImageWriter {
         if let Some(sar) = encoding.sar.filter(|sar| *sar != Ratio::ONE) {
             metadata.suggest_sar(sar, encoding.codec.image);
         }
-        let commission = Commission { source, decision, plan, container, structure: probed.structure.as_ref() };
+        let commission = Commission { source, decision, plan, container, structure };
         let (encoder, output): (Box<dyn ImageEncoder>, _) = match encoding.coder {
             Coder::Image(kind, _) => (own(kind, commission)?, to.open()?),
             Coder::Ffmpeg { .. } => {

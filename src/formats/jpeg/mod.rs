@@ -130,7 +130,7 @@ impl ImageEncoder for JpegEncoder {
         let bare = self.encode(0, to.canvas, rest)?;
         let Some(contents) = &self.contents else { return rest.embed(to, bare) };
         rest.restore_attachments(self.xmp.as_deref(), to);
-        contents.restate(&self.parts, rest, warnings);
-        contents.assemble(&rest.embed(to, bare)?, &self.parts)
+        contents.restate(&self.parts, to.strip, rest, warnings);
+        contents.assemble(&rest.embed(to, bare)?, &self.parts, to.strip)
     }
 }

@@ -14,6 +14,7 @@ use crate::ffmpeg::side_data;
 use crate::formats::still;
 use crate::imaging::jpeg::{Color, Decompressor, Header};
 use crate::metadata::jpeg::{self, APP2, FURTHER_PICTURES, ISO_GAIN_MAP, MPF, START_BYTES};
+use crate::metadata::strip::{Strip, may_hold_place, suspect};
 use crate::metadata::{Metadata, Native, xmp};
 use crate::pad::color::{Matrix, Transfer};
 use crate::pad::units::Ratio;
@@ -149,6 +150,12 @@ impl Contents {
         Ok(Some((contents, videos, metadata)))
     }
 
+    /// Whether `strip` takes what follows the pictures: a clip has tags of its own, and cannot be taken apart here.
+    pub fn loses_trailer(&self, strip: Option<Strip>) -> bool {
+        let is_located = || (0..self.pictures.len()).any(|stream| may_hold_place(self.gap(stream)));
+        self.keeps_trailer && strip.is_some_and(|strip| strip == Strip::All || is_located())
+    }
+
     /// The bytes from the end of a picture to the next one, or to the end of the file.
     fn gap(&self, stream: usize) -> &[u8] {
         let end = self.pictures.get(stream + 1).map_or(self.file.len(), |next| next.bytes.start);
@@ -156,8 +163,19 @@ impl Contents {
     }
 
     /// Makes the first picture's metadata true of the new `parts`, and takes the trailer out of it.
-    pub fn restate(&self, parts: &BTreeMap<usize, Vec<u8>>, rest: &mut Metadata, warnings: &mut Warnings) {
-        rest.native.retain(|item| !item.id.is_empty());
+    pub fn restate(
+        &self,
+        parts: &BTreeMap<usize, Vec<u8>>,
+        strip: Option<Strip>,
+        rest: &mut Metadata,
+        warnings: &mut Warnings,
+    ) {
+        let names: Vec<_> = rest.native.extract_if(.., |item| item.id.is_empty()).filter_map(|it| it.name).collect();
+        let loses_trailer = self.loses_trailer(strip);
+        if loses_trailer {
+            rest.lost.extend(names.into_iter().map(suspect));
+            rest.xmp = rest.xmp.take().map(if parts.is_empty() { xmp::detach } else { xmp::without_clip });
+        }
         for (&stream, new) in parts {
             let part = &self.pictures[stream];
             let own = part.metadata.xmp.as_deref().unwrap_or_default();
@@ -166,14 +184,17 @@ impl Contents {
                 xmp::set_item_length(packet, is_gain_map.then_some("GainMap"), part.bytes.len(), new.len());
             }
         }
-        if self.keeps_trailer && (0..self.pictures.len()).any(|stream| self.gap(stream).starts_with(START_BYTES)) {
+        if self.keeps_trailer
+            && !loses_trailer
+            && (0..self.pictures.len()).any(|stream| self.gap(stream).starts_with(START_BYTES))
+        {
             let text = "pictures that only XMP lists, such as a portrait's depth map, are kept with no border";
             warnings.add(WarningCode::MetadataStale, text);
         }
     }
 
     /// The file that `first` and the further `parts` make.
-    pub fn assemble(&self, first: &[u8], parts: &BTreeMap<usize, Vec<u8>>) -> Result<Vec<u8>> {
+    pub fn assemble(&self, first: &[u8], parts: &BTreeMap<usize, Vec<u8>>, strip: Option<Strip>) -> Result<Vec<u8>> {
         let mut file = if parts.is_empty() { first.to_vec() } else { self.pictures[0].with_own_segments(first) };
         let mut listed = vec![(0, 0, file.len())];
         for (stream, part) in self.pictures.iter().enumerate() {
@@ -181,7 +202,7 @@ impl Contents {
                 listed.push((part.number, file.len(), bytes.len()));
                 file.extend_from_slice(bytes);
             }
-            if self.keeps_trailer {
+            if self.keeps_trailer && !self.loses_trailer(strip) {
                 file.extend_from_slice(self.gap(stream));
             }
         }

@@ -20,9 +20,13 @@ pub const REWRITTEN_INFO: &[u32] = &[0x2a_d7b1, 0x4489, 0x4d80, 0x5741];
 /// The segment's UID, its title and its date.
 pub const SHOWN_INFO: &[u32] = &[0x73a4, 0x7ba9, 0x4461];
 
+/// Its title and date, and the names of its file and of those before and after.
+pub const DESCRIPTIVE_INFO: &[u32] = &[0x7ba9, 0x4461, 0x7384, 0x3c_83ab, 0x3e_83bb];
+
 pub const TRACKS: u32 = 0x1654_ae6b;
 pub const TRACK_ENTRY: u32 = 0xae;
 pub const TRACK_UID: u32 = 0x73c5;
+pub const TRACK_NAME: u32 = 0x536e;
 pub const TRACK_TYPE: u32 = 0x83;
 /// Video, sound, subtitles and metadata, which FFmpeg makes streams of.
 pub const STREAM_TYPES: [u64; 4] = [1, 2, 0x11, 0x21];
@@ -65,6 +69,7 @@ pub const CHAPTER_DISPLAY: u32 = 0x80;
 pub const CHAPTER_LANGUAGE: [u32; 2] = [0x437c, 0x437d];
 
 pub const ATTACHMENTS: u32 = 0x1941_a469;
+pub const FILE_DATA: u32 = 0x465c;
 
 pub const TAGS: u32 = 0x1254_c367;
 pub const TAG: u32 = 0x7373;

@@ -3,6 +3,7 @@
 mod element;
 mod graft;
 mod ids;
+mod strip;
 mod unshown;
 
 use anyhow::Result;
@@ -14,7 +15,7 @@ use super::{Display, MOST_BYTES, MOST_ITEMS, Track, Window, cropped, pixel_shape
 use crate::pad::units::Size;
 
 /// The elements of a file's first segment, less those that hold or index its media.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Segment {
     pub is_webm: bool,
     /// Within `Info`.

@@ -32,6 +32,11 @@ pub(super) fn verdict(trak: &Trak, atom: &Atom, fate: Fate) -> Verdict {
         Fate::Copied | Fate::Disguised => Verdict::Carried,
         Fate::Converted => Verdict::Lost,
         Fate::Padded(_) if is(kinds::CONFIGURATION) || is(kinds::GEOMETRY) => Verdict::Superseded,
+        Fate::Padded(Padding { is_graded: true, .. })
+            if [kinds::COLORS, kinds::LIGHT, kinds::LAYOUT].into_iter().any(is) =>
+        {
+            Verdict::Superseded
+        }
         Fate::Padded(Padding { keeps_colors: true, .. }) if is(kinds::COLORS) => Verdict::Carried,
         Fate::Padded(_) if is(kinds::COLORS) => Verdict::Superseded,
         Fate::Padded(Padding { is_turned: true, .. }) if is(kinds::LAYOUT) => Verdict::Superseded,

@@ -71,6 +71,11 @@ fn copy_dates(own: &mut [u8], old: &[u8]) {
     }
 }
 
+pub fn clear_dates(body: &mut [u8]) {
+    let width = width(body);
+    put(body, 4, &[0; 16][..2 * width]);
+}
+
 /// Gives an `mvhd` the dates, the rate and volume, and the times of the preview, poster and selection.
 pub fn copy_movie(own: &mut [u8], old: &[u8]) {
     copy_dates(own, old);

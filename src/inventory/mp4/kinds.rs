@@ -26,6 +26,8 @@ pub const SOUND_AND_TEXT: &str = "esds wave chan chnl pcmC dac3 dec3 dOps dfLa a
 pub const GEOMETRY: &str = "clap pasp ";
 /// They are true only while the values mean what they did.
 pub const COLORS: &str = "colr gama ";
+/// They are true only of HDR.
+pub const LIGHT: &str = "mdcv clli SmDm CoLL amve ";
 /// They are true only while the picture is not turned.
 pub const LAYOUT: &str = "fiel chrm ";
 /// They are true only of the picture with no border.
@@ -34,7 +36,7 @@ pub const OLD_PICTURE: &str = "vexu hfov clip matt ";
 /// In a sample entry, FFmpeg passes them on or finds the same in the packets.
 const SHOWN_OF_PICTURES: &str = "colr fiel chrm mdcv clli SmDm CoLL st3d sv3d amve ";
 /// FFmpeg shows them as tags or as cover art.
-const SHOWN_AS_TAGS: &str = "@PRM @PRQ aART akID apID catg cpil cprt desc disk egid FIRM gnre hdvd keyw ldes loci manu \
+pub const SHOWN_AS_TAGS: &str = "@PRM @PRQ aART akID apID catg cpil cprt desc disk egid FIRM gnre hdvd keyw ldes loci manu \
     modl pcst pgap purd rtng soaa soal soar soco sonm sosn stik trkn tven tves tvnn tvsh tvsn covr name kind ---- \
     @ART @PRD @alb @aut @chp @cmt @com @cpy @day @dir @dis @ed1 @enc @fmt @gen @grp @hst @inf @lyr @mak @mod @nam \
     @ope @prd @prf @req @src @st3 @swr @too @trk @url @wrn @wrt @xyz ";
@@ -43,7 +45,7 @@ const PLAYER_STATE: &str = "WLOC SelO AllF LOOP load ";
 
 const XMP: &[u8] = b"\xbe\x7a\xcf\xcb\x97\xa9\x42\xe8\x9c\x71\x99\x94\x91\xe3\xaf\xac";
 const C2PA: &[u8] = b"\xd8\xfe\xc3\xd6\x1b\x0e\x48\x3c\x92\x97\x58\x28\x87\x7e\xc4\x81";
-const SPHERICAL: &[u8] = b"\xff\xcc\x82\x63\xf8\x55\x4a\x93\x88\x14\x58\x7a\x02\x52\x1f\xdd";
+pub const SPHERICAL: &[u8] = b"\xff\xcc\x82\x63\xf8\x55\x4a\x93\x88\x14\x58\x7a\x02\x52\x1f\xdd";
 
 impl Atom {
     /// Where its XMP packet starts, if it has one.

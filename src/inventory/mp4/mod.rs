@@ -7,6 +7,7 @@ pub mod headers;
 mod kinds;
 mod layout;
 mod read;
+mod strip;
 
 use atom::{Atom, Kind, is_among};
 use edits::EditList;
@@ -20,7 +21,7 @@ use crate::metadata::bytes::be;
 use crate::pad::units::{Ratio, Size};
 
 /// A file's boxes, less those that hold or index its media.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Movie {
     pub is_quicktime: bool,
     /// At the top level: before `moov` and the media, between those, and after the media.
@@ -36,7 +37,7 @@ pub struct Movie {
     lost: Vec<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Trak {
     /// The bodies of `tkhd` and `mdhd`.
     header: Vec<u8>,

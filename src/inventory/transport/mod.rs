@@ -10,6 +10,7 @@ pub use graft::Graft;
 use section::{Assembler, Entry, Map, PACKET_BYTES, SYNC, Section, pid};
 
 use super::{MOST_ITEMS, Track, Window};
+use crate::metadata::strip::Strip;
 
 /// How far the tables are looked for.
 const SEARCHED_BYTES: u64 = 4 << 20;
@@ -36,7 +37,7 @@ const OF_CODEC: &[u8] = &[
 const SHOWN: &[u8] = &[0x0a, 0x0f, 0x25, 0x26, 0x27, 0x45, 0x52, 0x56, 0x59, 0x5f, 0x86, 0x88];
 
 /// The first version of each table that the start of a stream has.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Multiplex {
     /// Whether each packet follows a timestamp of four bytes, as in M2TS.
     is_stamped: bool,
@@ -65,6 +66,11 @@ fn is_metadata(entry: &Entry<'_>, format: &[u8]) -> bool {
 }
 
 impl Multiplex {
+    /// The names of the network and its services are all that its tables describe.
+    pub(super) fn strip(&mut self, strip: Strip) {
+        self.sections.retain(|(pid, _)| strip == Strip::Location || ![NIT, SDT, SIT].contains(pid));
+    }
+
     pub(super) fn read(window: &mut Window<'_>, (start, step): (usize, usize)) -> Result<Multiplex> {
         let mut multiplex = Multiplex { is_stamped: step == 192, ..Multiplex::default() };
         let mut assemblers = BTreeMap::from([PAT, NIT, SDT, SIT].map(|pid| (pid, Assembler::default())));

@@ -3,6 +3,8 @@
 mod jpeg2000;
 mod pnm;
 
+pub use pnm::MAXVAL;
+
 use std::ops::Range;
 
 use super::bytes::{le, put};

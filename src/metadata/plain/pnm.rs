@@ -4,7 +4,7 @@ use super::note_trailing;
 use crate::metadata::bytes::be;
 use crate::metadata::{Metadata, Native, Text};
 
-const MAXVAL: &[u8] = b"maxval";
+pub const MAXVAL: &[u8] = b"maxval";
 const PAM_TYPES: [&[u8]; 3] = [b"BLACKANDWHITE", b"GRAYSCALE", b"RGB"];
 
 /// The words of a header, which have comments between them.

@@ -12,7 +12,9 @@ use super::{Density, ImageKind, Metadata, Native, Text, Unit, exif, plain};
 pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 const XMP_KEYWORD: &str = "XML:com.adobe.xmp";
 /// The chunks that say what the colours mean. They come before the palette.
-const COLOR: [&[u8]; 9] = [b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP", b"mDCV", b"cLLI", b"mDCv", b"cLLi"];
+pub const COLOR: [&[u8]; 9] = [b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP", b"mDCV", b"cLLI", b"mDCv", b"cLLi"];
+/// The other chunks that are about the samples and their place.
+pub const OF_SAMPLES: [&[u8]; 5] = [b"sBIT", b"bKGD", b"hIST", b"oFFs", b"PLTE"];
 /// The colour type of a picture with a palette. The others have a bit for colour, 2, and one for alpha, 4.
 const INDEXED: u8 = 3;
 /// The most that all of a file's compressed chunks may grow to.

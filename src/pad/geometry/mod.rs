@@ -64,6 +64,12 @@ impl Geometry {
         if let Some(cell) = request.cells {
             return cells::resolve(request, subject, cell.0, warnings);
         }
+        if request.square_pixels && request.fit.is_none() && subject.sar != Ratio::ONE {
+            let (steps, grid) = (subject.size.width as f64 * subject.sar.value(), subject.offset_grid.width);
+            let width = (steps / grid as f64).round().clamp(1.0, HUGE) as usize * grid;
+            let square = Subject { size: Size { width, ..subject.size }, sar: Ratio::ONE, ..*subject };
+            return Geometry::resolve(request, &square, warnings);
+        }
         let mut variables = variables(subject);
         let (depth, z) = place::along_depth(request, subject, &mut variables, warnings)?;
         let margins = margins(request, subject, &variables)?;

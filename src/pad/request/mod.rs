@@ -30,6 +30,8 @@ pub struct Request {
     pub multiple: Option<Multiple>,
     pub fit: Option<Fit>,
     pub sar: Option<Aspect>,
+    /// Whether the picture is first scaled across, so that its pixels are square.
+    pub square_pixels: bool,
     pub cells: Option<Fit>,
     pub exact: bool,
     pub mask: bool,

@@ -18,11 +18,15 @@ use crate::decide::{Coder, PixelPlan};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{Picture, side_data};
 use crate::formats::image::{Commission, ImageEncoder, recipient};
+use crate::metadata::strip::{Strip, may_hold_place};
 use crate::metadata::{ImageKind, Metadata, Recipient, ifd};
 use crate::pad::layout::Model;
 use crate::pad::units::{Ratio, Size};
 use crate::pixels::{Traits, profile_model};
 use crate::source::{Role, VideoFrame};
+
+/// The properties that describe a picture: its user's words, its text for the blind, and its dates.
+const DESCRIPTIVE: [&Kind; 4] = [b"udes", b"altt", b"crtt", b"mdft"];
 
 pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
     let Commission { source, decision, plan, .. } = commission;
@@ -37,7 +41,9 @@ pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
         streams.insert(index, Stream { part, role: video.role.clone(), plan: plan.clone(), profile });
     }
     let builder = Builder::new(coding, catalog.ids().collect());
-    Ok(Box::new(HeifEncoder { extras: catalog.extras.clone(), catalog, streams, builder, sizes: BTreeMap::new() }))
+    let mut extras = catalog.extras.clone();
+    extras.retain_mut(|item| plan.encoding.strip.is_none_or(|strip| stays(item, strip)));
+    Ok(Box::new(HeifEncoder { extras, catalog, streams, builder, sizes: BTreeMap::new() }))
 }
 
 struct Stream {
@@ -67,6 +73,7 @@ impl ImageEncoder for HeifEncoder {
         let is_companion = matches!(role, Role::Companion { .. });
 
         let mut item = part.item.clone();
+        item.properties.retain(|it| encoding.strip != Some(Strip::All) || !DESCRIPTIVE.contains(&&it.kind));
         let sar = if is_companion { plan.input.sar } else { encoding.sar };
         item.properties.extend(sar.filter(|sar| *sar != Ratio::ONE).map(properties::pasp));
         let mastering = encoding.side_data(side_data::MASTERING).and_then(side_data::mastering);
@@ -158,6 +165,17 @@ impl ImageEncoder for HeifEncoder {
         let primary = if items.contains_key(&catalog.primary) { catalog.primary } else { main };
         let meta = without_loose_ends(Meta { primary, items, groups: catalog.groups.clone() });
         boxes::write(&brands(coding, &meta), &meta)
+    }
+}
+
+/// Strips an item that is no picture, and says whether any of it stays. A derived picture is no description.
+fn stays(item: &mut Item, strip: Strip) -> bool {
+    match (exif_of(item), xmp_of(item)) {
+        (Some(exif), _) => strip.exif(exif, true).map(|exif| set_exif(item, &exif)).is_some(),
+        (_, Some(packet)) => strip.xmp(packet).map(|packet| set_xmp(item, packet)).is_some(),
+        _ => {
+            item.targets(b"dimg").next().is_some() || (strip == Strip::Location && !may_hold_place(&item.data.bytes()))
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::pad::units::{Orientation, Ratio, Rect};
 fn embed_as(format: &str, source: &Metadata, codec: &str, file: &[u8]) -> (Vec<u8>, String) {
     let (canvas, mut warnings) = (picture(format, SIZE, |_, _, row| row.fill(128)), Warnings::default());
     let recipient = Recipient {
+        strip: None,
         kind: Codec::find(codec).image,
         name: codec,
         canvas: &canvas,

@@ -97,8 +97,8 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
         if decoder.ready.is_empty() {
             failures.push((index, decoder.fault.take().unwrap_or_else(|| anyhow!("it has no frames"))));
         } else {
-            lead_with_user_data(&source.streams[index], &mut decoder.ready[0], &reader)?;
-            source.videos.push(describe(&source, index, &decoder, &mut reader, warnings)?);
+            let has_user_data = lead_with_user_data(&source.streams[index], &mut decoder.ready[0], &reader)?;
+            source.videos.push(Video { has_user_data, ..describe(&source, index, &decoder, &mut reader, warnings)? });
             reader.decoders.insert(index, decoder);
         }
     }
@@ -149,17 +149,17 @@ fn describe(
     Ok(video)
 }
 
-/// Gives the `first` frame that is shown the user data of the first that is stored.
+/// Gives the `first` frame that is shown the user data of the first that is stored, and says whether there is any.
 ///
 /// A camera puts its date and exposure on the key frame, where readers look, and may show other frames before that.
-fn lead_with_user_data(stream: &Stream, first: &mut AvFrame, reader: &StreamReader) -> Result<()> {
+fn lead_with_user_data(stream: &Stream, first: &mut AvFrame, reader: &StreamReader) -> Result<bool> {
     let packet = reader.ahead.iter().map(|(packet, _)| packet).find(|packet| packet.stream() == stream.index);
     let found = bitstream::user_data(stream, packet.and_then(Packet::data).unwrap_or_default());
     if found.iter().all(|data| side_data::is_signature(data)) {
-        return Ok(());
+        return Ok(false);
     }
     first.remove_side_data(side_data::USER_DATA);
-    found.iter().try_for_each(|data| first.add_side_data(side_data::USER_DATA, data))
+    found.iter().try_for_each(|data| first.add_side_data(side_data::USER_DATA, data)).map(|()| true)
 }
 
 /// The error for a source in which nothing decodes, with the `cause` for its last video stream.
