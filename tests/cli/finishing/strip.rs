@@ -17,10 +17,11 @@ impl Dir {
             // It does not read NUT.
             let read = || self.tool("exiftool", &format!("-a -G1 -ee {output}")).text();
             let listing = if output.ends_with("nut") { String::new() } else { read() };
-            listing.contains(word) || find(&self.read(output), word.as_bytes()).is_some()
+            let wide: Vec<_> = word.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            listing.contains(word) || [word.as_bytes(), &wide].iter().any(|it| find(&self.read(output), it).is_some())
         };
         let run =
-            |strip: &str| self.gpupad(&format!("-i {input} {flags} {strip} --backend cpu --overwrite -o {output}"));
+            |strip: &str| self.gpupad(&format!("-i {input} {flags} {strip} --overwrite -o {output}"));
         run("").ok();
         assert!(has("Somebody") && (has("Atlantis") || has("48.857")), "{output} had nothing to strip");
         run("--strip location").clean();

@@ -15,6 +15,7 @@ use crate::pad::color::{ColorTags, UNSPECIFIED};
 use crate::pad::layout::Model;
 use crate::pad::units::Ratio;
 use crate::pixels::Traits;
+use crate::pixels::grade::{BT709, SRGB};
 use crate::source::{Source, Video};
 
 const WATCHED: [SideKind; 8] = [
@@ -51,9 +52,13 @@ impl Promise {
             Some(new) => (new.tags, new.stored, new.sar, new.top_field_first),
             None => (own.tags, own.pix_fmt, own.sar, own.top_field_first),
         };
+        let is_yuv = Traits::of(format).model == Model::Yuv;
+        // A frame in an image's codec is sRGB unless it says otherwise.
+        let is_image = !is_yuv && encoding.is_some_and(|new| new.codec.image.is_some());
+        let is_implied = is_image && (tags.primaries, tags.transfer) == (BT709, SRGB);
         Promise {
-            tags,
-            is_yuv: Traits::of(format).model == Model::Yuv,
+            tags: if is_implied { ColorTags { primaries: UNSPECIFIED, transfer: UNSPECIFIED, ..tags } } else { tags },
+            is_yuv,
             sar: sar.unwrap_or(Ratio::ONE),
             interlaced: fields.is_some(),
             side_data: WATCHED.into_iter().filter(|&kind| video.side_data(kind).is_some()).collect(),
