@@ -17,8 +17,8 @@ kernel void filter_across(global const Mid *source, int2 source_shape, global co
     if (y >= source_shape.y)
         return;
     size_t row = (size_t)z * source_shape.y + y;
-    for (int x = FIRST_CHUNK; x < outputs; x += CHUNK_STEP) {
-        Sum4 sums = sums_along(source + row * source_shape.x + first[x], weights + (size_t)x * count, count);
+    for (int x = FIRST_CHUNK; x < outputs; x = NEXT_CHUNK(x)) {
+        Sum4 sums = sums_along(source + row * source_shape.x, first[x], weights + (size_t)x * count, count);
         Sum sum = (sums.x + sums.y) + (sums.z + sums.w);
         target[row * target_shape.x + x] = LIFT(x) TO_MID(, sum, 14);
     }

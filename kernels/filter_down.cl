@@ -8,7 +8,7 @@ kernel void filter_down(Source source, int4 shape, int2 format, global const uin
     int top = first[y];
     global const Mid *own = weights + (size_t)y * count;
     global Mids *row = (global Mids *)(mid + ((size_t)z * mid_shape.y + y) * mid_shape.x);
-    for (int x = FIRST_CHUNK; x < shape.x; x += CHUNK_STEP) {
+    for (int x = FIRST_CHUNK; x < shape.x; x = NEXT_CHUNK(x)) {
         Sums sums = 0;
         for (int tap = 0; tap < count; tap++)
             sums += from_chunk(load_chunk(source, shape, x, top + tap, z), format) * (Sum)own[tap];

@@ -3,7 +3,7 @@
 // SCALED  the picture is rows from filter_down, filtered along their length here; otherwise it is copied
 // BLUR    the backdrop is drawn through rows of blurred nodes; otherwise it is read from a buffer
 //
-// Rectangles are (first chunk, end chunk, first row, end row). `src/plan` describes the tables.
+// Rectangles are (first chunk, end chunk, first row, end row). `src/pad/plan` describes the tables.
 
 #ifdef SCALED
 // `span` is (first sample of the window, its samples, taps for each, unused).
@@ -13,7 +13,7 @@
 // `straight` is (first chunk, end chunk, source byte of the first, unused).
 #define PICTURE_PARAMETERS                                                                                  \
     Source source, int4 source_shape, global const uint *rows, int4 straight, global const uint *bounds,    \
-    global const uint *starts, global const uchar16 *picks
+    global const uint *starts, global const uint4 *picks
 #endif
 
 #ifdef BLUR
@@ -24,12 +24,17 @@
 #define BACKDROP_PARAMETERS global const uint4 *backdrop, int backdrop_pitch
 #endif
 
+// The bits of `b` where `mask` is set, and else those of `a`.
+INLINE uint4 blend(uint4 a, uint4 b, uint4 mask) {
+    return (a & ~mask) | (b & mask);
+}
+
 #ifdef SCALED
 // Four outputs from `start` on, of which there are `outputs`. Those outside have no meaning.
 INLINE Sum4 scale_four(global const Mid *row, global const uint *first, global const Mid *weights, int start,
                        int outputs, int count) {
     int4 at = CLAMP(int4, start + (int4)(0, 1, 2, 3), 0, outputs - 1);
-#define OUTPUT(index) sums_along(row + first[index], weights + (size_t)(index) * count, count)
+#define OUTPUT(index) sums_along(row, first[index], weights + (size_t)(index) * count, count)
     return totals(OUTPUT(at.x), OUTPUT(at.y), OUTPUT(at.z), OUTPUT(at.w));
 }
 
@@ -44,14 +49,30 @@ INLINE Sums scale_chunk(global const Mid *row, global const uint *first, global 
     return FOUR(0);
 #endif
 }
+
+// All ones in the first `count` bytes of a chunk.
+INLINE uint4 first_bytes(int count) {
+    uint4 half_bits = as_uint4(CLAMP(int4, count - (int4)(0, 4, 8, 12), 0, 4) * 4);
+    return ~(((uint4)UINT_MAX << half_bits) << half_bits);
+}
 #else
-INLINE uchar16 pick_bytes(uchar16 b, uchar16 p) {
+// The bytes of `chunk` that the low four bits of each byte of `picks` name.
+INLINE uint4 pick_bytes(uint4 chunk, uint4 picks) {
 #if defined(ROW_PER_ITEM) && defined(__clang__)
     // Clang turns this form into one instruction, where a CPU runtime's shuffle() is a loop.
-    return (uchar16)(b[p.s0], b[p.s1], b[p.s2], b[p.s3], b[p.s4], b[p.s5], b[p.s6], b[p.s7],
-                     b[p.s8], b[p.s9], b[p.sa], b[p.sb], b[p.sc], b[p.sd], b[p.se], b[p.sf]);
+    uchar16 b = as_uchar16(chunk), p = as_uchar16(picks & 0x0f0f0f0fu);
+    return as_uint4((uchar16)(b[p.s0], b[p.s1], b[p.s2], b[p.s3], b[p.s4], b[p.s5], b[p.s6], b[p.s7],
+                              b[p.s8], b[p.s9], b[p.sa], b[p.sb], b[p.sc], b[p.sd], b[p.se], b[p.sf]));
 #else
-    return shuffle(b, p);
+    // On a GPU, shuffle() goes through the stack, and this loop doubles the registers if it is unrolled.
+    uint4 picked = 0;
+#pragma unroll 1
+    for (uint place = 0; place < 32; place += 8, picks >>= 8) {
+        int4 is_odd = (picks & 4u) != 0u;
+        uint4 words = (picks & 8u) != 0u ? (is_odd ? chunk.wwww : chunk.zzzz) : (is_odd ? chunk.yyyy : chunk.xxxx);
+        picked |= ((words >> (picks & 3u) * 8u) & 255u) << place;
+    }
+    return picked;
 #endif
 }
 
@@ -62,15 +83,15 @@ INLINE int copy_straight(Source source, int4 source_shape, int row, int slice, i
 #if defined(ROW_PER_ITEM) && !defined(ANY_ALIGNMENT)
     // Carrying each texel over to the next chunk halves the image reads.
     if (shift & 15) {
-        uchar16 last = load_chunk(source, source_shape, x + (shift >> 4), row, slice);
+        uint4 last = load_chunk(source, source_shape, x + (shift >> 4), row, slice);
         for (; x < straight.y; x++) {
-            uchar16 next = load_chunk(source, source_shape, x + (shift >> 4) + 1, row, slice);
+            uint4 next = load_chunk(source, source_shape, x + (shift >> 4) + 1, row, slice);
             store_chunk(canvas, shape, x, y, z, straddle(last, next, shift & 15));
             last = next;
         }
     }
 #endif
-    for (; x < straight.y; x += CHUNK_STEP)
+    for (; x < straight.y; x = NEXT_CHUNK(x))
         store_chunk(canvas, shape, x, y, z, load_bytes(source, source_shape, x * 16 + shift, row, slice));
     return x;
 }
@@ -98,7 +119,7 @@ kernel void pad(Canvas canvas, int4 shape, int4 area, int4 window, int2 solid, i
             continue;
         }
 #endif
-        uchar16 chunk = 0;
+        uint4 chunk = 0;
         if (!in_window || x < solid.x || x >= solid.y) {
 #ifdef BLUR
             size_t top = (size_t)max(slice, 0) * node_shape.y + node_first[y];
@@ -108,7 +129,7 @@ kernel void pad(Canvas canvas, int4 shape, int4 area, int4 window, int2 solid, i
                         (Sum)node_weights[y * node_count + tap];
             chunk = to_chunk(sums, format);
 #else
-            chunk = as_uchar16(backdrop[(size_t)y * backdrop_pitch + x]);
+            chunk = backdrop[(size_t)y * backdrop_pitch + x];
 #endif
         }
         if (in_window && x >= window.x && x < window.y) {
@@ -116,17 +137,17 @@ kernel void pad(Canvas canvas, int4 shape, int4 area, int4 window, int2 solid, i
             global const Mid *row = mid + ((size_t)slice * mid_shape.y + y - window.z) * mid_shape.x;
             int start = x * LANES - span.x;
             Sums sums = scale_chunk(row, first, weights, start, span.y, span.z);
-            int16 bytes = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + start * SAMPLE_BYTES;
-            char16 inside = convert_char16(bytes >= 0 && bytes < span.y * SAMPLE_BYTES);
-            chunk = inside ? to_chunk(sums, format) : chunk;
+            uint4 inside = first_bytes((span.y - start) * SAMPLE_BYTES) & ~first_bytes(-start * SAMPLE_BYTES);
+            chunk = blend(chunk, to_chunk(sums, format), inside);
 #else
             for (uint piece = bounds[x - window.x]; piece < bounds[x - window.x + 1]; piece++) {
-                uchar16 bytes = load_bytes(source, source_shape, starts[piece], rows[y - window.z], slice);
-                chunk = as_char16(picks[piece]) < (char16)0 ? chunk : pick_bytes(bytes, picks[piece] & (uchar16)15);
+                uint4 bytes = load_bytes(source, source_shape, starts[piece], rows[y - window.z], slice);
+                uint4 own = picks[piece], skipped = ((own >> 7) & 0x01010101u) * 255u;
+                chunk = blend(pick_bytes(bytes, own), chunk, skipped);
             }
 #endif
         }
         store_chunk(canvas, shape, x, y, z, chunk);
-        x += CHUNK_STEP;
+        x = NEXT_CHUNK(x);
     }
 }

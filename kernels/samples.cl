@@ -18,9 +18,11 @@
 
 #if SAMPLE_BYTES == 4
 #define Mid float
+#define MID_LANES 4
 #define Sum float
 #else
 #define Mid short
+#define MID_LANES 8
 #define Sum int
 #endif
 
@@ -35,9 +37,9 @@
 // Oclgrind 21.10 reads past the scalar bounds of clamp(vector, scalar, scalar), so the bounds are widened first.
 #define CLAMP(type, value, low, high) min(max((value), (type)(low)), (type)(high))
 
-INLINE Sums from_chunk(uchar16 chunk, int2 format) {
+INLINE Sums from_chunk(uint4 chunk, int2 format) {
 #if SAMPLE_BYTES == 1
-    return to_sums(chunk);
+    return to_sums(as_uchar16(chunk));
 #elif SAMPLE_BYTES == 2
     return (to_sums(as_ushort8(chunk)) >> format.y) & ((1 << format.x) - 1);
 #else
@@ -46,16 +48,16 @@ INLINE Sums from_chunk(uchar16 chunk, int2 format) {
 }
 
 // Sums of weighted Mids, rounded to samples.
-INLINE uchar16 to_chunk(Sums sums, int2 format) {
+INLINE uint4 to_chunk(Sums sums, int2 format) {
 #if SAMPLE_BYTES == 4
-    return as_uchar16(sums);
+    return as_uint4(sums);
 #else
     int bits = 28 - format.x;
     Sums codes = CLAMP(Sums, (sums + (1 << (bits - 1))) >> bits, 0, (1 << format.x) - 1);
 #if SAMPLE_BYTES == 1
-    return convert_uchar16(codes);
+    return as_uint4(convert_uchar16(codes));
 #else
-    return as_uchar16(convert_ushort8(codes << format.y));
+    return as_uint4(convert_ushort8(codes << format.y));
 #endif
 #endif
 }
@@ -68,18 +70,31 @@ INLINE uchar16 to_chunk(Sums sums, int2 format) {
     JOIN(convert_short, lanes)(CLAMP(JOIN(int, lanes), ((sums) + (1 << ((bits) - 1))) >> (bits), -32768, 32767))
 #endif
 
+// The chunk that starts at Mid `index` of a row.
+INLINE uint4 load_mids(global const Mid *row, uint index) {
+#ifdef ROW_PER_ITEM
+    return as_uint4(JOIN(vload, MID_LANES)(0, row + index));
+#else
+    // A GPU makes a load for each lane of a vector that may be out of alignment.
+    global const uint4 *chunks = (global const uint4 *)row;
+    return straddle(chunks[index / MID_LANES], chunks[(index + MID_LANES - 1) / MID_LANES], index % MID_LANES * sizeof(Mid));
+#endif
+}
+
 // One output of a filter along a row, as four sums that are still to be added. `count` is a multiple of 8.
-INLINE Sum4 sums_along(global const Mid *values, global const Mid *weights, int count) {
+INLINE Sum4 sums_along(global const Mid *row, uint first, global const Mid *weights, int count) {
 #if SAMPLE_BYTES == 4
     float8 sums = 0;
     for (int tap = 0; tap < count; tap += 8)
-        sums += vload8(0, values + tap) * *(global const float8 *)(weights + tap);
+        sums += (float8)(as_float4(load_mids(row, first + tap)), as_float4(load_mids(row, first + tap + 4))) *
+                *(global const float8 *)(weights + tap);
     return (sums.lo + sums.hi).xzyw;
 #else
     int4 sums = 0;
     for (int tap = 0; tap < count; tap += 8) {
         // A CPU multiplies shorts and adds neighbours in one instruction.
-        int8 products = convert_int8(vload8(0, values + tap)) * convert_int8(*(global const short8 *)(weights + tap));
+        int8 products = convert_int8(as_short8(load_mids(row, first + tap))) *
+                        convert_int8(as_short8(*(global const uint4 *)(weights + tap)));
         sums += products.even + products.odd;
     }
     return sums;

@@ -38,6 +38,7 @@ mod os;
 mod pad;
 mod pixels;
 mod run;
+mod selftest;
 mod source;
 mod texture;
 #[cfg(feature = "internals")]

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use crate::backend::{Choice, Engine, Padder, Workload};
+use crate::backend::{Choice, Engine, Fallback, Host, Padder, Workload};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
 use crate::pad::frame::{Frame, Pool, turn};
@@ -110,7 +110,9 @@ impl Clip {
             "opencl-image" => Choice::OpenClImage,
             _ => bail!("no back end is called {backend}"),
         };
-        let (backend, scene) = (Engine::new(choice, None, || {}).backend(Workload::PadBound)?.0, self.scene.clone());
+        let (backend, _) =
+            Engine::new(choice, None, Host::LIBRARY).backend(Workload::Filtered, &Fallback::default())?;
+        let scene = self.scene.clone();
         if afresh {
             return Ok(Step::new(move |frame| Ok(vec![Padder::new(&backend, &scene, None)?.pad(frame.clone())?])));
         }

@@ -2,11 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-use super::Backend;
-use super::opencl::{Runtime, Tuning, may_have_gpu};
+use super::fallback::Guard;
+use super::opencl::{self, Record, Runtime, Tuning, may_have_gpu};
+use super::trial::Trials;
+use super::{Backend, Fallback};
 use crate::diagnostics::coded;
+use crate::os::crash;
 
 /// The value of `--backend`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -22,28 +25,48 @@ pub enum Choice {
 /// The kinds of job that `auto` tells apart. `docs/performance.md` has the figures behind them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Workload {
-    /// A still, a texture, or video that is not compressed again: starting OpenCL costs more than it could save.
-    Brief,
-    /// Video in which padding is a large share of the time. Only a device of its own helps.
-    PadBound,
+    /// A still, a texture, or a plain pad to a quick encoder: starting OpenCL costs more than it could save.
+    Light,
+    /// Video that is scaled or blurred, for a quick encoder. Only a device of its own helps.
+    Filtered,
     /// Video whose time goes to the encoder.
     EncodeBound,
+}
+
+/// The program that an engine is a part of.
+#[derive(Clone, Copy)]
+pub struct Host {
+    /// Whether it is the command, which may start itself again and take signals over.
+    pub is_command: bool,
+    /// Is called before kernels are compiled from source, which can take seconds.
+    pub on_build: fn(),
+}
+
+impl Host {
+    pub const LIBRARY: Host = Host { is_command: false, on_build: || {} };
+}
+
+/// Why there is no runtime.
+#[derive(Clone)]
+enum Lack {
+    NoDevice(String),
+    Fault(String),
 }
 
 /// The back ends of one process.
 pub struct Engine {
     choice: Choice,
     device: Option<String>,
-    on_build: fn(),
-    runtime: OnceLock<Result<Arc<Runtime>, String>>,
+    host: Host,
+    trials: Arc<Trials>,
+    runtime: OnceLock<Result<Arc<Runtime>, Lack>>,
 }
 
 impl Engine {
-    /// `on_build` is called before kernels are first compiled from source, which can take seconds.
-    pub fn new(choice: Choice, device: Option<String>, on_build: fn()) -> Engine {
+    pub fn new(choice: Choice, device: Option<String>, host: Host) -> Engine {
         // Naming a device is asking for OpenCL.
         let choice = if choice == Choice::Auto && device.is_some() { Choice::OpenCl } else { choice };
-        Engine { choice, device, on_build, runtime: OnceLock::new() }
+        Engine { choice, device, host, trials: Arc::new(Trials::new(host)), runtime: OnceLock::new() }
     }
 
     /// Whether the user named an OpenCL back end, which then never falls back.
@@ -58,34 +81,55 @@ impl Engine {
 
     /// Opens the device, once. Calling this early on another thread hides the wait.
     pub fn runtime(&self) -> Result<Arc<Runtime>> {
-        let open =
-            || Runtime::open(self.device.as_deref(), self.on_build).map(Arc::new).map_err(|cause| format!("{cause:#}"));
-        self.runtime.get_or_init(open).clone().map_err(|cause| coded!(DeviceFailed, "{cause}"))
+        self.opened().map_err(|(Lack::NoDevice(cause) | Lack::Fault(cause))| coded!(DeviceFailed, "{cause}"))
     }
 
-    /// The back end for a job, with the reason if `auto` passed OpenCL over.
-    pub fn backend(&self, workload: Workload) -> Result<(Backend, Option<String>)> {
+    fn opened(&self) -> Result<Arc<Runtime>, Lack> {
+        let open = || {
+            let (is_auto, fault) = (!self.is_named(), |cause| Lack::Fault(format!("{cause:#}")));
+            if is_auto {
+                self.trials.open().map_err(fault)?;
+            }
+            if self.host.is_command {
+                let way_out = if is_auto { "run it again" } else { "run it again, or use --backend cpu" };
+                let message = format!("gpupad crashed, most likely in the OpenCL driver; {way_out}");
+                crash::watch(Record::current().path(), &message, is_auto);
+            }
+            let device = opencl::choose(self.device.as_deref()).map_err(|cause| Lack::NoDevice(cause.to_string()))?;
+            Runtime::open(device, self.host.on_build).map(Arc::new).map_err(fault)
+        };
+        self.runtime.get_or_init(open).clone()
+    }
+
+    /// The back end for a job, with the reason if `auto` passed OpenCL over. A fault of OpenCL's goes to `fallback`.
+    pub fn backend(&self, workload: Workload, fallback: &Fallback) -> Result<(Backend, Option<String>)> {
         let cpu = |reason: &str| Ok((Backend::Cpu, Some(format!("using the cpu back end: {reason}"))));
         let runtime = match (self.choice, workload) {
             (Choice::Cpu, _) => return Ok((Backend::Cpu, None)),
-            (Choice::Auto, Workload::Brief) => return cpu("it would finish this kind of job before OpenCL paid off"),
-            (Choice::Auto, Workload::PadBound) if !may_have_gpu() => {
+            (Choice::Auto, Workload::Light) => return cpu("it would finish this kind of job before OpenCL paid off"),
+            (Choice::Auto, Workload::Filtered) if !may_have_gpu() => {
                 return cpu("there is no GPU, and OpenCL on this processor is slower for this kind of job");
             }
-            (Choice::Auto, _) => match self.runtime() {
-                Ok(runtime) if runtime.device.is_cpu && workload == Workload::PadBound => {
+            (Choice::Auto, _) => match self.opened() {
+                Ok(runtime) if runtime.device.is_cpu && workload == Workload::Filtered => {
                     return cpu("the OpenCL device is this processor, and slower for this kind of job");
                 }
                 Ok(runtime) => runtime,
-                Err(cause) => return cpu(&cause.to_string()),
+                Err(Lack::NoDevice(cause)) => return cpu(&cause),
+                Err(Lack::Fault(cause)) => {
+                    fallback.take_for(&anyhow!(cause));
+                    return Ok((Backend::Cpu, None));
+                }
             },
             _ => self.runtime()?,
         };
         let images = match self.choice {
             Choice::OpenClImage => true,
             Choice::OpenClBuffer => false,
-            _ => !runtime.device.is_cpu,
+            // A driver copies an image over host memory to lay it out its own way, and uses a buffer where it lies.
+            _ => !runtime.device.unified_memory && !runtime.device.is_cpu,
         };
-        Ok((Backend::OpenCl { tuning: Tuning::for_device(&runtime, images), runtime }, None))
+        let guard = (!self.is_named()).then(|| Guard { trials: self.trials.clone(), fallback: fallback.clone() });
+        Ok((Backend::OpenCl { tuning: Tuning::for_device(&runtime, images), runtime, guard }, None))
     }
 }

@@ -2,20 +2,24 @@
 
 mod cpu;
 mod engine;
+mod fallback;
 mod floats;
 mod opacity;
 pub mod opencl;
 mod padder;
+pub mod specimen;
 #[cfg(test)]
 pub mod tests;
+pub mod trial;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-pub use engine::{Choice, Engine, Workload};
+pub use engine::{Choice, Engine, Host, Workload};
+pub use fallback::Fallback;
 pub use padder::Padder;
 
-use crate::pad::frame::Frame;
+use crate::pad::frame::{Allocator, Frame};
 use crate::pad::plan::{Plan, Scene};
 
 /// The back end that really ran.
@@ -40,7 +44,7 @@ impl BackendKind {
 }
 
 /// Takes frames and gives them back changed, in order, perhaps some calls later.
-trait Stage: Send {
+pub trait Stage: Send {
     fn push(&mut self, frame: Frame, done: &mut Vec<Frame>) -> Result<()>;
 
     /// Waits for every frame that is still on its way.
@@ -53,11 +57,16 @@ trait Stage: Send {
 #[derive(Clone)]
 pub enum Backend {
     Cpu,
-    OpenCl { runtime: Arc<opencl::Runtime>, tuning: opencl::Tuning },
+    /// With a guard, the CPU takes over from a device that fails.
+    OpenCl {
+        runtime: Arc<opencl::Runtime>,
+        tuning: opencl::Tuning,
+        guard: Option<fallback::Guard>,
+    },
 }
 
 impl Backend {
-    /// The back end that will run, unless a plane turns out too large for an image.
+    /// The back end that will run, unless a plane turns out too large for an image, or the device fails.
     pub fn kind(&self) -> BackendKind {
         match self {
             Backend::Cpu => BackendKind::Cpu,
@@ -73,16 +82,35 @@ impl Backend {
         }
     }
 
-    fn start(&self, scene: &Scene, background: Option<Frame>) -> Result<(Box<dyn Stage>, BackendKind)> {
+    /// The same back end, for frames that someone is waiting for.
+    pub fn live(mut self) -> Backend {
+        if let Backend::OpenCl { tuning, .. } = &mut self {
+            *tuning = tuning.live();
+        }
+        self
+    }
+
+    /// The memory that frames are best decoded into, if it is not the ordinary kind.
+    pub fn source_memory(&self) -> Option<Allocator> {
+        match self {
+            Backend::OpenCl { runtime, tuning, .. } if !tuning.in_place => runtime.pinned_memory().ok(),
+            _ => None,
+        }
+    }
+
+    /// One plan for the whole scene, whose samples back ends can read.
+    pub fn start(&self, scene: &Scene, background: Option<Frame>) -> Result<(Box<dyn Stage>, BackendKind)> {
         let plan = Plan::new(scene, background.is_some())
             .context("this pixel format cannot be filtered; choose another --pix-fmt")?;
         self.start_plan(plan, background)
     }
 
     fn start_plan(&self, plan: Plan, background: Option<Frame>) -> Result<(Box<dyn Stage>, BackendKind)> {
+        let plan = Arc::new(plan);
         Ok(match self {
             Backend::Cpu => (Box::new(cpu::CpuSession::new(plan, background)), BackendKind::Cpu),
-            Backend::OpenCl { runtime, tuning } => {
+            Backend::OpenCl { runtime, tuning, guard: Some(guard) } => guard.start(runtime, *tuning, plan, background),
+            Backend::OpenCl { runtime, tuning, guard: None } => {
                 let session = opencl::OpenClSession::new(runtime, *tuning, plan, background.as_ref())?;
                 let kind = session.kind();
                 (Box::new(session), kind)

@@ -10,13 +10,16 @@ use encoding_rs::{Encoding, UTF_8};
 
 use crate::diagnostics::usage;
 use crate::job::Place;
-use crate::os::os_str;
+use crate::os::{crash, os_str};
 
 /// The longest list: some millions of paths.
 const MOST_BYTES: u64 = 256 << 20;
 
 pub fn read(list: &Place) -> Result<Vec<PathBuf>> {
     let read = || {
+        if !list.path().is_some_and(Path::is_file) {
+            crash::commit();
+        }
         let source: Box<dyn Read> = match list.path() {
             Some(path) => Box::new(File::open(path)?),
             None => Box::new(io::stdin()),

@@ -42,6 +42,9 @@ pub struct Args {
     /// List the OpenCL devices
     #[arg(long, help_heading = "About")]
     pub list_devices: bool,
+    /// Check and time each OpenCL device, and list the hardware codecs
+    #[arg(long, help_heading = "About", conflicts_with_all = ["input", "input_list", "output", "list_devices"])]
+    pub self_test: bool,
     /// Print completions for bash, zsh, fish, elvish or powershell
     #[arg(long, help_heading = "About", value_name = "SHELL", hide_possible_values = true)]
     pub completions: Option<clap_complete::Shell>,

@@ -10,6 +10,7 @@ use console::Term;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::terminal::Narrowed;
+use crate::os::crash;
 
 /// Messages also come from callbacks that carry no state, and each must step around the bar.
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
@@ -117,6 +118,7 @@ pub fn plain(text: &str) {
 
 /// Writes to standard output.
 pub fn print(bytes: &[u8]) -> Result<()> {
+    crash::commit();
     let mut stdout = io::stdout().lock();
     around_bar(|| stdout.write_all(bytes).and_then(|()| stdout.flush())).context("cannot write standard output")
 }

@@ -21,6 +21,7 @@ struct Line<'a> {
     color: Option<&'a str>,
     backend: Option<&'a str>,
     device: Option<&'a str>,
+    decoder: Option<&'a str>,
     codec: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     encoding: Option<&'a str>,
@@ -56,6 +57,7 @@ pub fn line(job: &Finished<'_>) -> Result<Vec<u8>> {
         color: report.and_then(|report| report.color.as_deref()),
         backend: report.and_then(|report| report.backend.as_deref()),
         device: report.and_then(|report| report.device.as_deref()),
+        decoder: report.and_then(|report| report.decoder.as_deref()),
         codec: report.and_then(|report| report.codec.as_deref()),
         encoding: report.and_then(|report| report.encoding.as_deref()),
         frames: report.map_or(0, |report| report.frames),

@@ -7,11 +7,13 @@ mod flags;
 mod json;
 mod manual;
 mod reporter;
+mod self_test;
 mod terminal;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Once;
 use std::thread;
 
 use anyhow::{Context, Result};
@@ -20,11 +22,11 @@ use clap::error::ErrorKind;
 use exit::Exit;
 use reporter::{Reporter, Voice};
 
-use crate::backend::opencl;
+use crate::backend::{Host, opencl, trial};
 use crate::batch::Batch;
 use crate::diagnostics::usage;
 use crate::job::{Place, Settings};
-use crate::{ffmpeg, os};
+use crate::{ffmpeg, os, selftest};
 
 /// Runs the `gpupad` command on this process's arguments.
 ///
@@ -34,9 +36,21 @@ pub fn run_cli() -> ExitCode {
     os::tune_allocator();
     // SVT-AV1 prints past FFmpeg's log.
     os::suggest_env("SVT_LOG", "0");
+    trial::take_if_sent();
+    selftest::examine_if_sent();
+    let _watch = WatchEnd;
     let exit = args::parse(std::env::args_os().skip(1).collect()).map_or_else(|stop| explain(&stop), run);
     console::end_bar();
     exit.unwrap_or_else(|cause| Exit::after_reporting(&cause)).code().into()
+}
+
+/// Tells a panic's exit from one that a driver makes.
+struct WatchEnd;
+
+impl Drop for WatchEnd {
+    fn drop(&mut self) {
+        os::crash::stop_watching();
+    }
 }
 
 /// Prints what clap has to say in place of a run: help, the version, or a mistake.
@@ -59,6 +73,7 @@ fn run(args: Args) -> Result<Exit> {
         Args { man: true, .. } => manual::man_page(args::command())?,
         Args { completions: Some(shell), .. } => manual::completions(args::command(), shell),
         Args { list_devices: true, .. } => manual::devices()?,
+        Args { self_test: true, .. } => return self_test::run(args),
         _ => return pad(args),
     };
     console::print(&answer).map(|()| Exit::Done)
@@ -69,8 +84,12 @@ fn pad(args: Args) -> Result<Exit> {
     if voice.verbose {
         ffmpeg::forward_log(|line| console::plain(&format!("ffmpeg: {line}")));
     }
-    let announce_build = || console::note("building the OpenCL kernels, which later runs will find ready");
-    let settings = args.flags.resolve(if voice.quiet { || {} } else { announce_build })?;
+    let announce_build = || {
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| console::note("building the OpenCL kernels, which later runs will find ready"));
+    };
+    let host = Host { is_command: true, on_build: if voice.quiet { || {} } else { announce_build } };
+    let settings = args.flags.resolve(host)?;
     let list = args.input_list.as_deref().map(Place::input);
     if args.input.is_empty() && list.is_none() {
         return Err(usage!("there is no input; give one with -i, or see --help"));
@@ -103,7 +122,10 @@ fn pad(args: Args) -> Result<Exit> {
         }
         batch.run(&settings, args.jobs, &reporter)
     })?;
-    Ok(reporter.end())
+    let exit = reporter.end();
+    // A driver takes time to close, and some crash as they do.
+    std::mem::forget(settings);
+    Ok(exit)
 }
 
 fn checked_output(output: Option<PathBuf>, settings: &Settings, voice: Voice) -> Result<PathBuf> {

@@ -130,6 +130,7 @@ impl Observer for Reporter {
                 state.running.insert(index, (frames, share));
                 self.show_progress(&state);
             }
+            Event::Note(text) if !self.voice.quiet => console::note(&format!("{}: {text}", files.input)),
             Event::Detail(text) if self.voice.verbose => console::note(&format!("{}: {text}", files.input)),
             _ => {}
         }

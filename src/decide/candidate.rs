@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::codecs::{Codec, RAW, Sizes};
 use super::containers::Container;
+use super::hardware;
 use super::images::{Exactness, Facts, ImageRules};
 use super::options::OutputOptions;
 use super::origin::Origin;
@@ -50,17 +51,23 @@ fn encoders_of(codec: &str) -> Vec<EncoderInfo> {
 }
 
 impl CodecCandidate {
-    fn new(encoders: Vec<EncoderInfo>, container: &Container) -> Option<CodecCandidate> {
+    fn new(encoders: Vec<EncoderInfo>, container: &Container, asked: Option<PixFmt>) -> Option<CodecCandidate> {
         let name = encoders.first()?.codec();
         let codec = Codec::find(&name);
         let raw_fits = |format: &PixFmt| container.holds_raw(*format);
-        let listed =
-            |encoder: &EncoderInfo| encoder.formats().unwrap_or_else(|| PixFmt::all().filter(raw_fits).collect());
+        let listed = |encoder: &EncoderInfo| match encoder.api() {
+            None => encoder.formats().unwrap_or_else(|| PixFmt::all().filter(raw_fits).collect()),
+            Some(_) => {
+                let usual = ["yuv420p", "yuv420p10le"].map(PixFmt::known).into_iter();
+                let twins = usual.filter(|format| hardware::format_for(*encoder, *format, asked).is_some());
+                twins.chain(hardware::formats(*encoder, asked)).collect()
+            }
+        };
         let mut formats = Vec::new();
         for format in encoders.iter().flat_map(listed) {
             let alpha_works = codec.side_alpha.is_none_or(|only| only == format.name() && container.is_matroska());
-            let hardware = format.descriptor().hardware;
-            if !hardware && !formats.contains(&format) && (alpha_works || !Traits::of(format).alpha) {
+            if !format.descriptor().hardware && !formats.contains(&format) && (alpha_works || !Traits::of(format).alpha)
+            {
                 formats.push(format);
             }
         }
@@ -100,8 +107,8 @@ impl CodecCandidate {
     }
 
     /// The codec that the user named.
-    pub fn named(name: &str, container: &Container) -> Result<CodecCandidate> {
-        let candidate = CodecCandidate::new(encoders_named(name)?, container);
+    pub fn named(name: &str, container: &Container, asked: Option<PixFmt>) -> Result<CodecCandidate> {
+        let candidate = CodecCandidate::new(encoders_named(name)?, container, asked);
         candidate.filter(|candidate| container.holds_video(&candidate.name)).ok_or_else(|| {
             let held = Codec::names().filter(|name| !encoders_of(name).is_empty() && container.holds_video(name));
             usage!(
@@ -120,8 +127,9 @@ impl CodecCandidate {
         options: &OutputOptions,
         warnings: &mut Warnings,
     ) -> Result<CodecCandidate> {
-        let candidate =
-            |name: &str| CodecCandidate::new(encoders_of(name), container).filter(|_| container.holds_video(name));
+        let candidate = |name: &str| {
+            CodecCandidate::new(encoders_of(name), container, None).filter(|_| container.holds_video(name))
+        };
         let kin = match Codec::find(&origin.codec).sizes {
             Sizes::Fixed(kin) => Some(kin),
             _ => None,

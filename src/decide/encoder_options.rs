@@ -90,10 +90,13 @@ pub fn list(
     quality(&mut list, storage, &chosen, encoder, warnings)?;
     followed.settings.iter().for_each(|(key, value)| list.set(key, value));
     if options.web && encoding.name == "h264" {
+        list.set("profile", "high");
         // Without this transform, the quickest preset would make the stream Baseline.
-        list.set_all(&[("profile", "high"), ("8x8dct", "1")]);
+        if encoder.has_option("8x8dct") {
+            list.set("8x8dct", 1);
+        }
     }
-    if let Some(variant) = encoding.codec.variant {
+    if let Some(variant) = encoding.codec.variant.filter(|_| encoding.hardware.is_none()) {
         let is_same_codec = encoding.name == origin.codec;
         let stream = &origin.video.stream;
         let facts = VariantFacts {
@@ -151,6 +154,10 @@ fn quality(
                     return Err(usage!("--crf {crf} is out of range: {} takes 0 (best) to {largest}", recipe.name));
                 }
                 (Quality::Crf(default, _), crf) => list.set("crf", crf.unwrap_or(default)),
+                (Quality::Level { largest, .. }, Some(crf)) if !(1.0..=largest).contains(&crf) => {
+                    return Err(usage!("--crf {crf} is out of range: {} takes 1 (best) to {largest}", recipe.name));
+                }
+                (Quality::Level { option, default, .. }, crf) => list.set(option, crf.unwrap_or(default)),
                 (Quality::Quantizer(default), crf) => {
                     list.set("flags", "+qscale");
                     list.set("qmin", 1);
@@ -163,11 +170,13 @@ fn quality(
     }
     let speed =
         recipe.speed.or(Some(("preset", None)).filter(|_| options.preset.is_some() && encoder.has_option("preset")));
-    if let Some((key, numbers)) = speed {
+    // A device has a default of its own, and its encoder has names of its own too.
+    let is_software = encoder.api().is_none();
+    if let Some((key, numbers)) = speed.filter(|_| is_software || options.preset.is_some()) {
         let preset = options.preset.as_deref().unwrap_or("medium");
         match (PRESETS.iter().position(|name| *name == preset), numbers) {
             (Some(index), Some(numbers)) => list.set(key, numbers[index]),
-            (None, _) if recipe.speed.is_some() && preset.parse::<i8>().is_err() => {
+            (None, _) if is_software && recipe.speed.is_some() && preset.parse::<i8>().is_err() => {
                 return Err(usage!(
                     "'{}' is no preset of {}; give a number or one of {}",
                     preset.escape_debug(),

@@ -9,13 +9,14 @@ use super::codecs::{Codec, RAW};
 use super::containers::{Container, Timing};
 use super::encoder_options;
 use super::following::{self, Guide};
+use super::hardware;
 use super::images::{Facts, Tuning, png};
-use super::options::OutputOptions;
+use super::options::{Conditions, OutputOptions};
 use super::origin::Origin;
 use super::storage::Storage;
 use crate::diagnostics::{WarningCode, Warnings, coded, usage};
 use crate::ffmpeg::side_data::{self, SideKind};
-use crate::ffmpeg::{self, EncoderInfo, Palette, Rational};
+use crate::ffmpeg::{self, Api, EncoderInfo, Palette, Rational};
 use crate::metadata::ImageKind;
 use crate::metadata::strip::Strip;
 use crate::pad::avutil::PixFmt;
@@ -61,6 +62,9 @@ pub struct Encoding {
     pub coder: Coder,
     pub size: Size,
     pub stored: PixFmt,
+    /// The format in which the encoder is given those samples.
+    pub fed: PixFmt,
+    pub hardware: Option<Api>,
     pub lossless: bool,
     /// With 0, the encoder takes as many as it likes.
     pub threads: usize,
@@ -103,6 +107,8 @@ impl Encoding {
             coder: Coder::None,
             size: geometry.canvas,
             stored: storage.stored,
+            fed: storage.stored,
+            hardware: None,
             lossless: storage.lossless,
             threads: 1,
             palette: storage.palette.as_ref().map(|shared| shared.colors.clone()),
@@ -127,7 +133,7 @@ impl Encoding {
         storage: &Storage,
         container: &Container,
         output: &OutputOptions,
-        threads: usize,
+        Conditions { encoder_threads: threads, hardware: api, .. }: Conditions<'_>,
         warnings: &mut Warnings,
     ) -> Result<()> {
         (self.threads, self.strip) = (threads, output.strip);
@@ -151,7 +157,12 @@ impl Encoding {
                 "{size} is over {name}'s limit of {side} a side; ask for a smaller canvas"
             ));
         }
-        self.coder = match (image, storage.encoder(self.size, self.written_tags, timing, origin, output)) {
+        let moved = api.filter(|_| !container.is_image()).and_then(|api| hardware::encoder(&self.codec, api));
+        if let Some(encoder) = moved {
+            hardware::check(encoder, self, origin, output)?;
+        }
+        let encoder = moved.or_else(|| storage.encoder(self.size, self.written_tags, timing, origin, output));
+        self.coder = match (image, encoder) {
             (Some(rules), _) => {
                 let tuning = (rules.tune)(Facts { origin, container, options: output }, self, warnings)?;
                 self.choices.extend(tuning.choice.clone());
@@ -160,6 +171,9 @@ impl Encoding {
             (None, Some(info)) => {
                 let threads = if origin.source.is_still() { 1 } else { threads };
                 let recipe = self.codec.recipe(&info.name());
+                if info.api().is_some() {
+                    self.move_to_hardware(info, output, warnings);
+                }
                 self.wants_survey = !container.is_image() && following::wants_survey(self, recipe, origin, output);
                 let followed = following::choose(self, recipe, origin, output, warnings);
                 let job = encoder_options::Job { origin, storage, container, options: output, threads };
@@ -172,6 +186,16 @@ impl Encoding {
             }
         };
         Ok(())
+    }
+
+    fn move_to_hardware(&mut self, encoder: EncoderInfo, output: &OutputOptions, warnings: &mut Warnings) {
+        self.hardware = encoder.api();
+        self.fed = hardware::format_for(encoder, self.stored, output.pix_fmt).unwrap_or(self.stored);
+        // Few devices code fields, and most of the others' encoders would pass over the order to.
+        if self.codec.codes_fields && self.top_field_first.take().is_some() {
+            let text = format!("interlacing is lost: {} codes frames as progressive; libx264 keeps it", encoder.name());
+            warnings.add(WarningCode::InterlacingLost, text);
+        }
     }
 
     /// Most images have no place for what H.273's codes say of colours. A still's gamut becomes an ICC profile.

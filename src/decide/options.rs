@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::candidate::encoders_named;
+use super::codecs::Codec;
 use super::containers::{Container, DDS};
+use super::hardware::Hwaccel;
 use crate::diagnostics::usage;
+use crate::ffmpeg::{Api, CodecInfo};
 use crate::metadata::strip::Strip;
 use crate::pad::avutil::PixFmt;
 use crate::pad::request::Request;
@@ -35,6 +38,7 @@ pub struct OutputOptions {
     pub encoder_options: Vec<(String, String)>,
     pub pix_fmt: Option<PixFmt>,
     pub frames: Option<u64>,
+    pub hwaccel: Hwaccel,
     pub web: bool,
     pub subtitles: Option<Subtitles>,
     pub strip: Option<Strip>,
@@ -105,6 +109,11 @@ impl OutputOptions {
         self.codec.is_some() || self.preset.is_some() || self.is_lossy() || !self.encoder_options.is_empty()
     }
 
+    /// Whether `--codec` names an encoder, and not only a codec.
+    pub fn names_encoder(&self) -> bool {
+        self.codec.as_deref().is_some_and(|name| CodecInfo::find(&Codec::proper_name(name)).is_none())
+    }
+
     /// Whether the frames are padded and then thrown away.
     pub fn is_null(&self) -> bool {
         self.format.as_deref() == Some("null")
@@ -133,6 +142,8 @@ pub struct Conditions<'a> {
     pub can_start_again: bool,
     /// Whether the user named a back end, and so asked for pixels to be padded.
     pub names_backend: bool,
+    /// The hardware that is to encode, where it has an encoder for the codec.
+    pub hardware: Option<Api>,
     /// Whether each frame gets a file of its own.
     pub is_numbered: bool,
     /// Whether the output replaces the input, and so has its format whatever its name says.

@@ -140,7 +140,7 @@ fn plan(
 
     let mut encoding = Encoding::new(video, &storage, (crop, &geometry), tags, container, &request);
     if !container.is_null() {
-        encoding.choose_coder(&origin, &storage, container, &options.output, conditions.encoder_threads, warnings)?;
+        encoding.choose_coder(&origin, &storage, container, &options.output, conditions, warnings)?;
     }
     let is_indexed = |format| Traits::of(format).model == Model::Palette;
     let mut codes = blank.filter(|_| holds_same_values(input.pix_fmt, work)).cloned();
@@ -164,12 +164,12 @@ fn plan(
     }
     let has_few_frames = source.is_image() || container.is_image() || options.output.frames == Some(1);
     let is_filtered = geometry.picture.size != subject.size || request.fill() == Fill::Blur;
-    let workload = if has_few_frames || (encoding.is_raw() && !is_filtered) {
-        Workload::Brief
-    } else if storage.is_slow(&options.output) {
+    let workload = if !has_few_frames && encoding.hardware.is_none() && storage.is_slow(&options.output) {
         Workload::EncodeBound
+    } else if !has_few_frames && is_filtered {
+        Workload::Filtered
     } else {
-        Workload::PadBound
+        Workload::Light
     };
     let is_cropped = crop.size != input.size;
     let shrink = if is_cropped { Shrink::NONE } else { shrink(video, &request, geometry.picture.size) };

@@ -86,7 +86,7 @@ impl Storage {
         let own = CodecCandidate::of_image(Facts { origin, container, options })?;
         let candidate = match (own, options.codec.as_ref().filter(|_| !container.is_null())) {
             (Some(own), _) => own,
-            (None, Some(name)) => CodecCandidate::named(name, container)?,
+            (None, Some(name)) => CodecCandidate::named(name, container, options.pix_fmt)?,
             (None, None) => CodecCandidate::by_default(origin, need, container, options, warnings)?,
         };
         if options.lossless && !candidate.can_be_lossless() {
@@ -207,7 +207,10 @@ impl Storage {
         let preset = options.preset.as_deref().unwrap_or_default();
         let (named, number) = (PRESETS.iter().position(|name| *name == preset), preset.parse::<u8>().ok());
         let hurried = match numbers {
-            Some(numbers) => named.map(|index| numbers[index]).or(number) >= Some(numbers[HURRIED_PRESETS - 1]),
+            Some(numbers) => {
+                let level = |index: usize| numbers[index].parse().ok();
+                named.and_then(level).or(number) >= level(HURRIED_PRESETS - 1)
+            }
             None => named.or(number.map(usize::from)).is_some_and(|index| index < HURRIED_PRESETS),
         };
         !hurried

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::diagnostics::ErrorCode;
-use crate::ffmpeg::{Stream, StreamKind};
+use crate::ffmpeg::{Api, EncoderInfo, Stream, StreamKind};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Matrix};
 use crate::pad::units::Size;
@@ -43,7 +43,7 @@ fn decided(from: &str, to: &str) -> Result<Decision> {
     let mut words = to.split(' ');
     let extension = words.next().unwrap();
     let mut options = Options::default();
-    let Options { request, output } = &mut options;
+    let (Options { request, output }, mut hardware) = (&mut options, None);
     for word in words {
         match word.split_once('=').unwrap_or((word, "")) {
             ("w", value) => request.width = Some(value.parse()?),
@@ -54,6 +54,9 @@ fn decided(from: &str, to: &str) -> Result<Decision> {
             ("codec", value) => output.codec = Some(value.into()),
             ("crf", value) => output.crf = Some(value.parse()?),
             ("frames", value) => output.frames = Some(value.parse()?),
+            ("preset", value) => output.preset = Some(value.into()),
+            ("bitrate", value) => output.bitrate = Some(value.parse()?),
+            ("auto", value) => (output.hwaccel, hardware) = (Hwaccel::Auto, Api::of_encoder(value)),
             ("lossless", _) => output.lossless = true,
             _ => panic!("no option {word}"),
         }
@@ -72,6 +75,7 @@ fn decided(from: &str, to: &str) -> Result<Decision> {
             may_copy: true,
             can_start_again: false,
             names_backend: false,
+            hardware,
         },
     )
 }
@@ -116,6 +120,49 @@ fn the_codec_and_the_format_are_kept_where_they_can_be() {
         ("dds dds rgba", "png w=700", "png rgba"),
     ];
     check(&rows, |decision| format!("{} {}", decision.summary.codec, decision.summary.canvas.1));
+}
+
+#[test]
+fn a_hardware_encoder_stores_what_software_would_or_says_what_it_loses() {
+    let rows = [
+        ("mov h264 yuv420p", "mp4 w=700 auto=_vaapi", "h264_vaapi yuv420p as nv12"),
+        ("mov h264 yuvj420p", "mp4 w=700 auto=_vaapi", "h264_vaapi yuvj420p as nv12"),
+        ("mov hevc yuv420p10le", "mp4 w=700 auto=_nvenc", "hevc_nvenc yuv420p10le as p010le"),
+        ("mov hevc yuv420p12le", "mp4 w=700 auto=_nvenc", "error device-failed"),
+        ("mov h264 yuv422p", "mp4 w=700 auto=_vaapi", "error device-failed"),
+        ("mov h264 yuv420p", "mp4 w=700 lossless auto=_vaapi", "error device-failed"),
+        ("mov h264 yuv420p", "mp4 w=700 lossless auto=_nvenc", "h264_nvenc yuv420p as yuv420p"),
+        ("mov prores yuv422p10le", "mov w=700 auto=_nvenc", "prores_aw yuv422p10le as yuv422p10le"),
+        ("mov h264 yuv420p", "mp4 w=700 codec=h264_vaapi", "h264_vaapi yuv420p as nv12"),
+        ("mov h264 yuv422p10le", "mp4 w=700 codec=hevc_vaapi", "hevc_vaapi yuv420p10le as p010le, pixel-format-reduced"),
+        ("mov h264 yuv420p", "mp4 w=700 codec=h264_vaapi crf=0", "error usage"),
+        ("mov h264 yuv420p", "webm w=700 codec=h264_vaapi", "error usage"),
+    ];
+    check(&rows, |decision| {
+        let encoding = &decision.pixel_plan(0).unwrap().encoding;
+        format!("{} {} as {}", encoding.encoder_name(), encoding.stored, encoding.fed)
+    });
+}
+
+#[test]
+fn ffmpeg_takes_every_option_that_a_hardware_encoder_is_given() {
+    let recipes = Codec::names().flat_map(|name| Codec::find(name).hardware);
+    let mut count = 0;
+    for (recipe, encoder) in recipes.filter_map(|recipe| Some((recipe, EncoderInfo::find(recipe.name)?))) {
+        let mut flags: Vec<_> = codecs::PRESETS.map(|preset| format!("preset={preset} bitrate=1000000")).into();
+        if let codecs::Quality::Level { default, largest, .. } = recipe.quality {
+            flags.extend([1.0, default, largest].map(|crf| format!("crf={crf}")));
+        }
+        flags.extend(recipe.lossless.map(|_| "lossless".into()));
+        for flag in flags {
+            let decision = decided("mov h264 yuv420p", &format!("mkv w=700 codec={} {flag}", recipe.name)).unwrap();
+            let Coder::Ffmpeg { options, .. } = &decision.pixel_plan(0).unwrap().encoding.coder else { panic!() };
+            options.iter().for_each(|(key, value)| assert!(encoder.takes(key, value), "{} {key}={value}", recipe.name));
+            assert!(recipe.speed.is_none() || decision.warnings.codes().is_empty(), "{} {flag}", recipe.name);
+        }
+        count += 1;
+    }
+    assert!(count >= 8, "this FFmpeg has only {count} of them");
 }
 
 #[test]

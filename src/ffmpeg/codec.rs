@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use anyhow::Result;
 use ffmpeg_next::{Codec, Error, encoder, ffi};
 
-use super::{StreamKind, fault};
+use super::{Api, StreamKind, fault};
 use crate::pad::avutil::{PixFmt, string};
 
 unsafe extern "C" {
@@ -76,6 +76,22 @@ impl EncoderInfo {
         }
     }
 
+    /// The hardware that it runs on, if that is one of those that `--hwaccel` names.
+    pub fn api(self) -> Option<Api> {
+        Api::of_encoder(self.0.name())
+    }
+
+    /// Whether it needs any special hardware.
+    pub fn needs_hardware(self) -> bool {
+        // SAFETY: a static codec.
+        let abilities = unsafe { (*self.0.as_ptr()).capabilities } as u32;
+        abilities & (ffi::AV_CODEC_CAP_HARDWARE | ffi::AV_CODEC_CAP_HYBRID) != 0
+    }
+
+    pub fn is_always_lossless(self) -> bool {
+        CodecInfo::find(&self.codec()).is_some_and(CodecInfo::is_always_lossless)
+    }
+
     pub fn name(self) -> String {
         self.0.name().to_owned()
     }
@@ -118,6 +134,14 @@ impl EncoderInfo {
                 && !ffi::av_opt_find((&raw mut class).cast(), name.as_ptr(), null(), 0, ffi::AV_OPT_SEARCH_FAKE_OBJ)
                     .is_null()
         }
+    }
+
+    /// Whether it has such an option, with `value` in its range.
+    #[cfg(test)]
+    pub fn takes(self, key: &str, value: &str) -> bool {
+        let mut context = ffmpeg_next::codec::Context::new_with_codec(self.0);
+        // SAFETY: a new context.
+        unsafe { super::set_option(context.as_mut_ptr(), key, value) >= 0 }
     }
 
     /// Whether containers have a name for raw video in `format`.

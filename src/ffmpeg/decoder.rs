@@ -1,16 +1,22 @@
 //! Decoders.
 
 use std::ffi::c_int;
+use std::ptr::null_mut;
 
 use anyhow::{Context as _, Result};
 use ffmpeg_next::codec::Context;
-use ffmpeg_next::{Error, Packet, decoder, ffi};
+use ffmpeg_next::{Codec, Error, Packet, decoder, ffi};
 
 use super::codec::ready;
 use super::log::{FaultLog, Faults};
-use super::{AvFrame, CodecInfo, Stream, StreamKind, allocated, check, coded, fault, int, read_color, take_complaints};
+use super::memory::Supplier;
+use super::{
+    Api, AvFrame, CodecInfo, HardwareDevice, Stream, StreamKind, allocated, check, coded, fault, int, read_color,
+    take_complaints,
+};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
+use crate::pad::frame::Allocator;
 use crate::pad::limits;
 use crate::pad::units::Size;
 
@@ -18,29 +24,46 @@ use crate::pad::units::Size;
 pub struct Decoder {
     pub(super) context: decoder::Opened,
     log: FaultLog,
+    supplier: Option<Supplier>,
+    /// Whether its latest frame came from a device.
+    is_on_hardware: bool,
     /// Whether the stream has used a feature that this decoder lacks.
     pub lacks_feature: bool,
+}
+
+fn usual(stream: &Stream) -> Result<Codec> {
+    let codec = CodecInfo::find(&stream.codec).and_then(|codec| decoder::find(codec.id().into()));
+    codec.with_context(|| format!("this FFmpeg has no decoder for {}", stream.codec))
 }
 
 impl Decoder {
     /// Opens the decoder called `preferred` if there is one, else the usual one. Zero `threads` is one for each core.
     pub fn open(stream: &Stream, preferred: Option<&str>, threads: usize) -> Result<Decoder> {
-        Decoder::open_with(stream, preferred, threads, ffi::FF_THREAD_FRAME | ffi::FF_THREAD_SLICE)
+        let codec = preferred.and_then(decoder::find_by_name).map_or_else(|| usual(stream), Ok)?;
+        Decoder::open_with(stream, codec, (threads, ffi::FF_THREAD_FRAME | ffi::FF_THREAD_SLICE), None)
+    }
+
+    /// Opens a decoder that hands its work to `api`. It goes on in software with whatever the device refuses.
+    pub fn open_on(api: Api, stream: &Stream) -> Result<Decoder> {
+        let codec = api.decoder(&stream.codec).with_context(|| format!("{api} has no decoder for {}", stream.codec))?;
+        Decoder::open_with(stream, codec, (1, 0), Some(api.for_decoding().device()?))
     }
 
     /// Opens a decoder for [`Decoder::picture`]. Its `threads` share the work of each picture.
     pub fn for_pictures(codec: &str, extradata: &[u8], threads: usize) -> Result<Decoder> {
         let stream = Stream::new(0, StreamKind::Video, codec, Size::new(0, 0))?.with_extradata(extradata)?;
-        let mut decoder = Decoder::open_with(&stream, None, threads, ffi::FF_THREAD_SLICE)?;
+        let mut decoder = Decoder::open_with(&stream, usual(&stream)?, (threads, ffi::FF_THREAD_SLICE), None)?;
         decoder.heed(true);
         Ok(decoder)
     }
 
-    fn open_with(stream: &Stream, preferred: Option<&str>, threads: usize, threading: c_int) -> Result<Decoder> {
+    fn open_with(
+        stream: &Stream,
+        codec: Codec,
+        (threads, threading): (usize, c_int),
+        device: Option<&HardwareDevice>,
+    ) -> Result<Decoder> {
         let log = FaultLog::new();
-        let usual = || CodecInfo::find(&stream.codec).and_then(|codec| decoder::find(codec.id().into()));
-        let codec = preferred.and_then(decoder::find_by_name).or_else(usual);
-        let codec = codec.with_context(|| format!("this FFmpeg has no decoder for {}", stream.codec))?;
         let mut context = Context::new_with_codec(codec);
         // SAFETY: a new context, checked first, and live parameters.
         unsafe {
@@ -48,6 +71,7 @@ impl Decoder {
             check(ffi::avcodec_parameters_to_context(raw, stream.parameters.raw()))?;
             (*raw).pkt_timebase = stream.time_base.into();
             ((*raw).thread_count, (*raw).thread_type) = (threads as c_int, threading);
+            (*raw).hw_device_ctx = device.map_or(Ok(null_mut()), HardwareDevice::reference)?;
             (*raw).max_pixels = limits::PIXELS as i64;
             #[cfg(ffmpeg_6_0)]
             {
@@ -55,7 +79,22 @@ impl Decoder {
             }
         }
         let context = context.decoder().open_as(codec).map_err(fault)?;
-        Ok(Decoder { context, log, lacks_feature: false })
+        Ok(Decoder { context, log, supplier: None, is_on_hardware: false, lacks_feature: false })
+    }
+
+    pub fn name(&self) -> String {
+        self.context.codec().map(|codec| codec.name().to_owned()).unwrap_or_default()
+    }
+
+    pub fn is_on_hardware(&self) -> bool {
+        self.is_on_hardware
+    }
+
+    /// Has the frames of later packets written to memory from `allocate`, if the decoder lets anyone choose.
+    pub fn write_to(&mut self, allocate: Allocator) {
+        self.supplier = None;
+        // SAFETY: an open context, and its own log.
+        self.supplier = Some(unsafe { Supplier::new(self.context.as_mut_ptr(), self.log.0, allocate) });
     }
 
     /// Says whether [`Decoder::faults`] is to tell of the packets that are sent from now on. At first it is not.
@@ -109,7 +148,12 @@ impl Decoder {
         let mut frame = AvFrame::new()?;
         let received = self.context.receive_frame(&mut frame.0);
         self.lacks_feature |= received == Err(Error::PatchWelcome);
-        Ok(ready(received)?.then_some(frame))
+        if !ready(received)? {
+            return Ok(None);
+        }
+        self.is_on_hardware = frame.is_on_device();
+        // SAFETY: there is no pool.
+        if self.is_on_hardware { unsafe { frame.transferred(null_mut()) }.map(Some) } else { Ok(Some(frame)) }
     }
 
     /// Decodes a picture that stands alone. Of several layers, the last is the best.

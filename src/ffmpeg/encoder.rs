@@ -7,13 +7,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use ffmpeg_next::codec::Context;
-use ffmpeg_next::{Packet, Rational, encoder, ffi};
+use ffmpeg_next::{Codec, Packet, Rational, encoder, ffi};
 
 use super::codec::ready;
 use super::side_data::SideKind;
 use super::{
-    AvFrame, EncoderInfo, FrameType, allocated, array, check, fault, rational, set_int, set_option, take_complaints,
-    write_color,
+    Api, AvFrame, EncoderInfo, FrameType, Stream, StreamKind, allocated, array, check, fault, rational, set_int,
+    set_option, take_complaints, write_color,
 };
 use crate::diagnostics::usage;
 use crate::pad::avutil::PixFmt;
@@ -89,6 +89,14 @@ impl Encoder {
             ((*raw).width, (*raw).height) = (width, height);
             ((*raw).sample_aspect_ratio, (*raw).framerate) = (rational(settings.sar), rational(Some(settings.rate)));
             set_int(&raw mut (*raw).pix_fmt, settings.format.raw());
+            if let Some(device) = info.api().map(Api::device).transpose()? {
+                let formats = info.formats().unwrap_or_default();
+                let opaque = formats.iter().find(|format| format.descriptor().hardware);
+                // NVENC and Quick Sync upload frames themselves.
+                if let Some(&opaque) = opaque.filter(|_| !formats.contains(&settings.format)) {
+                    device.give_frames(raw, (opaque, settings.format), settings.size)?;
+                }
+            }
             set_int(&raw mut (*raw).field_order, settings.top_field_first.map_or(1, |top| if top { 2 } else { 3 }));
             write_color!(raw, chroma_sample_location, settings.color);
             #[cfg(ffmpeg_7_0)]
@@ -137,6 +145,10 @@ impl Encoder {
             Some(mut frame) => {
                 // SAFETY: a live frame and context. The decoder's picture type would be taken as an order.
                 unsafe {
+                    let pool = (*self.0.as_ptr()).hw_frames_ctx;
+                    if !pool.is_null() {
+                        frame = frame.transferred(pool)?;
+                    }
                     set_int(&raw mut (*frame.raw_mut()).pict_type, FrameType::code(kind));
                     (*frame.raw_mut()).quality = (*self.0.as_ptr()).global_quality;
                 }
@@ -170,6 +182,17 @@ impl Encoder {
             (*raw).buf.iter().filter_map(|buffer| buffer.as_ref()).for_each(|it| it.data.write_bytes(0, it.size));
         }
         self.encode(Some(frame), Some(FrameType::Key)).and_then(|_| self.encode(None, None)).map(drop)
+    }
+
+    /// What a decoder needs to know of the video that it makes.
+    pub fn stream(&self) -> Result<Stream> {
+        // SAFETY: an open context, which has its codec and owns that many bytes of extradata.
+        let (info, size, extradata) = unsafe {
+            let raw = self.0.as_ptr();
+            let size = Size::new((*raw).width as usize, (*raw).height as usize);
+            (EncoderInfo(Codec::wrap((*raw).codec)), size, array((*raw).extradata, (*raw).extradata_size))
+        };
+        Stream::new(0, StreamKind::Video, &info.codec(), size)?.with_extradata(extradata)
     }
 
     /// The side data of `kind` that the encoder has made for its stream.

@@ -43,7 +43,7 @@ pub struct Faults {
 }
 
 /// Gathers the [`Faults`] of one demuxer or decoder, from whichever thread they are logged on.
-pub(super) struct FaultLog(usize);
+pub(super) struct FaultLog(pub(super) usize);
 
 fn heard() -> MutexGuard<'static, BTreeMap<usize, Faults>> {
     HEARD.lock().unwrap_or_else(PoisonError::into_inner)
@@ -122,7 +122,7 @@ pub(super) fn ran_out_of_memory() -> bool {
 ///
 /// # Safety
 /// `object` is null, or a live struct that starts with a pointer to an `AVClass`.
-unsafe fn owner(object: *mut c_void) -> usize {
+pub(super) unsafe fn owner(object: *mut c_void) -> usize {
     // SAFETY: the caller's promise; the class says whether the struct is a codec's context.
     unsafe {
         let class = if object.is_null() { std::ptr::null() } else { *object.cast::<*const ffi::AVClass>() };

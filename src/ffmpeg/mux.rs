@@ -173,8 +173,11 @@ impl Muxer {
                 }
                 StreamCodec::Encoded(encoder) => {
                     check(ffi::avcodec_parameters_from_context(codec, encoder.0.as_ptr()))?;
-                    // Under a fixed quantizer the bit rate is a default that means nothing, and muxers would declare it.
                     let context = encoder.0.as_ptr();
+                    if !(*context).hw_frames_ctx.is_null() {
+                        (*codec).format = super::int(&raw const (*context).sw_pix_fmt);
+                    }
+                    // Under a fixed quantizer the bit rate is a default that means nothing, and muxers would declare it.
                     if (*context).flags & ffi::AV_CODEC_FLAG_QSCALE as c_int != 0 {
                         (*codec).bit_rate = (*context).rc_max_rate;
                     }

@@ -26,6 +26,7 @@ mod video;
 mod webp;
 
 use anyhow::Result;
+pub use encode::try_encoder;
 use image::{Commission, ImageEncoder};
 pub use numbered::NumberedWriter;
 use sample::Viewer;
@@ -34,9 +35,10 @@ pub use sequence::Sequence;
 
 use crate::decide::{Decision, OutputPlan};
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings, coded};
-use crate::ffmpeg::Picture;
+use crate::ffmpeg::{Api, Picture};
 use crate::io::{Destination, Input};
 use crate::metadata::ImageKind;
+use crate::pad::frame::Allocator;
 use crate::pixels::{self, Icc};
 use crate::source::{Item, Payload, Source, Survey, Video};
 
@@ -112,6 +114,19 @@ pub trait Reader: Send {
 
     /// Another reader of the same input, where that is no one file.
     fn again(&self) -> Option<Result<Box<dyn Reader>>> {
+        None
+    }
+
+    /// Moves the decoding of `stream` to `api`, if a trial shows that it works there.
+    fn decode_on(&mut self, _stream: usize, api: Api) -> Result<()> {
+        Err(coded!(DeviceFailed, "{api} cannot decode this format; use --hwaccel auto or none"))
+    }
+
+    /// Has the frames of `stream` written to memory from `allocate`, as far as its decoder allows.
+    fn decode_into(&mut self, _stream: usize, _allocate: Allocator) {}
+
+    /// The name of the decoder of `stream`, if it is one of FFmpeg's.
+    fn decoder(&self, _stream: usize) -> Option<String> {
         None
     }
 

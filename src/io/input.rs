@@ -35,6 +35,9 @@ impl Input {
         let open = || {
             let file = path.map_or_else(os::stdin, File::open)?;
             let is_seekable = path.is_some() && os::is_seekable(&file.metadata()?);
+            if !is_seekable {
+                os::crash::commit();
+            }
             let input = if is_seekable { Input::of_file(file)? } else { Input::new(file, None) };
             io::Result::Ok(Input { path: path.map(Path::to_owned), ..input })
         };

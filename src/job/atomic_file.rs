@@ -62,6 +62,7 @@ impl AtomicFile {
 
     /// Syncs the file and gives it its name. Unless told to `replace`, fails with `AlreadyExists` if the name is taken.
     pub fn publish(mut self, replace: bool) -> io::Result<()> {
+        os::crash::commit();
         let folder = self.target.parent().unwrap_or(&self.target);
         if let (true, Ok(old)) = (replace, fs::metadata(&self.target)) {
             // A private file stays private.

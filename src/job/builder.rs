@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{FilePair, Flag, Flags, Place, Report, protect_inputs};
+use crate::backend::Host;
 use crate::diagnostics::{Warnings, usage};
 use crate::os::os_str;
 
@@ -13,7 +14,7 @@ use crate::os::os_str;
 ///
 /// Settings have the names and values of the command's flags, from the groups for the picture, the canvas, the border,
 /// finishing and the encoding, and also `overwrite`, `skip-existing`, `in-place`, `keep-dates`, `sequence`, `backend`,
-/// `device`, `threads`, `dry-run`, `strict` and `allow`.
+/// `device`, `hwaccel`, `threads`, `dry-run`, `strict` and `allow`.
 /// They are checked by [`run`](Job::run). Here `threads` limits only the codecs, and padding uses rayon's global pool.
 #[derive(Debug, Clone)]
 #[must_use]
@@ -50,7 +51,7 @@ impl Job {
     /// A bad setting, an input that cannot be read, or an output that exists or cannot be written. The output's path
     /// then holds what it held before.
     pub fn run(&self) -> Result<Report> {
-        let settings = self.parse()?.resolve(|| {})?;
+        let settings = self.parse()?.resolve(Host::LIBRARY)?;
         let mut files = self.files.clone();
         if settings.in_place && files.input != files.output {
             return Err(usage!("in-place replaces the input, so the output must have the same name"));

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::Flags;
 use super::values::{self, names};
+use crate::decide::Hwaccel;
 use crate::diagnostics::{WarningCode, usage};
 use crate::metadata::strip::Strip;
 use crate::pad::request::{Anchor, Filter};
@@ -220,6 +221,9 @@ const RUNNING: &[Flag] = &[
         "auto, opencl, opencl-image, opencl-buffer or cpu [default: auto]")
         .choices(|| names(values::BACKENDS)),
     value!("device", "N|NAME", device = values::text, "The OpenCL device, by number or part of its name"),
+    value!("hwaccel", "NAME", hwaccel = values::hwaccel,
+        "Hardware codecs: none, auto, cuda, vaapi, qsv or vulkan [default: none]")
+        .choices(|| names(Hwaccel::NAMES)),
     value!("threads", "N", threads = values::count, "Threads in all [default: one a core]"),
     switch!("dry-run", dry_run, "Print the plan and write nothing"),
     switch!("strict", strict, "Make any warning fail the job"),

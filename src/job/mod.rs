@@ -32,6 +32,7 @@ pub use settings::{Flags, Settings};
 use crate::diagnostics::{ErrorCode, OrCode, Warning, WarningCode, Warnings, coded, usage};
 use crate::formats::Sequence;
 use crate::io::{Destination, Series};
+use crate::os::crash;
 use crate::pad::units::Ratio;
 use crate::run::{Event, Task};
 
@@ -177,6 +178,9 @@ impl FilePair {
         // What goes down a pipe cannot be taken back.
         if file.is_none() {
             require_device()?;
+            if !options.output.is_null() {
+                crash::commit();
+            }
         }
         let is_slow = file.is_none() || self.sequence.is_some() || !self.input.looks_like_still();
         if (settings.strict || settings.in_place) && !task.dry_run && is_rereadable && is_slow {

@@ -26,6 +26,8 @@ pub struct Report {
     pub backend: Option<String>,
     /// The OpenCL device, if one was used.
     pub device: Option<String>,
+    /// The decoder, as in `h264`, or on hardware `h264_cuda`. There is none for a stream that is not decoded.
+    pub decoder: Option<String>,
     /// The encoder.
     pub codec: Option<String>,
     /// What the encoder follows of the input's encode. It is for people, and its wording may change.
@@ -88,6 +90,7 @@ impl Report {
         color: None,
         backend: None,
         device: None,
+        decoder: None,
         codec: None,
         encoding: None,
         frames: 0,
@@ -112,6 +115,7 @@ impl Report {
             color: summary.color,
             backend: Some(outcome.backend.to_owned()),
             device: outcome.device,
+            decoder: outcome.decoder,
             codec: Some(summary.codec),
             encoding: summary.encoding,
             frames: outcome.frames,

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::backend::{Choice, Engine};
-use crate::decide::{Options, OutputOptions, Subtitles};
+use crate::backend::{Choice, Engine, Host};
+use crate::decide::{Hwaccel, Options, OutputOptions, Subtitles};
 use crate::diagnostics::{Warning, WarningCode, Warnings, usage};
 use crate::pad::request::{Filter, PadSpec, Request};
 use crate::pad::units::Ratio;
@@ -23,6 +23,7 @@ pub struct Flags {
     pub(super) pad: Option<PadSpec>,
     pub(super) output: OutputOptions,
     pub(super) backend: Option<Choice>,
+    pub(super) hwaccel: Option<Hwaccel>,
     pub(super) device: Option<String>,
     pub(super) threads: Option<usize>,
     pub(super) dry_run: bool,
@@ -54,8 +55,12 @@ pub struct Settings {
 }
 
 impl Flags {
-    /// Checks all that can be checked without an input. `on_build` is [`Engine::new`]'s.
-    pub fn resolve(self, on_build: fn()) -> Result<Settings> {
+    pub fn device(&self) -> Option<&str> {
+        self.device.as_deref()
+    }
+
+    /// Checks all that can be checked without an input.
+    pub fn resolve(self, host: Host) -> Result<Settings> {
         self.refuse_conflicts()?;
         let existing = match (self.overwrite || self.in_place, self.skip_existing) {
             (true, true) => return Err(usage!("--overwrite cannot be used with --skip-existing; leave one out")),
@@ -79,13 +84,14 @@ impl Flags {
             let flag = if request.mask { "--mask" } else { "--exact" };
             return Err(usage!("{flag} cannot be used with --snap: only one of them moves the picture; leave one out"));
         }
-        let output = OutputOptions { lossless: self.output.lossless || request.mask, ..self.output };
+        let (lossless, hwaccel) = (self.output.lossless || request.mask, self.hwaccel.unwrap_or_default());
+        let output = OutputOptions { lossless, hwaccel, ..self.output };
         if self.backend == Some(Choice::Cpu) && self.device.is_some() {
             return Err(usage!("--device cannot be used with --backend cpu: it picks an OpenCL device; leave one out"));
         }
         Ok(Settings {
             options: Options { request, output },
-            engine: Engine::new(self.backend.unwrap_or_default(), self.device, on_build),
+            engine: Engine::new(self.backend.unwrap_or_default(), self.device, host),
             existing,
             in_place: self.in_place,
             keep_dates: self.keep_dates,

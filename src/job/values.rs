@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use anyhow::Result;
 
 use crate::backend::Choice;
-use crate::decide::Subtitles;
+use crate::decide::{Hwaccel, Subtitles};
 use crate::diagnostics::{WarningCode, usage};
 use crate::metadata::strip::Strip;
 use crate::pad::avutil::{self, PixFmt};
@@ -42,14 +42,21 @@ pub const BACKENDS: &[(&str, Choice)] = &[
     ("cpu", Choice::Cpu),
 ];
 
+fn one_of<T: Copy>(table: &[(&'static str, T)], text: &str) -> Result<T> {
+    let found = table.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
+    found.map(|(_, value)| *value).ok_or_else(|| usage!("choose from {}", names(table).join(", ")))
+}
+
 pub fn backend(text: &str) -> Result<Choice> {
-    let found = BACKENDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
-    found.map(|(_, choice)| *choice).ok_or_else(|| usage!("choose from {}", names(BACKENDS).join(", ")))
+    one_of(BACKENDS, text)
+}
+
+pub fn hwaccel(text: &str) -> Result<Hwaccel> {
+    one_of(Hwaccel::NAMES, text)
 }
 
 pub fn strip(text: &str) -> Result<Strip> {
-    let found = Strip::NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
-    found.map(|(_, strip)| *strip).ok_or_else(|| usage!("choose from {}", names(Strip::NAMES).join(", ")))
+    one_of(Strip::NAMES, text)
 }
 
 /// A number is a track's, and anything else a file's name.

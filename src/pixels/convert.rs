@@ -49,6 +49,19 @@ pub fn is_opaque(picture: &Picture) -> bool {
     rows.all(|row| (0..picture.size.width).all(|x| layout.read(alpha, row, x) >= full))
 }
 
+/// Whether two pictures hold the same samples, however each lays them out.
+pub fn same_samples(a: &Picture, b: &Picture) -> bool {
+    let (Some(first), Some(second)) = (Layout::of(a.format), Layout::of(b.format)) else { return false };
+    let is_same = |(c, d): (&Component, &Component)| {
+        let mut rows = a.frame.plane(c.plane).rows().zip(b.frame.plane(d.plane).rows());
+        let samples = 0..a.size.width.div_ceil(c.block.width);
+        rows.all(|(left, right)| samples.clone().all(|x| first.read(c, left, x) == second.read(d, right, x)))
+    };
+    a.size == b.size
+        && Traits::of(a.format) == Traits::of(b.format)
+        && first.components.iter().zip(&second.components).all(is_same)
+}
+
 /// `picture` in another pixel format, with straight alpha.
 pub fn convert(picture: &Picture, to: PixFmt) -> Result<Picture> {
     let tags = ColorTags { premultiplied: false, ..stored_tags(picture.tags, picture.format, to, picture.size) };
@@ -88,6 +101,10 @@ struct Recoloring {
 impl Converter {
     pub fn new(to: PixFmt, tags: ColorTags, interlaced: bool) -> Converter {
         Converter { to, tags, interlaced, profile: None, applies_profile: false, route: None }
+    }
+
+    pub fn tags(&self) -> ColorTags {
+        self.tags
     }
 
     pub fn with_profile(self, profile: Option<Icc>) -> Converter {

@@ -12,7 +12,7 @@ mod range;
 mod swatch;
 
 pub use adapter::{Adapter, color_texels, readable_upright, upright, upright_format};
-pub use convert::{Converter, convert, is_opaque, stored_tags};
+pub use convert::{Converter, convert, is_opaque, same_samples, stored_tags};
 pub use frame_format::FrameFormat;
 pub use inspect::{BarFinder, BarWatch, EdgeCensus};
 pub use loss::{Traits, readable, without_subsampling};

@@ -1,6 +1,7 @@
 //! One input to one output: probe, decide, and then one loop from a reader, through the transforms, to a writer.
 
 mod flow;
+mod hardware;
 mod inspect;
 mod prepare;
 
@@ -10,14 +11,17 @@ use std::thread;
 use anyhow::{Context, Result};
 use flow::Transforms;
 
-use crate::backend::Engine;
-use crate::decide::{Conditions, Decision, Options, PixelPlan, Summary, decide, web};
+use crate::backend::{BackendKind, Engine, Fallback};
+use crate::decide::{Conditions, Decision, Hwaccel, Options, PixelPlan, Summary, decide, web};
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
-use crate::ffmpeg::Picture;
+use crate::ffmpeg::{HardwareFault, Picture};
 use crate::formats::{self, NumberedWriter, Probed, Reader, Sampling, Sequence, Writer};
 use crate::io::{Destination, Input, Series};
 use crate::source::{Item, Source};
 use crate::transform::{PictureInBars, Workshop};
+
+/// How the advice at the end of a device's error begins.
+const WAYS_OUT: [&str; 6] = ["; use --", "; give ", "; name it", "; encode in", "; --hwaccel", "; --self-test lists"];
 
 /// News of a running task, sent from any of its threads.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,6 +30,8 @@ pub enum Event {
     Progress { frames: u64, share: Option<f64> },
     /// Something that explains a choice.
     Detail(String),
+    /// A choice that the user would not expect, though it loses nothing.
+    Note(String),
 }
 
 /// Everything that one run needs.
@@ -56,6 +62,7 @@ pub struct Outcome {
     pub summary: Summary,
     pub backend: &'static str,
     pub device: Option<String>,
+    pub decoder: Option<String>,
     pub frames: u64,
 }
 
@@ -65,6 +72,7 @@ struct Attempt {
     may_copy: bool,
     /// Whether `--trim` looks at every frame.
     is_thorough: bool,
+    may_use_hardware: bool,
     can_start_again: bool,
 }
 
@@ -72,7 +80,8 @@ impl Task<'_> {
     /// Errors do not name the input or the output, which the caller knows better.
     pub fn run(&self, warnings: &mut Warnings) -> Result<Outcome> {
         let mut input = Input::open(self.input)?;
-        let mut attempt = Attempt { may_copy: true, is_thorough: false, can_start_again: false };
+        let mut attempt =
+            Attempt { may_copy: true, is_thorough: false, may_use_hardware: true, can_start_again: false };
         loop {
             let leaves_nothing = (self.destination.is_file() && self.series.is_none()) || self.options.output.is_null();
             let again = input.reopen().filter(|_| leaves_nothing);
@@ -90,6 +99,14 @@ impl Task<'_> {
                     );
                     (input, attempt.is_thorough) = (again, true);
                 }
+                (Err(cause), Some(again))
+                    if attempt.may_use_hardware
+                        && self.options.output.hwaccel == Hwaccel::Auto
+                        && cause.chain().any(|it| it.is::<HardwareFault>()) =>
+                {
+                    self.note(&format!("starting again with the software codecs: {}", cause.root_cause()));
+                    (input, attempt.may_use_hardware) = (again, false);
+                }
                 (outcome, _) => {
                     warnings.merge(heard);
                     return outcome;
@@ -99,7 +116,7 @@ impl Task<'_> {
     }
 
     fn attempt(&self, input: Input, attempt: Attempt, warnings: &mut Warnings) -> Result<Outcome> {
-        let Attempt { may_copy, is_thorough, can_start_again } = attempt;
+        let Attempt { may_copy, is_thorough, may_use_hardware, can_start_again } = attempt;
         let (decoder_threads, encoder_threads) = self.codec_threads();
         let mut probed =
             self.sequence.map_or_else(|| formats::probe(input, decoder_threads, warnings), Sequence::probe)?;
@@ -112,11 +129,15 @@ impl Task<'_> {
             may_copy,
             can_start_again,
             names_backend: self.engine.is_named(),
+            hardware: None,
             is_numbered: self.series.is_some(),
             is_in_place: self.is_in_place,
         };
-        let options =
+        let mut options =
             prepare::prepare(&mut probed, self.options, conditions, warnings).or_code(ErrorCode::Undecodable)?;
+        if !may_use_hardware {
+            options.output.hwaccel = Hwaccel::None;
+        }
         let implied = if options.output.web { web::implied(&probed.source) } else { Vec::new() };
         let outcome = Task { options: &options, ..*self }.decide_and_execute(probed, conditions, warnings);
         implied.into_iter().for_each(|code| warnings.remove(code));
@@ -140,6 +161,7 @@ impl Task<'_> {
             }
             decision = decide(&probed.source)?;
         }
+        let decision = self.use_hardware(&mut probed, decision, conditions)?;
         warnings.merge(decision.warnings.clone());
         decision.details.iter().for_each(|text| self.explain(text.clone()));
         let background = if decision.pads() { self.read_background(warnings)? } else { None };
@@ -173,12 +195,16 @@ impl Task<'_> {
         self.with_workshop(background, |workshop| {
             let (transforms, mut writer) = self.open(&probed, decision, workshop)?;
             let (backend, device) = backend_of(&transforms, decision);
+            let decoder = decoder_of(&probed, decision);
             let Summary { source, canvas, codec, encoding, .. } = &decision.summary;
             self.explain(format!("{} {} to {} {} on {backend}, as {codec}", source.0, source.1, canvas.0, canvas.1));
             encoding.iter().for_each(|words| self.explain(format!("encoding with {words}")));
 
             let Probed { source, mut reader, .. } = probed;
             reader.start(decision)?;
+            for (&stream, transform) in &transforms {
+                transform.source_memory().into_iter().for_each(|memory| reader.decode_into(stream, memory));
+            }
             let expected = expected_frames(&source, decision);
             let mut frames = 0;
             let mut written = Warnings::default();
@@ -202,7 +228,9 @@ impl Task<'_> {
             warnings.merge(written);
             writer.finish(warnings).or_code(ErrorCode::EncodeFailed)?;
             let frames = decision.summary.frames.unwrap_or(frames);
-            Ok(Outcome { summary: decision.summary.clone(), backend, device, frames })
+            let has_moved = workshop.fallback.cause().is_some() && device.is_some();
+            let (backend, device) = if has_moved { (BackendKind::Cpu.name(), None) } else { (backend, device) };
+            Ok(Outcome { summary: decision.summary.clone(), backend, device, decoder, frames })
         })
     }
 
@@ -259,12 +287,16 @@ impl Task<'_> {
     }
 
     fn with_workshop<T>(&self, background: Option<&Picture>, work: impl FnOnce(Workshop<'_>) -> T) -> T {
-        work(Workshop {
+        let fallback = Fallback::default();
+        let outcome = work(Workshop {
             background,
             engine: self.engine,
+            fallback: &fallback,
             explain: &|text| self.explain(text),
             progress: &|share| (self.listener)(Event::Progress { frames: 0, share: Some(share) }),
-        })
+        });
+        fallback.cause().into_iter().for_each(|cause| self.note(&format!("using the cpu back end: {cause}")));
+        outcome
     }
 
     fn read_background(&self, warnings: &mut Warnings) -> Result<Option<Picture>> {
@@ -290,6 +322,15 @@ impl Task<'_> {
     fn explain(&self, text: String) {
         (self.listener)(Event::Detail(text));
     }
+
+    /// Tells of a fault that the job has got round. The way out that its error names is left to `-v`.
+    fn note(&self, text: &str) {
+        let short = WAYS_OUT.iter().filter_map(|start| text.find(start)).min().map_or(text, |end| &text[..end]);
+        (self.listener)(Event::Note(short.to_owned()));
+        if short != text {
+            self.explain(text.to_owned());
+        }
+    }
 }
 
 /// The name of the main stream's back end, and its device.
@@ -298,6 +339,12 @@ fn backend_of(transforms: &Transforms<'_>, decision: &Decision) -> (&'static str
         Some((kind, device)) => (kind.name(), device),
         None => ("copy", None),
     }
+}
+
+/// The name of what decodes the main stream, if anything does.
+fn decoder_of(probed: &Probed, decision: &Decision) -> Option<String> {
+    decision.pixel_plan(decision.main).filter(|plan| plan.blocks.is_none())?;
+    Some(probed.reader.decoder(decision.main).unwrap_or_else(|| probed.source.main_video().stream.codec.clone()))
 }
 
 fn expected_frames(source: &Source, decision: &Decision) -> Option<f64> {

@@ -11,10 +11,11 @@ mod texture;
 use anyhow::Result;
 pub use pixels::PictureInBars;
 
-use crate::backend::{BackendKind, Engine, Workload};
+use crate::backend::{BackendKind, Engine, Fallback, Workload};
 use crate::decide::{Action, Decision};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::Picture;
+use crate::pad::frame::Allocator;
 use crate::source::{Payload, Source};
 
 /// Changes the items of one stream, and keeps their order.
@@ -27,6 +28,11 @@ pub trait Transform: Send {
 
     /// The back end that runs it, and its device.
     fn backend(&self) -> (BackendKind, Option<String>);
+
+    /// The memory that its frames are best decoded into, if it is not the ordinary kind.
+    fn source_memory(&self) -> Option<Allocator> {
+        None
+    }
 }
 
 /// What the transforms of one job share.
@@ -35,6 +41,7 @@ pub struct Workshop<'a> {
     /// The picture of `--background`.
     pub background: Option<&'a Picture>,
     pub engine: &'a Engine,
+    pub fallback: &'a Fallback,
     /// Hears the reason for a choice of back end.
     pub explain: &'a (dyn Fn(String) + Sync),
     /// Hears what share is done of a stream that is one large item.
@@ -50,9 +57,9 @@ impl<'a> Workshop<'a> {
         stream: usize,
     ) -> Result<Option<Box<dyn Transform + 'a>>> {
         let backend = |workload| {
-            let (backend, reason) = self.engine.backend(workload)?;
+            let (backend, reason) = self.engine.backend(workload, self.fallback)?;
             reason.into_iter().for_each(self.explain);
-            anyhow::Ok(backend)
+            anyhow::Ok(if source.is_file { backend } else { backend.live() })
         };
         let mut transform: Box<dyn Transform + 'a> = match decision.action(stream) {
             Action::PadPixels(plan) if let Some(kept) = &plan.blocks => {
@@ -60,12 +67,16 @@ impl<'a> Workshop<'a> {
             }
             Action::PadPixels(plan) if plan.is_still => {
                 let is_main = stream == decision.main;
-                let backend = if is_main { backend(plan.workload)? } else { self.engine.backend(plan.workload)?.0 };
+                let backend = if is_main {
+                    backend(plan.workload)?
+                } else {
+                    self.engine.backend(plan.workload, self.fallback)?.0
+                };
                 Box::new(still::StillTransform::new(self, plan, backend, is_main)?)
             }
             Action::PadPixels(plan) => Box::new(pixels::PixelTransform::new(self, plan, backend(plan.workload)?)?),
             Action::PadTexture(plan) => {
-                let backend = backend(Workload::Brief)?;
+                let backend = backend(Workload::Light)?;
                 Box::new(texture::TextureTransform::new(self, plan, backend, decision)?)
             }
             _ => return Ok(None),

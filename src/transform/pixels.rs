@@ -11,11 +11,11 @@ use crate::decide::{PixelPlan, subject};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{AvFrame, Picture};
 use crate::pad::avutil::PixFmt;
-use crate::pad::frame::Frame;
+use crate::pad::frame::{Allocator, Frame};
 use crate::pad::geometry::{Geometry, crop};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::plan::Scene;
-use crate::pad::units::Rect;
+use crate::pad::units::{Orientation, Rect};
 use crate::pixels::{Adapter, BarWatch, FrameFormat, color_texels};
 use crate::source::{Payload, VideoFrame};
 
@@ -112,6 +112,12 @@ impl Transform for PixelTransform<'_> {
 
     fn backend(&self) -> (BackendKind, Option<String>) {
         (self.padder.kind(), self.backend.device_name())
+    }
+
+    fn source_memory(&self) -> Option<Allocator> {
+        let is_padded_as_decoded =
+            self.input.pix_fmt == self.plan.work && self.input.orientation == Orientation::UPRIGHT;
+        (is_padded_as_decoded && self.padder.kind() != BackendKind::Cpu).then(|| self.backend.source_memory())?
     }
 }
 

@@ -14,8 +14,8 @@ const FLAGS: &str = "-i --input --input-list -o --output --overwrite --skip-exis
     -w --width -h --height -x -y --anchor -a --aspect --margin --multiple --fit --no-upscale --filter --linear-light \
     --pad --depth -z -c --color --fill --blur --background \
     --format --codec --quality --crf --preset --bitrate --lossless --no-follow --snap --encoder-option --pix-fmt --frames \
-    --backend --device --threads --dry-run --strict --allow --jobs --json -q --quiet -v --verbose \
-    --list-devices --completions --help -V --version";
+    --backend --device --hwaccel --threads --dry-run --strict --allow --jobs --json -q --quiet -v --verbose \
+    --list-devices --self-test --completions --help -V --version";
 
 #[test]
 fn help_lists_exactly_the_flags() {
@@ -70,16 +70,16 @@ fn json_has_these_fields_for_each_status() {
         "canvas": {"width": 80, "height": 48, "pix_fmt": "yuv420p"},
         "crop": {"x": 0, "y": 0, "width": 64, "height": 48}, "color": "#000000",
         "picture": {"x": 8, "y": 0, "width": 64, "height": 48},
-        "backend": "cpu", "device": null, "codec": "ffv1", "frames": 5, "warnings": [], "warning_codes": [],
+        "backend": "cpu", "device": null, "decoder": "rawvideo", "codec": "ffv1", "frames": 5, "warnings": [], "warning_codes": [],
     });
     let planned = dir.gpupad(&format!("{line} --dry-run")).ok().json();
     assert_eq!((&planned["status"], dir.files().len()), (&json!("planned"), 1));
-    for field in ["source", "crop", "canvas", "picture", "color", "codec", "backend"] {
+    for field in ["source", "crop", "canvas", "picture", "color", "decoder", "codec", "backend"] {
         assert_eq!(planned[field], expected[field]);
     }
     assert_eq!(dir.gpupad(line).ok().json(), expected);
 
-    for field in ["source", "crop", "canvas", "picture", "color", "codec", "backend"] {
+    for field in ["source", "crop", "canvas", "picture", "color", "decoder", "codec", "backend"] {
         expected[field] = json!(null);
     }
     (expected["status"], expected["frames"]) = (json!("skipped"), json!(0));

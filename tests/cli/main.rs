@@ -11,6 +11,7 @@ mod containers;
 mod contract;
 mod conversion;
 mod damage;
+mod drivers;
 mod dry_run;
 mod faults;
 mod fills;

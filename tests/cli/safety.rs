@@ -242,27 +242,3 @@ fn a_name_cannot_forge_a_message() {
     assert!(run.stderr.starts_with(r"error: cannot read gone\nwarning: \u{1b}]0;x\u{7}\u{9b}.mp4"), "{run}");
     assert_eq!(run.json()["input"], "gone\nwarning: \x1b]0;x\x07\u{9b}.mp4");
 }
-
-#[test]
-fn an_opencl_fault_midway_leaves_the_old_output() {
-    let dir = Dir::new();
-    // Stands before the OpenCL loader, and fails the tenth launch with CL_OUT_OF_RESOURCES.
-    let shim = r#"
-        #define _GNU_SOURCE
-        #include <dlfcn.h>
-        typedef int Launch(void *, void *, unsigned, void *, void *, void *, unsigned, void *, void *);
-        int clEnqueueNDRangeKernel(void *a, void *b, unsigned c, void *d, void *e, void *f, unsigned g, void *h, void *i) {
-            static int calls;
-            return ++calls == 10 ? -5 : ((Launch *)dlsym(RTLD_NEXT, "clEnqueueNDRangeKernel"))(a, b, c, d, e, f, g, h, i);
-        }"#;
-    dir.write("shim.c", shim);
-    Run::of(&mut dir.program("cc", "-shared -fPIC shim.c -o shim.so -ldl")).ok();
-    dir.clip("in.mp4", (64, 48), 120, "");
-    dir.write("out.mp4", "old");
-    let before = dir.files();
-    for backend in ["opencl-buffer", "opencl-image"] {
-        let mut command = dir.command(&format!("-i in.mp4 -w 80 --backend {backend} --overwrite -o out.mp4"));
-        Run::of(command.env("LD_PRELOAD", dir.path("shim.so"))).fails(1, &["in.mp4", "OpenCL", "--backend cpu"]);
-        assert_eq!((dir.read("out.mp4"), dir.files()), (b"old".to_vec(), before.clone()));
-    }
-}

@@ -4,6 +4,8 @@ mod copy;
 mod filter;
 mod sums;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -20,14 +22,19 @@ const PARALLEL_COPY: usize = 8 << 20;
 const STREAMED: usize = 2 << 20;
 
 pub struct CpuSession {
-    plan: Plan,
+    plan: Arc<Plan>,
     background: Option<Frame>,
     pool: Pool,
 }
 
 impl CpuSession {
-    pub fn new(plan: Plan, background: Option<Frame>) -> CpuSession {
+    pub fn new(plan: Arc<Plan>, background: Option<Frame>) -> CpuSession {
         CpuSession { pool: Pool::new(&plan.canvases(), plan.slices.len()), plan, background }
+    }
+
+    /// Lets the canvases so far go once their frames are dropped.
+    pub fn release_memory(&mut self) {
+        self.pool = Pool::new(&self.plan.canvases(), self.plan.slices.len());
     }
 
     fn draw(&self, frame: &Frame, canvas: &mut Canvas, parallel: bool) {

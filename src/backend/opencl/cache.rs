@@ -1,15 +1,15 @@
-//! Built programs on disk. The cache is disposable: whatever is missing, stale or damaged is built again.
+//! Built programs and passed trials on disk. The cache is disposable: whatever is missing, stale or damaged is built again.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-/// The place of one program. Its file is a CRC-32 of the rest, then the whole key, then the binary.
+/// The place of one entry. Its file is a CRC-32 of the rest, then the whole key, then the binary.
 pub struct CacheEntry {
     path: PathBuf,
     key: String,
 }
 
-fn folder() -> Option<PathBuf> {
+pub fn folder() -> Option<PathBuf> {
     let set = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     Some(set("XDG_CACHE_HOME").or_else(|| Some(set("HOME")?.join(".cache")))?.join("gpupad"))
 }

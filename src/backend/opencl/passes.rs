@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 use bytemuck::cast_slice;
-use ocl::core::Event;
 
-use super::ffi::{Argument, Launcher, Queue, Surface, buffer_of};
+use super::ffi::{Argument, Event, Launcher, Queue, Surface};
 use super::runtime::{FILTER_ACROSS, FILTER_DOWN, KernelSource, PAD};
 use super::{MemoryKind, Runtime};
 use crate::pad::frame::Plane;
@@ -145,12 +144,13 @@ impl Builder<'_> {
         Ok([self.table(cast_slice(&taps.first))?, self.table(taps.weight_bytes())?])
     }
 
-    pub fn table(&self, bytes: &[u8]) -> Result<Argument> {
-        buffer_of(&self.runtime.context, bytes).map(Argument::Memory)
+    fn table(&self, bytes: &[u8]) -> Result<Argument> {
+        self.runtime.context.table(bytes)
     }
 
     fn launcher(&self, source: KernelSource, sample: Option<Sample>, defines: &str) -> Result<Launcher> {
         let storage = match self.storage {
+            _ if source == FILTER_ACROSS => "",
             MemoryKind::Buffer => "",
             MemoryKind::Image => " -D IMAGES",
             MemoryKind::ImageArray => " -D IMAGES -D ARRAYS",
@@ -158,7 +158,7 @@ impl Builder<'_> {
         let items = if self.row_per_item { " -D ROW_PER_ITEM" } else { "" };
         let sample = sample.map(|sample| format!(" -D SAMPLE_BYTES={}", sample.bytes)).unwrap_or_default();
         let defines = [storage, items, &sample, defines].concat();
-        Launcher::new(self.runtime, &self.runtime.program(source, &defines)?, source.0, self.row_per_item)
+        Launcher::new(&self.runtime.program(source, &defines)?, source.0, self.row_per_item)
     }
 }
 
@@ -179,30 +179,35 @@ pub struct Work<'a> {
 }
 
 impl Passes {
+    /// The chunks and rows to draw on a canvas that is `painted` or not: left, right, top and bottom.
+    pub fn area(&self, painted: bool) -> [usize; 4] {
+        if painted { self.changing } else { self.whole }
+    }
+
     /// Queues the kernels to run once `after` is done, and adds their events to `events`.
     pub fn run(
-        &self,
+        &mut self,
         queue: &Queue,
         work: &Work<'_>,
         mut after: Option<&Event>,
         events: &mut Vec<Event>,
     ) -> Result<()> {
-        let plane = |surface: &Surface| vec![Argument::Memory(surface.memory.clone()), surface.shape.argument()];
-        let source = |wanted: bool| if wanted { plane(work.source) } else { Vec::new() };
-        for filter in &self.filters {
+        let source = |wanted: bool| if wanted { work.source.arguments() } else { Vec::new() };
+        for filter in &mut self.filters {
             let arguments = [&source(filter.reads_source)[..], &filter.arguments].concat();
             events.push(queue.run(
-                &filter.launcher,
+                &mut filter.launcher,
                 &arguments,
                 [filter.width, filter.rows, work.slices.0],
                 after.take(),
             )?);
         }
-        let area @ [left, right, top, bottom] = if work.painted { self.changing } else { self.whole };
+        let area @ [left, right, top, bottom] = self.area(work.painted);
         let (area, slices) = ([Argument::ints(&area)], [work.slice_table.clone()]);
         let arguments =
-            [&plane(work.canvas)[..], &area, &self.frame, &slices, &source(self.reads_source), &self.contents].concat();
-        events.push(queue.run(&self.pad, &arguments, [right - left, bottom - top, work.slices.1], after)?);
+            [&work.canvas.arguments()[..], &area, &self.frame, &slices, &source(self.reads_source), &self.contents]
+                .concat();
+        events.push(queue.run(&mut self.pad, &arguments, [right - left, bottom - top, work.slices.1], after)?);
         Ok(())
     }
 }

@@ -1,19 +1,16 @@
 //! One context on one device, and the programs built for it so far.
 
 use std::collections::HashMap;
-use std::ffi::CString;
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
-use ocl::core::{
-    self, Context, ContextProperties, DeviceInfo, DeviceInfoResult as Info, MemFlags, MemObjectType, Program,
-    ProgramBuildInfo, ProgramBuildInfoResult, ProgramBuildStatus, ProgramInfo, ProgramInfoResult,
-};
+use ocl::ffi::{CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE2D_MAX_WIDTH};
 
 use super::cache::CacheEntry;
-use super::device::{self, Device};
-use super::ffi::{CHUNK_FORMAT, Checked};
-use crate::diagnostics::coded;
+use super::ffi::{self, Context, Program, Queue};
+use super::{Device, Record};
+use crate::os::crash;
+use crate::pad::frame::{Allocator, ordinary_memory};
 use crate::pad::units::Size;
 
 /// A kernel's name and source.
@@ -33,96 +30,87 @@ pub struct Runtime {
     /// The most slices in an image array.
     pub(super) array_limit: usize,
     programs: Mutex<HashMap<(&'static str, String), Program>>,
+    /// What every build is given. There is no `-cl-std`: the default is 1.2, and PoCL 7 loses its images under the option.
+    options: String,
     on_build: fn(),
-    announced: Once,
 }
 
 impl Runtime {
-    /// Opens the `wanted` device, or the best. `on_build` is called before the first build from source.
-    pub fn open(wanted: Option<&str>, on_build: fn()) -> Result<Runtime> {
-        let device = device::choose(wanted)?;
-        let properties = ContextProperties::new().platform(device.platform_id);
-        let context = core::create_context(Some(&properties), &[device.id], None, None).checked("open the device")?;
-        let limit = |request| match core::get_device_info(device.id, request) {
-            Ok(Info::Image2dMaxWidth(limit) | Info::Image2dMaxHeight(limit) | Info::ImageMaxArraySize(limit)) => limit,
-            _ => 0,
-        };
-        let offers = |flags| {
-            let formats = core::get_supported_image_formats(&context, flags, MemObjectType::Image2dArray);
-            formats.unwrap_or_default().iter().flatten().any(|format| {
-                (format.channel_order, format.channel_data_type)
-                    == (CHUNK_FORMAT.channel_order, CHUNK_FORMAT.channel_data_type)
-            })
-        };
-        let images = device.has_images && offers(MemFlags::READ_ONLY) && offers(MemFlags::WRITE_ONLY);
+    /// `on_build` is called before each build from source.
+    pub fn open(device: Device, on_build: fn()) -> Result<Runtime> {
+        let context = Context::open(device.platform_id, device.id)?;
+        crash::keep_watch();
+        let limit = |name| device.id.number(name).unwrap_or(0);
+        let has_images = device.has_images && context.has_chunk_images();
         Ok(Runtime {
-            image_limit: images
-                .then(|| Size::new(limit(DeviceInfo::Image2dMaxWidth), limit(DeviceInfo::Image2dMaxHeight))),
-            array_limit: limit(DeviceInfo::ImageMaxArraySize),
+            image_limit: has_images
+                .then(|| Size::new(limit(CL_DEVICE_IMAGE2D_MAX_WIDTH), limit(CL_DEVICE_IMAGE2D_MAX_HEIGHT))),
+            array_limit: limit(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE),
             device,
             context,
             programs: Mutex::default(),
+            // After a crash this leads past whatever is damaged in the driver's own cache.
+            options: format!("-w -D GENERATION={}", Record::current().generation()),
             on_build,
-            announced: Once::new(),
         })
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.image_limit.is_some()
+    }
+
+    /// The device, its driver and the kernels: all that a verdict on their results rests on.
+    pub fn identity(&self) -> String {
+        let sources = [HEADERS, PAD.1, FILTER_DOWN.1, FILTER_ACROSS.1, env!("CARGO_PKG_VERSION")].concat();
+        let Device { name, version, unified_memory, .. } = &self.device;
+        format!(
+            "{name}\n{version}\n{} {unified_memory}\n{:08x}",
+            self.device.kind(),
+            crc32fast::hash(sources.as_bytes())
+        )
+    }
+
+    /// Memory that the device copies fastest. A block over its limit is ordinary memory.
+    pub fn pinned_memory(&self) -> Result<Allocator> {
+        // A queue of its own, so that mapping new memory does not wait behind the launches.
+        let (context, queue) = (self.context.clone(), Queue::new(&self.context, false)?);
+        Ok(Arc::new(move |length| {
+            if length > context.most_bytes { ordinary_memory(length) } else { ffi::pinned(&context, &queue, length) }
+        }))
+    }
+
+    /// The bytes a second of an upload, a copy on the device, and a download.
+    pub fn transfer_rates(&self) -> Result<[f64; 3]> {
+        let length = self.context.most_bytes.min(128 << 20);
+        Ok(ffi::time_transfers(&self.context, length)?.map(|time| length as f64 / time.as_secs_f64()))
     }
 
     /// The program for one kernel with these `-D` options: from memory, from the disk cache, or from source.
     pub(super) fn program(&self, (name, body): KernelSource, defines: &str) -> Result<Program> {
         let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
-        let options = format!("-cl-std=CL1.2 -w{defines}");
+        let options = format!("{}{defines}", self.options);
         if let Some(program) = programs.get(&(name, options.clone())) {
             return Ok(program.clone());
         }
         let source = format!("{HEADERS}{body}");
         let entry = CacheEntry::new(format!("{}\n{}\n{options}\n{source}", self.device.name, self.device.version));
-        let program = match entry.as_ref().and_then(|entry| self.load(entry, &options)) {
+        let binary = entry.as_ref().and_then(CacheEntry::load);
+        let program = match binary.and_then(|binary| Program::from_binary(&self.context, &binary, &options).ok()) {
             Some(program) => program,
-            None => self.compile(source, &options, entry)?,
+            None => self.compile(&source, &options, entry)?,
         };
+        crash::keep_watch();
         programs.insert((name, options), program.clone());
         Ok(program)
     }
 
-    fn load(&self, entry: &CacheEntry, options: &str) -> Option<Program> {
-        let program = core::create_program_with_binary(&self.context, &[self.device.id], &[&entry.load()?]).ok()?;
-        self.build(&program, options).is_ok().then_some(program)
-    }
-
-    fn compile(&self, source: String, options: &str, entry: Option<CacheEntry>) -> Result<Program> {
-        self.announced.call_once(self.on_build);
-        let program =
-            core::create_program_with_source(&self.context, &[CString::new(source)?]).checked("read the kernels")?;
-        self.build(&program, options)?;
-        if let (Some(entry), Ok(ProgramInfoResult::Binaries(binaries))) =
-            (entry, core::get_program_info(&program, ProgramInfo::Binaries))
-            && let [binary] = &binaries[..]
-            && !binary.is_empty()
-        {
+    fn compile(&self, source: &str, options: &str, entry: Option<CacheEntry>) -> Result<Program> {
+        (self.on_build)();
+        let program = Program::from_source(&self.context, source, options)?;
+        if let Some((binary, entry)) = entry.and_then(|entry| Some((program.binary()?, entry))) {
             // A home that cannot be written costs only the time to build again.
-            entry.store(binary).ok();
+            entry.store(&binary).ok();
         }
         Ok(program)
-    }
-
-    fn build(&self, program: &Program, options: &str) -> Result<()> {
-        let outcome = core::build_program(program, Some(&[self.device.id]), &CString::new(options)?, None, None);
-        let info = |request| core::get_program_build_info(program, self.device.id, request);
-        // The crate takes a failure with an empty log for a success, so ask for the status.
-        if outcome.is_err()
-            || !matches!(
-                info(ProgramBuildInfo::BuildStatus),
-                Ok(ProgramBuildInfoResult::BuildStatus(ProgramBuildStatus::Success))
-            )
-        {
-            let log = info(ProgramBuildInfo::BuildLog).map(|log| log.to_string()).unwrap_or_default();
-            return Err(coded!(
-                DeviceFailed,
-                "{} could not build the kernels; use --backend cpu or another --device. Its log: {}",
-                self.device.name,
-                log.trim()
-            ));
-        }
-        Ok(())
     }
 }

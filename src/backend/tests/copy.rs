@@ -119,7 +119,8 @@ fn a_plane_over_the_image_limit_or_a_device_without_the_format_uses_buffers() {
     let source = noise(&mut rng, &scene.layout, size, 1);
     for image_limit in [None, Some(Size::new(4, 1000)), Some(Size::new(1000, 4))] {
         let tuning = Tuning { image_limit, ..Tuning::for_device(&RUNTIME, true) };
-        let mut padder = Padder::new(&Backend::OpenCl { runtime: RUNTIME.clone(), tuning }, &scene, None).unwrap();
+        let mut padder =
+            Padder::new(&Backend::OpenCl { runtime: RUNTIME.clone(), tuning, guard: None }, &scene, None).unwrap();
         assert_eq!(padder.kind(), BackendKind::OpenClBuffer);
         check(&scene, &source, &padder.pad(source.clone()).unwrap(), None);
     }

@@ -19,7 +19,8 @@ use crate::pad::plan::Scene;
 use crate::pad::request::{Address, Request};
 use crate::pad::units::{Rect, Size};
 
-pub(super) static RUNTIME: LazyLock<Arc<Runtime>> = LazyLock::new(|| Arc::new(Runtime::open(None, || {}).unwrap()));
+pub(super) static RUNTIME: LazyLock<Arc<Runtime>> =
+    LazyLock::new(|| Arc::new(Runtime::open(opencl::choose(None).unwrap(), || {}).unwrap()));
 
 fn under_oclgrind() -> bool {
     RUNTIME.device.name.contains("Oclgrind")
@@ -30,20 +31,23 @@ fn rounds(count: usize) -> usize {
     if under_oclgrind() { count.div_ceil(12) } else { count }
 }
 
-/// The CPU, then images and buffers, each as a CPU device runs them and as a discrete GPU does.
+/// The CPU, then images and buffers, as a CPU device, a discrete GPU and an integrated one each run them.
 fn backends(rng: &mut Rng) -> Vec<Backend> {
-    let opencl = |(images, like_a_gpu): (bool, bool)| {
+    let opencl = |(images, in_place, row_per_item): (bool, bool, bool)| {
         let tuning = Tuning {
             // Oclgrind ignores the pitches of an image over host memory.
-            in_place: !(like_a_gpu || (images && under_oclgrind())),
-            row_per_item: !like_a_gpu,
+            in_place: in_place && !(images && under_oclgrind()),
+            row_per_item,
             launch_bytes: rng.choice([0, 20_000, 1 << 20]).unwrap(),
             in_flight: rng.usize(1..4),
             ..Tuning::for_device(&RUNTIME, images)
         };
-        Backend::OpenCl { runtime: RUNTIME.clone(), tuning }
+        Backend::OpenCl { runtime: RUNTIME.clone(), tuning, guard: None }
     };
-    [Backend::Cpu].into_iter().chain([(true, false), (true, true), (false, false), (false, true)].map(opencl)).collect()
+    let tunings = [true, false]
+        .into_iter()
+        .flat_map(|images| [(images, true, true), (images, false, false), (images, true, false)]);
+    [Backend::Cpu].into_iter().chain(tunings.map(opencl)).collect()
 }
 
 /// Random bytes in planes with any pitch and alignment, and no more slack than is promised.
@@ -122,16 +126,8 @@ fn pad_everywhere(rng: &mut Rng, scene: &Scene, frames: &[Frame], background: Op
     let mut expected = Vec::new();
     for (number, backend) in backends(rng).into_iter().enumerate() {
         let mut padder = Padder::new(&backend, scene, background.cloned()).unwrap();
-        assert_eq!(
-            padder.kind(),
-            [
-                BackendKind::Cpu,
-                BackendKind::OpenClImage,
-                BackendKind::OpenClImage,
-                BackendKind::OpenClBuffer,
-                BackendKind::OpenClBuffer
-            ][number]
-        );
+        let kinds = [BackendKind::Cpu, BackendKind::OpenClImage, BackendKind::OpenClBuffer];
+        assert_eq!(padder.kind(), kinds[number.div_ceil(3)]);
         // The second round draws on canvases that have their bars from the first.
         for round in 0..2 {
             let order: Vec<usize> =
@@ -155,10 +151,7 @@ fn pad_everywhere(rng: &mut Rng, scene: &Scene, frames: &[Frame], background: Op
                 let (found, wanted) = (bytes(frame, depth), bytes(&expected[index], depth));
                 let first_difference = found.iter().zip(&wanted).position(|(found, wanted)| found != wanted);
                 assert_eq!(first_difference, None, "back end {number}, round {round}, frame {index} of {scene:?}");
-                // A download of a whole buffer brings the device's own row padding along.
-                if number != 4 {
-                    assert_guards(frame, depth);
-                }
+                assert_guards(frame, depth);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What we know of video codecs beyond what FFmpeg says. Their names stand only in this folder's tables.
 
 pub mod follow;
+mod hardware;
 mod table;
 mod variants;
 
@@ -9,6 +10,7 @@ use table::{ALIASES, CODECS, codec, recipe};
 pub use variants::VariantFacts;
 
 use crate::blocks::BlockCodec;
+use crate::ffmpeg::Api;
 use crate::metadata::ImageKind;
 use crate::pad::color::ColorTags;
 use crate::pad::units::Size;
@@ -37,8 +39,17 @@ pub enum Quality {
     Crf(f64, f64),
     /// FFmpeg's scale from 1 to 31.
     Quantizer(f64),
+    /// A hardware encoder's own option, from 1 on, since 0 leaves the choice to it.
+    Level {
+        option: &'static str,
+        default: f64,
+        largest: f64,
+    },
     Fixed,
 }
+
+/// An option's value for each of [`PRESETS`].
+pub type Speeds = [&'static str; 10];
 
 /// The option that takes a library's own `key=value` list, and the keys in that.
 #[derive(Clone, Copy)]
@@ -61,7 +72,7 @@ pub struct Recipe {
     pub constant_quality: KeyValues,
     pub lossless: Option<KeyValues>,
     /// The option behind `--preset`, and its value for each of [`PRESETS`] unless it takes those names itself.
-    pub speed: Option<(&'static str, Option<[u8; 10]>)>,
+    pub speed: Option<(&'static str, Option<Speeds>)>,
     pub params: Option<Params>,
     /// Its sides must be even and at least this.
     pub least_even_side: Option<usize>,
@@ -70,6 +81,10 @@ pub struct Recipe {
     /// Whether the last frame of that gets the average delay in place of its own.
     pub misses_last_delay: bool,
     pub writes_hdr10_plus: bool,
+    /// Whether it writes closed captions, though it has no `a53cc` option.
+    pub writes_captions: bool,
+    /// The formats that its frames on a device can hold, if it takes no others.
+    pub surfaces: &'static [&'static str],
     /// Whether it writes Dolby Vision only under a ceiling on the bit rate.
     pub dolby_needs_ceiling: bool,
     /// Whether it cannot make every frame a key frame.
@@ -92,6 +107,8 @@ pub struct Codec {
     pub name: &'static str,
     /// The practical encoders, best first.
     pub recipes: &'static [Recipe],
+    /// Those that run on hardware, which only `--hwaccel` or their own name picks.
+    pub hardware: &'static [Recipe],
     pub variant: Option<variants::Variant>,
     pub sizes: Sizes,
     /// A limit that its encoder meets only with the first frame.
@@ -128,6 +145,8 @@ pub struct Codec {
     pub apple_tag: Option<[u8; 4]>,
     /// Whether its decoder tells the quantizers of each frame.
     pub tells_quantizers: bool,
+    /// Whether its standard fixes every bit of a decoded frame.
+    pub decodes_exactly: bool,
     /// What pads its packets, if its blocks stand alone.
     pub blocks: Option<BlockCodec>,
 }
@@ -149,6 +168,7 @@ impl Codec {
     }
 
     pub fn recipe(&self, encoder: &str) -> Recipe {
-        self.recipes.iter().copied().find(|recipe| recipe.name == encoder).unwrap_or(recipe("", Quality::Fixed))
+        let unknown = if Api::of_encoder(encoder).is_some() { hardware::OTHER } else { recipe("", Quality::Fixed) };
+        self.recipes.iter().chain(self.hardware).copied().find(|recipe| recipe.name == encoder).unwrap_or(unknown)
     }
 }

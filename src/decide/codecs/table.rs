@@ -1,6 +1,6 @@
 //! The one table of video codecs: their encoders, default quality, and what sizes and formats they take.
 
-use super::{Codec, KeyValues, Params, Quality, RAW, Recipe, Sizes, follow, variants};
+use super::{Codec, KeyValues, Params, Quality, RAW, Recipe, Sizes, follow, hardware, variants};
 use crate::metadata::ImageKind;
 use crate::pad::units::Size;
 use crate::{blocks, imaging};
@@ -18,6 +18,8 @@ pub const fn recipe(name: &'static str, quality: Quality) -> Recipe {
         animates: false,
         misses_last_delay: false,
         writes_hdr10_plus: false,
+        writes_captions: false,
+        surfaces: &[],
         dolby_needs_ceiling: false,
         lacks_all_intra: false,
         follower: None,
@@ -46,6 +48,7 @@ pub const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe])
     Codec {
         name,
         recipes,
+        hardware: &[],
         variant: None,
         sizes,
         longest_side: None,
@@ -65,6 +68,7 @@ pub const fn codec(name: &'static str, sizes: Sizes, recipes: &'static [Recipe])
         shuns_yuv: false,
         apple_tag: None,
         tells_quantizers: false,
+        decodes_exactly: false,
         blocks: None,
     }
 }
@@ -108,7 +112,7 @@ const X265: Recipe = Recipe {
 };
 
 const SVT_AV1: Recipe = Recipe {
-    speed: Some(("preset", Some([12, 12, 11, 10, 9, 8, 6, 4, 2, 0]))),
+    speed: Some(("preset", Some(["12", "12", "11", "10", "9", "8", "6", "4", "2", "0"]))),
     params: Some(Params {
         option: "svtav1-params",
         threads: Some("lp"),
@@ -126,7 +130,7 @@ const AOM: Recipe = Recipe {
     options: &[("row-mt", "1")],
     constant_quality: &[("b", "0")],
     lossless: Some(&[("crf", "0"), ("b", "0"), ("aom-params", "lossless=1")]),
-    speed: Some(("cpu-used", Some([8, 8, 8, 7, 7, 6, 4, 3, 2, 0]))),
+    speed: Some(("cpu-used", Some(["8", "8", "8", "7", "7", "6", "4", "3", "2", "0"]))),
     writes_hdr10_plus: cfg!(ffmpeg_8_0),
     follower: Some(&follow::Aom),
     ..recipe("libaom-av1", Quality::Crf(20.0, 63.0))
@@ -136,7 +140,7 @@ const VP9: Recipe = Recipe {
     options: &[("row-mt", "1")],
     constant_quality: &[("b", "0")],
     lossless: Some(&[("lossless", "1")]),
-    speed: Some(("cpu-used", Some([8, 7, 5, 5, 4, 3, 2, 1, 0, 0]))),
+    speed: Some(("cpu-used", Some(["8", "7", "5", "5", "4", "3", "2", "1", "0", "0"]))),
     follower: Some(&follow::Vp9),
     ..recipe("libvpx-vp9", Quality::Crf(20.0, 63.0))
 };
@@ -146,7 +150,7 @@ const VP8: Recipe = Recipe {
     options: &[("auto-alt-ref", "0")],
     // VP8 takes a quality only under a ceiling.
     constant_quality: &[("b", "100M"), ("qmax", "63")],
-    speed: Some(("cpu-used", Some([8, 7, 5, 4, 3, 2, 1, 1, 0, 0]))),
+    speed: Some(("cpu-used", Some(["8", "7", "5", "4", "3", "2", "1", "1", "0", "0"]))),
     follower: Some(&follow::Vp8),
     ..recipe("libvpx", Quality::Crf(8.0, 63.0))
 };
@@ -171,6 +175,8 @@ pub const CODECS: &[Codec] = &[
         for_players: true,
         states_range: true,
         codes_fields: true,
+        hardware: hardware::H264,
+        decodes_exactly: true,
         lossless_mark: Some(" qp=0"),
         tells_quantizers: true,
         ..codec(
@@ -189,14 +195,23 @@ pub const CODECS: &[Codec] = &[
         side_alpha: Some(""),
         apple_tag: Some(*b"hvc1"),
         lossless_mark: Some(" lossless"),
+        hardware: hardware::HEVC,
+        decodes_exactly: true,
         ..codec("hevc", Sizes::Chroma, &[X265])
     },
-    Codec { for_players: true, states_range: true, ..codec("av1", Sizes::Any, &[SVT_AV1, AOM]) },
+    Codec {
+        for_players: true,
+        states_range: true,
+        hardware: hardware::AV1,
+        ..codec("av1", Sizes::Any, &[SVT_AV1, AOM])
+    },
     Codec {
         for_players: true,
         states_range: true,
         side_alpha: Some("yuva420p"),
         alpha_decoder: Some("libvpx-vp9"),
+        hardware: hardware::VP9,
+        decodes_exactly: true,
         ..codec("vp9", Sizes::Any, &[VP9])
     },
     Codec {
@@ -244,7 +259,7 @@ pub const CODECS: &[Codec] = &[
     Codec { variant: Some(variants::hap), blocks: Some(blocks::hap::CODEC), ..codec("hap", multiples(4, 4), &[]) },
     codec("cinepak", multiples(4, 4), &[]),
     codec("msvideo1", multiples(4, 4), &[]),
-    Codec { variant: Some(variants::ffv1), ..codec("ffv1", Sizes::Any, &[periodic("ffv1")]) },
+    Codec { variant: Some(variants::ffv1), hardware: hardware::FFV1, ..codec("ffv1", Sizes::Any, &[periodic("ffv1")]) },
     codec("qtrle", Sizes::Any, &[periodic("qtrle")]),
     codec("magicyuv", Sizes::Any, &[]),
     Codec { palette_alpha: true, ..codec(RAW, Sizes::Any, &[]) },

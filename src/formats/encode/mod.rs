@@ -4,18 +4,20 @@ mod feed;
 mod orders;
 mod steering;
 mod timeline;
+mod trial;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Error, Result, bail};
 use feed::Feed;
 pub use timeline::Lookahead;
 use timeline::Timeline;
+pub use trial::try_encoder;
 
 use crate::decide::{Coder, Container, Encoding};
 use crate::diagnostics::{ErrorCode, WarningCode, Warnings, coded};
 use crate::ffmpeg::side_data::{self, SideKind};
-use crate::ffmpeg::{Encoder, EncoderInfo, Packet, Palette, Picture, Rescale, VideoSettings};
+use crate::ffmpeg::{Encoder, EncoderInfo, HardwareFault, Packet, Palette, Picture, Rescale, VideoSettings};
 use crate::metadata::strip::Strip;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
@@ -34,7 +36,7 @@ pub struct Store {
 impl Store {
     pub fn new(encoding: &Encoding) -> Store {
         let indexed = Traits::of(encoding.stored).model == Model::Palette;
-        let format = if indexed { PixFmt::known("bgra") } else { encoding.stored };
+        let format = if indexed { PixFmt::known("bgra") } else { encoding.fed };
         Store {
             converter: Converter::new(format, encoding.tags, encoding.top_field_first.is_some()),
             indexed,
@@ -83,6 +85,7 @@ pub struct VideoEncoder {
     strip: Option<Strip>,
     is_image: bool,
     compresses: bool,
+    is_on_hardware: bool,
 }
 
 impl VideoEncoder {
@@ -93,7 +96,7 @@ impl VideoEncoder {
         let real_times = encoding.codec.recipe(&info.name()).animates;
         let mut settings = VideoSettings {
             size: encoding.size,
-            format: encoding.stored,
+            format: encoding.fed,
             color: encoding.written_tags,
             sar: encoding.sar,
             rate: encoding.rate,
@@ -114,12 +117,16 @@ impl VideoEncoder {
             opened = Encoder::open_video(info, &settings);
         }
         let encoder = opened.map_err(|cause| {
-            if ErrorCode::find(&cause).is_some() {
+            let Encoding { size, stored, .. } = encoding;
+            if info.needs_hardware() && ErrorCode::find(&cause).is_none_or(|code| code == ErrorCode::DeviceFailed) {
+                let (name, way_out) =
+                    (info.name(), "--self-test lists what works here, and --codec names another encoder");
+                return coded!(DeviceFailed, "{name} cannot encode {size} {stored}: {cause:#}; {way_out}");
+            } else if ErrorCode::find(&cause).is_some() {
                 return cause;
             }
             let way_out =
                 if has_users_options { "check --encoder-option" } else { "try another size, --codec or --pix-fmt" };
-            let Encoding { size, stored, .. } = encoding;
             coded!(EncoderRefused, "{} cannot encode {size} {stored}: {cause:#}; {way_out}", info.name())
         })?;
         let timeline = (!real_times).then(|| Timeline::new(1.rescale(encoding.tick(), encoding.time_base).max(1)));
@@ -133,11 +140,12 @@ impl VideoEncoder {
             backlog: 0.0,
             written: (encoding.written_tags, encoding.sar, encoding.top_field_first),
             unwanted,
-            has_captions: info.has_option("a53cc"),
+            has_captions: info.has_option("a53cc") || encoding.codec.recipe(&info.name()).writes_captions,
             has_user_data: info.has_option("udu_sei"),
             strip: encoding.strip,
             is_image: container.is_image(),
             compresses: !encoding.is_raw(),
+            is_on_hardware: encoding.hardware.is_some(),
         })
     }
 
@@ -181,14 +189,19 @@ impl VideoEncoder {
             }
             properties.attach(Picture { tags, ..picture }, sar)?;
             let sent = self.feed.send(&mut self.encoder, properties, is_end);
-            packets = sent.with_context(|| format!("{} failed on a frame", self.name))?;
+            packets = sent.map_err(|cause| self.failure(cause, "on a frame"))?;
         }
         if is_end {
             let left = self.feed.finish(&mut self.encoder);
-            packets.extend(left.with_context(|| format!("{} failed at the end", self.name))?);
+            packets.extend(left.map_err(|cause| self.failure(cause, "at the end"))?);
         }
         self.check_rate(&packets, warnings);
         Ok(packets)
+    }
+
+    fn failure(&self, cause: Error, when: &str) -> Error {
+        let cause = cause.context(format!("{} failed {when}", self.name));
+        if self.is_on_hardware { HardwareFault::error(format_args!("{cause:#}; encode in software")) } else { cause }
     }
 
     fn check_rate(&mut self, packets: &[Packet], warnings: &mut Warnings) {

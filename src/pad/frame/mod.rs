@@ -7,7 +7,7 @@ mod turn;
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use pool::{Canvas, Memory, PlaneMut, Pool};
+pub use pool::{Allocator, Canvas, Memory, PlaneMut, Pool, ordinary_memory};
 pub use turn::turn;
 
 use crate::pad::layout::Extent;
@@ -75,6 +75,12 @@ impl Frame {
 
     pub fn planes(&self) -> impl Iterator<Item = Plane<'_>> {
         (0..self.pixels.planes()).map(|index| self.plane(index))
+    }
+
+    /// Whether the first `slices` slices have the same bytes as those of `other`, which has the same shape.
+    pub fn equals(&self, other: &Frame, slices: usize) -> bool {
+        let mut planes = self.planes().zip(other.planes());
+        planes.all(|(ours, theirs)| (0..ours.extent.rows * slices).all(|y| ours.row(y) == theirs.row(y)))
     }
 
     /// The frame that starts at slice `z` of this one.

@@ -19,9 +19,10 @@ pub trait Memory: AsRef<[u8]> + AsMut<[u8]> + Send + Sync {}
 
 impl<T: AsRef<[u8]> + AsMut<[u8]> + Send + Sync> Memory for T {}
 
-type Allocator = Box<dyn Fn(usize) -> Result<Box<dyn Memory>> + Send + Sync>;
+/// Gives a block of that many bytes.
+pub type Allocator = Arc<dyn Fn(usize) -> Result<Box<dyn Memory>> + Send + Sync>;
 
-fn ordinary_memory(bytes: usize) -> Result<Box<dyn Memory>> {
+pub fn ordinary_memory(bytes: usize) -> Result<Box<dyn Memory>> {
     let large = bytes >= HUGE_PAGE;
     let map = MmapMut::map_anon(if large { bytes.next_multiple_of(HUGE_PAGE) } else { bytes }).with_context(|| {
         format!("out of memory for a frame of {} MB; free some, or use fewer --jobs or --threads", bytes >> 20)
@@ -58,7 +59,7 @@ pub struct Pool(Arc<Shared>);
 
 impl Pool {
     pub fn new(extents: &[Extent], slices: usize) -> Pool {
-        Pool::with_memory(extents, slices, ROW_ALIGNMENT, Box::new(ordinary_memory))
+        Pool::with_memory(extents, slices, ROW_ALIGNMENT, Arc::new(ordinary_memory))
     }
 
     /// A pool over special memory, with pitches that are multiples of `row_alignment`.

@@ -12,6 +12,7 @@ use crate::diagnostics::{WarningCode, Warnings, coded};
 use crate::ffmpeg::{AvFrame, Filter, Graph, Picture, Rational, Rescale};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorSpace, ColorTags, Matrix, Rgba};
+use crate::pad::frame::Allocator;
 use crate::pad::layout::{Layout, Model};
 use crate::pad::units::{Rect, Size};
 use crate::pixels::{Converter, Traits, readable, stored_tags};
@@ -128,5 +129,9 @@ impl Transform for SubtitleTransform<'_> {
 
     fn backend(&self) -> (BackendKind, Option<String>) {
         self.before.backend()
+    }
+
+    fn source_memory(&self) -> Option<Allocator> {
+        self.before.source_memory()
     }
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::chain::Chain;
-use crate::backend::{Backend, BackendKind, Choice, Engine, Workload};
+use crate::backend::{Backend, BackendKind, Choice, Engine, Fallback, Host, Workload};
 use crate::decide::TexturePlan;
 use crate::pad::geometry::Geometry;
 use crate::pad::request::{Address, Fill, Request};
@@ -61,7 +61,8 @@ fn random_texels_come_back_to_the_bit_in_every_format_on_every_back_end() {
         (Choice::OpenClBuffer, BackendKind::OpenClBuffer),
     ];
     for (choice, wanted) in choices {
-        let backend = Engine::new(choice, None, || {}).backend(Workload::Brief).unwrap().0;
+        let backend =
+            Engine::new(choice, None, Host::LIBRARY).backend(Workload::Light, &Fallback::default()).unwrap().0;
         for ((number, name, bytes, side), volume) in VIEW_FORMATS.into_iter().flat_map(|f| [(f, false), (f, true)]) {
             let [width, height, depth] = [rng.usize(1..20), rng.usize(1..6), rng.usize(1..4)];
             let [x, y, z] = [rng.usize(..9), rng.usize(..4), if volume { rng.usize(..3) } else { 0 }];

@@ -20,8 +20,7 @@ impl Dir {
             let wide: Vec<_> = word.encode_utf16().flat_map(u16::to_le_bytes).collect();
             listing.contains(word) || [word.as_bytes(), &wide].iter().any(|it| find(&self.read(output), it).is_some())
         };
-        let run =
-            |strip: &str| self.gpupad(&format!("-i {input} {flags} {strip} --overwrite -o {output}"));
+        let run = |strip: &str| self.gpupad(&format!("-i {input} {flags} {strip} --overwrite -o {output}"));
         run("").ok();
         assert!(has("Somebody") && (has("Atlantis") || has("48.857")), "{output} had nothing to strip");
         run("--strip location").clean();

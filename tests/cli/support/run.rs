@@ -25,17 +25,22 @@ impl Run {
         Self::with_input(command, &[])
     }
 
+    /// Like [`Run::of`], for a command that compiles kernels or shaders for minutes.
+    pub fn patiently(command: &mut Command) -> Self {
+        Self::feed(command, &[], false, 10 * WATCHDOG)
+    }
+
     /// Runs a command with `input` piped to it.
     pub fn with_input(command: &mut Command, input: &[u8]) -> Self {
-        Self::feed(command, input, false)
+        Self::feed(command, input, false, WATCHDOG)
     }
 
     /// Like [`Run::with_input`], but the pipe stays open after `input` until the command has ended.
     pub fn with_stalled_input(command: &mut Command, input: &[u8]) -> Self {
-        Self::feed(command, input, true)
+        Self::feed(command, input, true, WATCHDOG)
     }
 
-    fn feed(command: &mut Command, input: &[u8], stall: bool) -> Self {
+    fn feed(command: &mut Command, input: &[u8], stall: bool, watchdog: Duration) -> Self {
         let line = format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = spawned.unwrap_or_else(|error| panic!("cannot start {line}: {error}"));
@@ -53,7 +58,7 @@ impl Run {
                 if let Some(status) = child.try_wait().unwrap() {
                     break status;
                 }
-                if start.elapsed() > WATCHDOG {
+                if start.elapsed() > watchdog {
                     child.kill().unwrap();
                     child.wait().unwrap();
                     panic!("{line} hangs");

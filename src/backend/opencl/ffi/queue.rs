@@ -1,62 +1,33 @@
-//! Command queues, and the launching of kernels.
+//! Command queues, their events, and the launching of kernels.
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use anyhow::Result;
-use ocl::core::{self, ArgVal, CommandQueue, CommandQueueProperties, Event, Kernel, Mem, Program};
 use ocl::ffi;
 
-use super::{Checked, Surface, check};
-use crate::backend::opencl::Runtime;
-
-/// One argument of a kernel.
-#[derive(Clone)]
-pub enum Argument {
-    Memory(Mem),
-    /// An `int`, `int2` or `int4`.
-    Ints(Vec<i32>),
-}
-
-impl Argument {
-    pub fn ints(values: &[usize]) -> Argument {
-        Argument::Ints(values.iter().map(|&value| value as i32).collect())
-    }
-}
-
-/// A kernel, with the work-group shape that it is launched in.
-pub struct Launcher {
-    kernel: Kernel,
-    group: [usize; 3],
-}
-
-impl Launcher {
-    pub fn new(runtime: &Runtime, program: &Program, name: &str, row_per_item: bool) -> Result<Launcher> {
-        let kernel = core::create_kernel(program, name).checked("find a kernel")?;
-        let most = match core::get_kernel_work_group_info(
-            &kernel,
-            runtime.device.id,
-            core::KernelWorkGroupInfo::WorkGroupSize,
-        ) {
-            Ok(core::KernelWorkGroupInfoResult::WorkGroupSize(most)) => most.max(1),
-            _ => 1,
-        };
-        // A fixed shape, because PoCL compiles again for each new one. 32 chunks are 512 contiguous bytes for a warp.
-        let group = if row_per_item { [1, most.min(16), 1] } else { [most.min(32), (most / 32).clamp(1, 8), 1] };
-        Ok(Launcher { kernel, group })
-    }
-}
+use super::query::{answer, number};
+use super::{Argument, Context, Handle, Launcher, Surface, check};
 
 /// An in-order command queue.
 #[derive(Clone)]
-pub struct Queue(pub(super) CommandQueue);
+pub struct Queue(Handle);
+
+/// The progress of one command.
+#[derive(Clone)]
+pub struct Event(Handle);
 
 impl Queue {
-    pub fn new(runtime: &Runtime) -> Result<Queue> {
-        let properties = cfg!(test).then(|| CommandQueueProperties::new().profiling());
-        core::create_command_queue(&runtime.context, runtime.device.id, properties)
-            .checked("make a command queue")
+    /// With `is_timed`, its events have timestamps.
+    pub fn new(context: &Context, is_timed: bool) -> Result<Queue> {
+        let properties = if is_timed { ffi::CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        // SAFETY: a live context and its device.
+        unsafe {
+            Handle::create("make a command queue", ffi::clReleaseCommandQueue, |status| {
+                ffi::clCreateCommandQueue(context.handle.raw(), context.device.0, properties, status)
+            })
             .map(Queue)
+        }
     }
 
     /// Sends the command that `call` makes from the queue, a wait list and a place for its event.
@@ -66,105 +37,118 @@ impl Queue {
         after: Option<&Event>,
         call: impl FnOnce(*mut c_void, u32, *const *mut c_void, *mut *mut c_void) -> i32,
     ) -> Result<Event> {
-        // SAFETY: the event outlives the call.
-        let wait: *const *mut c_void = after.map_or(null(), |event| unsafe { event.as_ptr_ref() });
-        let mut event = null_mut();
-        check(call(self.0.as_ptr(), after.is_some().into(), wait, &mut event), action)?;
-        // SAFETY: a command that was accepted gives a new event, which we now own.
-        Ok(unsafe { Event::from_raw_create_ptr(event) })
+        let list = after.map(|event| event.0.raw());
+        let wait = list.as_ref().map_or(null(), std::ptr::from_ref);
+        // SAFETY: a command that was accepted gives a new event.
+        unsafe {
+            Handle::create(action, ffi::clReleaseEvent, |status| {
+                let mut event = null_mut();
+                *status = call(self.0.raw(), list.is_some().into(), wait, &mut event);
+                event
+            })
+            .map(Event)
+        }
     }
 
     /// Runs a kernel over `work`: chunks (or samples), rows and slices.
     pub fn run(
         &self,
-        launcher: &Launcher,
+        launcher: &mut Launcher,
         arguments: &[Argument],
         work: [usize; 3],
         after: Option<&Event>,
     ) -> Result<Event> {
-        for (index, argument) in arguments.iter().enumerate() {
-            let value = match argument {
-                Argument::Memory(memory) => ArgVal::mem(memory),
-                // SAFETY: the pointer and size are those of a vector that outlives the call below.
-                Argument::Ints(values) => unsafe {
-                    ArgVal::from_raw(size_of_val(&values[..]), values.as_ptr().cast(), false)
-                },
-            };
-            core::set_kernel_arg(&launcher.kernel, index as u32, value).checked("set a kernel's argument")?;
-        }
-        let group = launcher.group;
-        let global = [
-            if group[0] == 1 { 1 } else { work[0].next_multiple_of(group[0]) },
-            work[1].next_multiple_of(group[1]),
-            work[2],
-        ];
+        launcher.set_arguments(arguments)?;
+        let (kernel, group) = (launcher.kernel.raw(), launcher.group);
+        let width = if launcher.row_per_item { 1 } else { work[0].next_multiple_of(group[0]) };
+        let global = [width, work[1].next_multiple_of(group[1]), work[2]];
         // SAFETY: the kernels keep within the shapes and tables that they are given, as the tests under Oclgrind check.
         self.send("run a kernel", after, |queue, waits, wait, event| unsafe {
-            ffi::clEnqueueNDRangeKernel(
-                queue,
-                launcher.kernel.as_ptr(),
-                3,
-                null(),
-                global.as_ptr(),
-                group.as_ptr(),
-                waits,
-                wait,
-                event,
-            )
+            ffi::clEnqueueNDRangeKernel(queue, kernel, 3, null(), global.as_ptr(), group.as_ptr(), waits, wait, event)
         })
     }
 
     /// Hands the commands so far to the device, without waiting for them.
     pub fn flush(&self) -> Result<()> {
         // SAFETY: a live queue.
-        check(unsafe { ffi::clFlush(self.0.as_ptr()) }, "start its work")
+        check(unsafe { ffi::clFlush(self.0.raw()) }, "start its work")
     }
 
-    #[cfg(test)]
-    pub fn hold_until(&self, gate: &Event) {
-        core::enqueue_barrier_with_wait_list(&self.0, Some(gate), None::<&mut Event>, None).unwrap();
+    /// Waits for every command so far, and says whether they are known to be over.
+    pub(super) fn finish(&self) -> bool {
+        // SAFETY: a live queue.
+        unsafe { ffi::clFinish(self.0.raw()) == 0 }
     }
 
-    /// Maps all of `surface` for `flags`, without waiting.
-    pub(super) fn map(&self, surface: &Surface, flags: u64) -> Result<(*mut c_void, Event)> {
-        let (memory, shape, mut address) = (surface.memory.as_ptr(), surface.shape, null_mut());
+    /// Maps the memory object that `surface` lies in, which is `length` long if it is a buffer, without waiting.
+    pub(super) fn map(&self, surface: &Surface, length: usize, flags: u64) -> Result<(*mut c_void, Event)> {
+        let (memory, mut address) = (surface.memory.0.raw(), null_mut());
+        let (origin, region) = ([0; 3], surface.shape.region());
         // SAFETY: the region is the whole of the memory object.
         let event = self.send("map its memory", None, |queue, waits, wait, event| unsafe {
-            let (mut status, mut row, mut slice) = (0, 0, 0);
-            address = match shape.is_image() {
-                true => ffi::clEnqueueMapImage(
-                    queue,
-                    memory,
-                    0,
-                    flags,
-                    [0; 3].as_ptr(),
-                    shape.region().as_ptr(),
-                    &mut row,
-                    &mut slice,
-                    waits,
-                    wait,
-                    event,
-                    &mut status,
-                ),
-                false => {
-                    ffi::clEnqueueMapBuffer(queue, memory, 0, flags, 0, shape.bytes(), waits, wait, event, &mut status)
-                }
+            let (mut code, mut row, mut slice) = (0, 0, 0);
+            let (origin, region, status) = (origin.as_ptr(), region.as_ptr(), &raw mut code);
+            address = if surface.shape.is_image() {
+                let (row, slice) = (&raw mut row, &raw mut slice);
+                ffi::clEnqueueMapImage(queue, memory, 0, flags, origin, region, row, slice, waits, wait, event, status)
+            } else {
+                ffi::clEnqueueMapBuffer(queue, memory, 0, flags, 0, length, waits, wait, event, status)
             };
-            status
+            code
         })?;
         Ok((address, event))
     }
 
-    pub(super) fn unmap(&self, memory: &Mem, address: *mut c_void) -> Result<Event> {
-        // SAFETY: `address` came from mapping `memory`, and is not used through that mapping again.
+    /// # Safety
+    /// `address` is a finished mapping of `surface`, and nothing uses it from now on.
+    pub(super) unsafe fn unmap(&self, surface: &Surface, address: *mut c_void) -> Result<Event> {
+        // SAFETY: the caller's promise.
         self.send("unmap its memory", None, |queue, waits, wait, event| unsafe {
-            ffi::clEnqueueUnmapMemObject(queue, memory.as_ptr(), address, waits, wait, event)
+            ffi::clEnqueueUnmapMemObject(queue, surface.memory.0.raw(), address, waits, wait, event)
         })
+    }
+
+    #[cfg(test)]
+    pub fn hold_until(&self, gate: &Event) {
+        // SAFETY: the arguments that `send` gives.
+        let barrier =
+            |queue, waits, wait, event| unsafe { ffi::clEnqueueBarrierWithWaitList(queue, waits, wait, event) };
+        self.send("wait", Some(gate), barrier).unwrap();
     }
 }
 
-/// Waits for a command, and fails if it did.
-pub fn wait(event: &Event) -> Result<()> {
-    // SAFETY: one live event.
-    check(unsafe { ffi::clWaitForEvents(1, event.as_ptr_ref()) }, "finish its work")
+impl Event {
+    /// Waits for the command, and fails if it did.
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: one live event.
+        check(unsafe { ffi::clWaitForEvents(1, &self.0.raw()) }, "finish its work")
+    }
+
+    /// The nanoseconds at which a finished command of a timed queue was queued, started and ended.
+    pub fn times(&self) -> Option<[u64; 3]> {
+        let time = |name| {
+            // SAFETY: a live event, and the arguments that `answer` gives.
+            number(answer(|room, value, length| unsafe {
+                ffi::clGetEventProfilingInfo(self.0.raw(), name, room, value, length)
+            }))
+        };
+        let names = [ffi::CL_PROFILING_COMMAND_QUEUED, ffi::CL_PROFILING_COMMAND_START, ffi::CL_PROFILING_COMMAND_END];
+        let [queued, started, ended] = names.map(time);
+        Some([queued?, started?, ended?])
+    }
+
+    /// An event that is complete once it is opened.
+    #[cfg(test)]
+    pub fn gate(context: &Context) -> Event {
+        // SAFETY: a live context.
+        let create = |status: &mut i32| unsafe { ffi::clCreateUserEvent(context.handle.raw(), status) };
+        // SAFETY: that gives an event.
+        Event(unsafe { Handle::create("make an event", ffi::clReleaseEvent, create) }.unwrap())
+    }
+
+    #[cfg(test)]
+    pub fn open(&self) {
+        // SAFETY: a live event.
+        assert_eq!(unsafe { ffi::clSetUserEventStatus(self.0.raw(), ffi::CL_COMPLETE) }, 0);
+    }
 }

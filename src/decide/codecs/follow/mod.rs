@@ -142,6 +142,25 @@ impl Follower for Periodic {
     }
 }
 
+/// A hardware encoder, which is told the key frames. Its quality is set once.
+pub struct Hardware {
+    /// Whether that is on the scale of the input's own quantizers.
+    pub on_qp: bool,
+}
+
+impl Follower for Hardware {
+    fn key_frames(&self, facts: &Facts<'_>) -> Settings {
+        // Quick Sync holds the interval in 16 bits.
+        let mut settings = settings!["g" = if facts.survey.is_all_intra() { 1 } else { i16::MAX }];
+        settings.extend((facts.survey.reordering == 0).then(|| ("bf", "0".into())));
+        settings
+    }
+
+    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+        Some(Quality::fixed(facts.survey.quantizer.filter(|_| self.on_qp)?.round().clamp(1.0, 51.0)))
+    }
+}
+
 /// The settings in a list such as `g=1 bf=0`, whose keys are static.
 macro_rules! settings {
     ($($key:literal = $value:expr),* $(,)?) => {

@@ -32,8 +32,8 @@ pub struct Damage {
     position: i64,
     /// Where reading was when `first` was noted.
     noted_at: i64,
-    /// Whether `first` is an incomplete packet.
-    is_first_incomplete: bool,
+    /// What `first` tells of.
+    cause: String,
     is_last_packet_shrunk: bool,
     /// The file's length, and the least that its header or its index says it has.
     length: Option<u64>,
@@ -102,9 +102,13 @@ impl Damage {
         self.first.is_some()
     }
 
+    pub fn cause(&self) -> Option<&str> {
+        self.is_seen().then_some(&self.cause)
+    }
+
     /// Two whole recordings that are joined look like lost packets, until the clock jumps just after.
     pub fn see_splice(&mut self) {
-        if self.is_first_incomplete && self.position - self.noted_at < JOIN_BYTES {
+        if self.cause == INCOMPLETE && self.position - self.noted_at < JOIN_BYTES {
             self.first = None;
         }
         self.ahead.take_if(|sign| sign == INCOMPLETE);
@@ -114,7 +118,7 @@ impl Damage {
     pub fn note(&mut self, cause: impl Display, time: Option<i64>) {
         if self.first.is_none() {
             self.noted_at = self.position;
-            self.is_first_incomplete = cause.to_string() == INCOMPLETE;
+            self.cause = cause.to_string();
             let (start, end) = self.span.unwrap_or_default();
             let seconds = time.unwrap_or(end).saturating_sub(start).max(0) as f64 / 1e6;
             self.first = Some(format!(

@@ -8,15 +8,22 @@ use super::bitstream;
 use super::clock::FrameClock;
 use super::coded::Pending;
 use super::damage::{Damage, first_fault};
+use super::hardware::OnHardware;
 use crate::decide::Codec;
 use crate::diagnostics::{ErrorCode, Warnings};
-use crate::ffmpeg::{AvFrame, CodecInfo, Decoder, MICROSECONDS, Packet, Rescale, Stream, is_hidden, share};
+use crate::ffmpeg::{
+    Api, AvFrame, CodecInfo, Decoder, HardwareFault, MICROSECONDS, Packet, Rescale, Stream, is_hidden, share,
+};
 use crate::formats::jpeg::scan::{has_broken_scan, has_senseless_code};
 use crate::metadata::ImageKind;
+use crate::pad::frame::Allocator;
 
 /// A decoder, and the frames that it has ready.
 pub struct VideoDecoder {
     decoder: Decoder,
+    pub hardware: Option<OnHardware>,
+    /// How many of the coming frames are ready already.
+    known: usize,
     clock: FrameClock,
     stream: Stream,
     pub ready: VecDeque<AvFrame>,
@@ -44,27 +51,51 @@ pub fn open_decoder(stream: &Stream, threads: usize) -> Result<Decoder> {
 
 impl VideoDecoder {
     pub fn open(stream: &Stream, threads: usize) -> Result<VideoDecoder> {
-        let codec = Codec::find(&stream.codec);
         let mut decoder = open_decoder(stream, threads)?;
-        if codec.tells_quantizers {
+        if Codec::find(&stream.codec).tells_quantizers {
             decoder.tell_quantizers();
         }
-        Ok(VideoDecoder {
+        Ok(VideoDecoder::new(decoder, stream))
+    }
+
+    fn new(decoder: Decoder, stream: &Stream) -> VideoDecoder {
+        VideoDecoder {
             decoder,
+            hardware: None,
+            known: 0,
             clock: FrameClock::new(stream),
             stream: stream.clone(),
             ready: VecDeque::new(),
             lossless: CodecInfo::find(&stream.codec).is_some_and(CodecInfo::is_always_lossless),
             fault: None,
             drained: false,
-            is_jpeg: codec.image == Some(ImageKind::Jpeg),
+            is_jpeg: Codec::find(&stream.codec).image == Some(ImageKind::Jpeg),
             keeps_packets: false,
             pending: Pending::default(),
             packets: 0,
             key_packets: 0,
             first_key_pts: None,
             is_tuning_in: false,
-        })
+        }
+    }
+
+    /// Starts again on `api`, if that decodes the stream's first `packets` as software has. It is to be fed them again.
+    pub fn move_to<'a>(&mut self, api: Api, packets: impl Iterator<Item = &'a Packet>) -> Result<()> {
+        let Some(first) = self.ready.front() else { return Ok(()) };
+        let (decoder, hardware) = OnHardware::try_out(api, &self.stream, packets, first, self.lossless)?;
+        // The probe has given the first frame more than a decoder would.
+        let ready = self.ready.drain(..1).collect();
+        *self = VideoDecoder { hardware: Some(hardware), known: 1, ready, ..VideoDecoder::new(decoder, &self.stream) };
+        Ok(())
+    }
+
+    pub fn write_to(&mut self, allocate: Allocator) {
+        self.decoder.write_to(allocate);
+    }
+
+    pub fn name(&self) -> String {
+        let name = self.decoder.name();
+        self.hardware.as_ref().map_or(name.clone(), |hardware| format!("{name}_{}", hardware.api.for_decoding()))
     }
 
     pub fn is_tuning_in(&self) -> bool {
@@ -83,6 +114,17 @@ impl VideoDecoder {
 
     /// Decodes `packet`, or with `None` all that is left. What fails is damage, and decoding goes on.
     pub fn feed(&mut self, packet: Option<&Packet>, damage: &mut Damage, warnings: &mut Warnings) -> Result<()> {
+        let Some(api) = self.hardware.as_ref().map(|it| it.api) else { return self.decode(packet, damage, warnings) };
+        // On hardware nobody can tell the input's faults from the device's.
+        let mut faults = Damage::default();
+        self.decode(packet, &mut faults, warnings)?;
+        let Some(cause) = faults.cause() else { return Ok(()) };
+        Err(HardwareFault::error(format_args!(
+            "on {api}, {cause}; --hwaccel none shows whether the input is damaged, and reads all that it can"
+        )))
+    }
+
+    fn decode(&mut self, packet: Option<&Packet>, damage: &mut Damage, warnings: &mut Warnings) -> Result<()> {
         if let Some(packet) = packet {
             // An empty packet repeats a frame, and a decoder would take it for the end.
             if packet.size() == 0 {
@@ -162,7 +204,10 @@ impl VideoDecoder {
             self.lossless |= self.decoder.saw_lossless(&mut frame);
             let coded = self.pending.claim(&mut frame);
             frame.set_coded(coded);
-            self.ready.push_back(frame);
+            match self.known.checked_sub(1) {
+                Some(left) => self.known = left,
+                None => self.ready.push_back(frame),
+            }
         }
         Ok(())
     }

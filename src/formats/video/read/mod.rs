@@ -7,6 +7,7 @@ mod damage;
 mod decode;
 mod demuxers;
 mod describe;
+mod hardware;
 mod packets;
 mod preview;
 mod reader;

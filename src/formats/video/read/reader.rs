@@ -14,10 +14,11 @@ use super::survey::{PIPE_FRAMES, Surveyor};
 use super::{bitstream, clock, skim};
 use crate::decide::{Action, Decision, OutputPlan, items};
 use crate::diagnostics::{WarningCode, Warnings, coded};
-use crate::ffmpeg::{CodecInfo, Packet, StreamKind};
+use crate::ffmpeg::{Api, CodecInfo, Packet, StreamKind};
 use crate::formats::Reader;
 use crate::formats::sample::Viewer;
 use crate::io::Input;
+use crate::pad::frame::Allocator;
 use crate::pad::units::Size;
 use crate::source::{Item, Payload, Survey, Video};
 
@@ -69,6 +70,21 @@ impl Reader for StreamReader {
         skim::key_frames(&mut self.packets.demuxer, video, &self.presentations[&video.stream.index], see)
     }
 
+    fn decode_on(&mut self, stream: usize, api: Api) -> Result<()> {
+        let packets = self.ahead.iter().map(|(packet, _)| packet).filter(|packet| packet.stream() == stream);
+        self.decoders.get_mut(&stream).map_or(Ok(()), |decoder| decoder.move_to(api, packets))
+    }
+
+    fn decode_into(&mut self, stream: usize, allocate: Allocator) {
+        if let Some(decoder) = self.decoders.get_mut(&stream) {
+            decoder.write_to(allocate);
+        }
+    }
+
+    fn decoder(&self, stream: usize) -> Option<String> {
+        self.decoders.get(&stream).map(VideoDecoder::name)
+    }
+
     fn start(&mut self, decision: &Decision) -> Result<()> {
         for stream in &self.packets.streams {
             let (index, action) = (stream.index, decision.action(stream.index));
@@ -113,7 +129,11 @@ impl Reader for StreamReader {
                 if let Some(packet) = frame.take_packet() {
                     return Ok(Some(Item { stream, payload: Payload::Coded(packet, None) }));
                 }
-                let (format, frame) = self.presentations[&stream].present(frame, &mut self.packets.warnings)?;
+                let (mut format, mut frame) = self.presentations[&stream].present(frame, &mut self.packets.warnings)?;
+                if let Some(hardware) = self.decoders.get_mut(&stream).and_then(|decoder| decoder.hardware.as_mut()) {
+                    frame.picture = hardware.repack(frame.picture)?;
+                    format.pix_fmt = frame.picture.format;
+                }
                 Some(Item { stream, payload: Payload::Decoded(format, frame) })
             }
             Some(FrameOrPacket::Packet(packet)) => {
@@ -200,7 +220,7 @@ impl StreamReader {
                     let text = format!("{} loses {name}: FFmpeg does not pass that on", streams[index].label());
                     warnings.add(WarningCode::TagsLost, text);
                 }
-                let is_wanted = (!is_fed || decoder.keeps_packets)
+                let is_wanted = (!is_fed || decoder.keeps_packets || decoder.hardware.is_some())
                     && self.preview.as_ref().is_none_or(|preview| preview.wants_frames(index));
                 return if is_wanted { decoder.feed(Some(&packet), damage, warnings) } else { Ok(()) };
             }

@@ -1,6 +1,9 @@
 //! The calls that only Unix has, and the settings of the whole process. A port starts here.
 #![allow(unsafe_code)]
 
+pub mod child;
+pub mod crash;
+
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
@@ -86,6 +89,17 @@ pub fn create_nameless(folder: &Path) -> io::Result<File> {
 #[cfg(not(target_os = "linux"))]
 pub fn create_nameless(_: &Path) -> io::Result<File> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+/// A new file that is in no folder.
+#[cfg(target_os = "linux")]
+fn create_in_memory() -> io::Result<File> {
+    Ok(rustix::fs::memfd_create("gpupad", rustix::fs::MemfdFlags::CLOEXEC)?.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn create_in_memory() -> io::Result<File> {
+    tempfile::tempfile()
 }
 
 /// Gives a file from [`create_nameless`] a name that is not taken.
