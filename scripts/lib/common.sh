@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the shell scripts share: messages, and installing from apt. Source it from the root of the checkout.
+# What the shell scripts share: messages, packaging, and installing from apt. Source it from the root of the checkout.
 
 # shellcheck disable=SC2034  # The scripts use it.
 target=${CARGO_TARGET_DIR:-target}
@@ -17,6 +17,11 @@ usage() {
     [[ $1 == --help || $1 == -h ]] || exit 2
     exit 0
 }
+
+crate_version() { sed -n '0,/^version = /s/^version = "\(.*\)"/\1/p' Cargo.toml; }
+
+# Writes standard input to a file, and makes its folder.
+put() { install -D -m 644 /dev/stdin "$1"; }
 
 is_installed() {
     # There is a line for each architecture that dpkg knows the package in.
