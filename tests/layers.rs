@@ -45,7 +45,9 @@ fn libraries_and_files_stay_in_their_layers() {
     for (module, name, text) in files() {
         let code = if name.contains("tests") { "" } else { text.split("#[cfg(test)]\nmod tests {").next().unwrap() };
         assert!(module == "cli" || !code.contains("clap::"), "{name} uses clap");
-        assert!(module == "os" || !(code.contains("std::os::") || code.contains("rustix")), "{name} uses Unix");
+        let unix = ["std::os::", "rustix", "signal_hook::consts", "target_os", "\"/dev/", "\"/proc/", ".so."];
+        assert!(module == "os" || !unix.iter().any(|word| code.contains(word)), "{name} uses Unix");
+        let code = code.replace("crate::os::prefer_huge_pages", "");
         let has_io = ["crate::io", "std::fs", "std::io", "crate::os"].iter().any(|path| code.contains(path));
         assert!(!(has_io && ["pad", "source", "decide", "transform"].contains(&&*module)), "{name} does I/O");
     }

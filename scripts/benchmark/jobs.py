@@ -1,4 +1,4 @@
-"""What is compared with what, and the targets. A job's docstring is its line in --help."""
+"""What is compared with what. A job's docstring is its line in --help."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -13,8 +13,6 @@ HD = "1920x1080"
 WIDER = "-w iw+100"
 PAD = "pad=iw+100:ih"
 BACKENDS = ("cpu", "opencl-buffer", "opencl-image")
-# "No slower, within noise".
-TIE = 0.97
 
 ENCODINGS = {
     "h264": Encoding("libx264", ".mp4", {"preset": "veryfast", "crf": "23"}),
@@ -42,19 +40,19 @@ class Trial:
 Trials = Iterator[Trial]
 
 
-def faster(title: str, ours: Command, peers: list[Command], target: float | None) -> list[Row]:
-    """A row for each peer. The first goes into the chart, if there is a target."""
+def faster(title: str, ours: Command, peers: list[Command]) -> list[Row]:
+    """A row for each peer. The first goes into the chart."""
     return [
-        Row(title, ours, [peer], Measure.SPEED, target, headline=bool(target) and peer is peers[0]) for peer in peers
+        Row(title, ours, [peer], Measure.SPEED, headline=peer is peers[0]) for peer in peers
     ]
 
 
 def with_auto(
     tools: Tools, title: str, media: Media, flags: str, to: Encoding | str | None = None
 ) -> tuple[Command, Row]:
-    """The job as users run it, and the row that holds `auto` to the best named back end."""
+    """The job as users run it, and the row that sets `auto` beside the best named back end."""
     auto, *named = (tools.gpupad(backend, media, flags, to) for backend in ("auto", "cpu", "opencl"))
-    return auto, Row(title, auto, named, Measure.TIME, 1.1)
+    return auto, Row(title, auto, named, Measure.TIME)
 
 
 def raw(tools: Tools, inputs: Inputs) -> Trials:
@@ -63,21 +61,9 @@ def raw(tools: Tools, inputs: Inputs) -> Trials:
     title = f"{clip.frames} raw 1080p frames"
     peer = tools.pad_opencl(clip)
     opencl, image = (tools.gpupad(backend, clip, WIDER) for backend in ("opencl", "opencl-image"))
-    yield Trial(3, faster(title, opencl, [peer], 25) + faster(title, image, [peer], 12))
+    yield Trial(3, faster(title, opencl, [peer]) + faster(title, image, [peer]))
     _, auto_row = with_auto(tools, title, clip, WIDER)
-    yield Trial(7, [*faster(title, auto_row.peers[0], tools.every_ffmpeg("pad", clip, PAD), 1.3), auto_row])
-
-
-def raw100(tools: Tools, inputs: Inputs) -> Trials:
-    """100 raw 1080p frames against pad_opencl, with peak memory."""
-    clip = inputs.clip(HD, 100)
-    title = f"{clip.frames} raw 1080p frames"
-    peer = tools.pad_opencl(clip)
-    rows = []
-    for backend, target in (("opencl", 15), ("opencl-image", 8)):
-        ours = tools.gpupad(backend, clip, WIDER)
-        rows += [Row(title, ours, [peer], Measure.SPEED, target), Row(title, ours, [], Measure.MEGABYTES, 300)]
-    yield Trial(3, rows)
+    yield Trial(7, [*faster(title, auto_row.peers[0], tools.every_ffmpeg("pad", clip, PAD)), auto_row])
 
 
 def fit(tools: Tools, inputs: Inputs) -> Trials:
@@ -86,7 +72,7 @@ def fit(tools: Tools, inputs: Inputs) -> Trials:
     title = f"{clip.frames} raw portrait frames, `--fit`"
     auto, auto_row = with_auto(tools, title, clip, f"--fit {HD}")
     peers = tools.every_ffmpeg("scale,pad", clip, "scale=608:1080,pad=1920:1080:-1:-1")
-    yield Trial(5, [*faster(title, auto, peers, 1.2), auto_row])
+    yield Trial(5, [*faster(title, auto, peers), auto_row])
 
 
 def blur(tools: Tools, inputs: Inputs) -> Trials:
@@ -98,55 +84,55 @@ def blur(tools: Tools, inputs: Inputs) -> Trials:
         "split[a][b];[a]scale=1920:-2,crop=1920:1080,gblur=sigma=30[back];"
         "[b]scale=608:1080[front];[back][front]overlay=(W-w)/2:0"
     )
-    yield Trial(3, [*faster(title, auto, tools.every_ffmpeg("gblur", clip, graph), 3), auto_row])
+    yield Trial(3, [*faster(title, auto, tools.every_ffmpeg("gblur", clip, graph)), auto_row])
 
 
-def x264(tools: Tools, inputs: Inputs, preset: str, rounds: int, targets: tuple[float | None, float]) -> Trial:
+def x264(tools: Tools, inputs: Inputs, preset: str, rounds: int) -> Trial:
     clip = inputs.h264(HD, 150)
     title = f"1080p H.264 to H.264, `{preset}`"
     to = Encoding("libx264", ".mp4", {"preset": preset, "crf": "23"})
     auto, auto_row = with_auto(tools, title, clip, WIDER, to)
     peer = tools.pad_opencl(clip, to)
-    rows = faster(title, auto, tools.every_ffmpeg("pad", clip, PAD, to), targets[0])
-    rows += [*faster(title, auto, [peer], targets[1]), Row(title, auto, [peer], Measure.MEMORY, 1.25), auto_row]
+    rows = faster(title, auto, tools.every_ffmpeg("pad", clip, PAD, to))
+    rows += [*faster(title, auto, [peer]), Row(title, auto, [peer], Measure.MEMORY), auto_row]
     return Trial(rounds, rows)
 
 
 def medium(tools: Tools, inputs: Inputs) -> Trials:
     """1080p H.264 to H.264 at the preset medium, against pad and pad_opencl."""
-    yield x264(tools, inputs, "medium", 2, (TIE, 2))
+    yield x264(tools, inputs, "medium", 2)
 
 
 def ultrafast(tools: Tools, inputs: Inputs) -> Trials:
     """The same at ultrafast."""
-    yield x264(tools, inputs, "ultrafast", 3, (None, 3.3))
+    yield x264(tools, inputs, "ultrafast", 3)
 
 
-def letterbox(tools: Tools, folder: Media, title: str, rounds: int, target: float | None) -> Trial:
+def letterbox(tools: Tools, folder: Media, title: str, rounds: int) -> Trial:
     auto, auto_row = with_auto(tools, title, folder, f"--fit 640x640 --crf {JPEG_QSCALE}", "photos/")
     peer = tools.ffmpeg_a_file(folder, "scale=640:640:force_original_aspect_ratio=decrease,pad=640:640:-1:-1")
-    return Trial(rounds, [*faster(title, auto, [peer], target), auto_row])
+    return Trial(rounds, [*faster(title, auto, [peer]), auto_row])
 
 
 def jpegs(tools: Tools, inputs: Inputs) -> Trials:
     """100 JPEGs of 800x600 into 640x640, against one FFmpeg a file on all cores."""
     folder = inputs.photos(inputs.count(100))
-    yield letterbox(tools, folder, f"{folder.frames} JPEGs, `--fit 640x640`", 3, 10)
+    yield letterbox(tools, folder, f"{folder.frames} JPEGs, `--fit 640x640`", 3)
 
 
 def photos(tools: Tools, inputs: Inputs) -> Trials:
     """Folders of 12-megapixel JPEGs and HEICs into 640x640 JPEGs, against vips on all cores."""
-    for kind, suffix, count, target in (("JPEG", ".jpg", 24, 2.5), ("HEIC", ".heic", 4, TIE)):
+    for kind, suffix, count in (("JPEG", ".jpg", 24), ("HEIC", ".heic", 4)):
         folder = inputs.large_photos(inputs.count(count), suffix)
         ours = tools.gpupad("auto", folder, "--fit 640x640 --quality 85", "{stem}.jpg")
         ours.output = tools.out
         title = f"{folder.frames} {kind}s of 12 megapixels, `--fit 640x640`"
-        yield Trial(3, faster(title, ours, [tools.vips_a_file(folder, 640, 85)], target))
+        yield Trial(3, faster(title, ours, [tools.vips_a_file(folder, 640, 85)]))
 
 
 def still(tools: Tools, inputs: Inputs) -> Trials:
     """A single JPEG of 800x600 into 640x640."""
-    yield letterbox(tools, inputs.photos(1), "one JPEG, `--fit 640x640`", 9, None)
+    yield letterbox(tools, inputs.photos(1), "one JPEG, `--fit 640x640`", 9)
 
 
 def encoders(tools: Tools, inputs: Inputs) -> Trials:
@@ -158,7 +144,7 @@ def encoders(tools: Tools, inputs: Inputs) -> Trials:
         clip = inputs.clip("1280x720", lengths.get(to.encoder, 60), to.suffix, options)
         title = f"{clip.frames} 720p frames, {to.encoder}"
         auto, auto_row = with_auto(tools, title, clip, WIDER, to)
-        yield Trial(3, [Row(title, auto, [tools.ffmpeg("pad", clip, PAD, to)], Measure.SPEED, TIE), auto_row])
+        yield Trial(3, [Row(title, auto, [tools.ffmpeg("pad", clip, PAD, to)], Measure.SPEED), auto_row])
 
 
 def real(path: Path, tools: Tools, _: Inputs) -> Trials:
@@ -168,20 +154,20 @@ def real(path: Path, tools: Tools, _: Inputs) -> Trials:
     title = f"{path.name}, {to.encoder}"
     auto, auto_row = with_auto(tools, title, clip, WIDER, to)
     peers = tools.every_ffmpeg("pad", clip, PAD, to)
-    yield Trial(3, [*(Row(title, auto, [peer], Measure.SPEED, TIE) for peer in peers), auto_row])
+    yield Trial(3, [*(Row(title, auto, [peer], Measure.SPEED) for peer in peers), auto_row])
 
 
 def relative(
-    tools: Tools, cases: dict[str, tuple[Media, str, float]], per: str, target: float, rounds: int = 3
+    tools: Tools, cases: dict[str, tuple[Media, str, float]], per: str, rounds: int = 3
 ) -> Trials:
-    """Holds each case (input, flags, work) to the first, on each back end."""
+    """Sets each case (input, flags, work) beside the first, on each back end."""
     for backend in BACKENDS:
         base, *others = (
             (name, replace(tools.gpupad(backend, clip, flags), work=work))
             for name, (clip, flags, work) in cases.items()
         )
         base[1].label = base[0]
-        yield Trial(rounds, [Row(f"{name}{per}", ours, [base[1]], Measure.TIME, target) for name, ours in others])
+        yield Trial(rounds, [Row(f"{name}{per}", ours, [base[1]], Measure.TIME) for name, ours in others])
 
 
 def formats(tools: Tools, inputs: Inputs) -> Trials:
@@ -198,14 +184,14 @@ def formats(tools: Tools, inputs: Inputs) -> Trials:
         "rotated": inputs.rotated(HD, 100),
     }
     cases = {name: (clip, WIDER, float(clip.path.stat().st_size)) for name, clip in clips.items()}
-    yield from relative(tools, cases, ", per byte", 2)
+    yield from relative(tools, cases, ", per byte")
 
 
 def modes(tools: Tools, inputs: Inputs) -> Trials:
     """The fills edge, mirror and wrap against color, on each back end."""
     clip = inputs.clip(HD, 100)
     fills = [f"--fill {fill}" for fill in ("color", "edge", "mirror", "wrap")]
-    yield from relative(tools, {f"`{fill}`": (clip, f"--margin 64 {fill}", 1) for fill in fills}, "", 1.5)
+    yield from relative(tools, {f"`{fill}`": (clip, f"--margin 64 {fill}", 1) for fill in fills}, "")
 
 
 def sizes(tools: Tools, inputs: Inputs) -> Trials:
@@ -214,7 +200,7 @@ def sizes(tools: Tools, inputs: Inputs) -> Trials:
     for name, times, frames in (("1080p", 1, 150), ("4K", 2, 38), ("8K", 4, 10)):
         clip = inputs.clip(f"{1920 * times}x{1080 * times}", frames)
         cases[name] = (clip, WIDER, clip.frames * times * times)
-    yield from relative(tools, cases, ", per pixel", 1.3)
+    yield from relative(tools, cases, ", per pixel")
 
 
 def growth(tools: Tools, inputs: Inputs) -> Trials:
@@ -228,7 +214,7 @@ def growth(tools: Tools, inputs: Inputs) -> Trials:
     for unit, few, many, flags, to in cases:
         base = replace(tools.gpupad("auto", few, flags, to), label=f"{few.frames} {unit}")
         ours, title = tools.gpupad("auto", many, flags, to), f"{many.frames} {unit}"
-        yield Trial(2, [Row(title, ours, [base], Measure.TIME, 11), Row(title, ours, [base], Measure.MEMORY, 1.1)])
+        yield Trial(2, [Row(title, ours, [base], Measure.TIME), Row(title, ours, [base], Measure.MEMORY)])
 
 
 def texture(tools: Tools, inputs: Inputs) -> Trials:
@@ -239,7 +225,7 @@ def texture(tools: Tools, inputs: Inputs) -> Trials:
     auto, auto_row = with_auto(tools, title, dds, "--margin 32", "out.dds")
     copy = tools.out / "out.dds"
     peer = Command("`cp`, `sync`", ["sh", "-c", 'cp "$0" "$1" && sync "$1"', str(dds.path), str(copy)], output=copy)
-    rows = [Row(title, auto, [peer], Measure.TIME, 3), Row(title, auto, [], Measure.MEGABYTES, 3 * megabytes)]
+    rows = [Row(title, auto, [peer], Measure.TIME), Row(title, auto, [], Measure.MEGABYTES)]
     yield Trial(5, [*rows, auto_row])
 
 
@@ -247,27 +233,27 @@ def blocks(tools: Tools, inputs: Inputs) -> Trials:
     """With the blocks kept: ProRes, DNxHR, Hap and MJPEG against pad and a remux, and a JPEG against jpegtran."""
     prores = Encoding("prores", ".mov", {}, {"profile": "3"}, "yuv422p10le")
     dnxhr = Encoding("dnxhd", ".mov", {}, {"profile": "dnxhr_hq"}, "yuv422p")
-    cases: list[tuple[str, Encoding, str, int, int, tuple[float | None, float | None]]] = [
-        ("ProRes HQ", prores, "1920x800", 0, 144, (15, 1.5)),
-        ("ProRes HQ", prores, "1440x1080", 240, 0, (3, None)),
-        ("DNxHR HQ", dnxhr, "1920x800", 0, 144, (None, None)),
-        ("Hap", Encoding("hap", ".mov", pix_fmt="rgba"), "1440x1080", 240, 0, (None, None)),
-        ("MJPEG", Encoding("mjpeg", ".mov", {}, {"q": "3"}, "yuvj420p"), "1440x1080", 240, 0, (None, None)),
+    cases: list[tuple[str, Encoding, str, int, int]] = [
+        ("ProRes HQ", prores, "1920x800", 0, 144),
+        ("ProRes HQ", prores, "1440x1080", 240, 0),
+        ("DNxHR HQ", dnxhr, "1920x800", 0, 144),
+        ("Hap", Encoding("hap", ".mov", pix_fmt="rgba"), "1440x1080", 240, 0),
+        ("MJPEG", Encoding("mjpeg", ".mov", {}, {"q": "3"}, "yuvj420p"), "1440x1080", 240, 0),
     ]
-    for name, to, size, x, y, (speed, time) in cases:
+    for name, to, size, x, y in cases:
         clip = inputs.clip(size, 240, to.suffix, f"{GRAIN} -pix_fmt {to.pix_fmt} {' '.join(to.for_ffmpeg())}")
         title, copy = f"{clip.frames} frames of {size} {name} into {HD}", tools.out / "out.mov"
         ours = tools.gpupad("blocks", clip, f"-w 1920 -h 1080 -x {x} -y {y}", copy.name)
         script = 'ffmpeg -v error -nostdin -i "$0" -c copy "$1" && sync "$1"'
         remux = Command("a remux, `sync`", ["sh", "-c", script, str(clip.path), str(copy)], output=copy)
         peer = tools.ffmpeg("pad", clip, f"pad=1920:1080:{x}:{y}", to)
-        yield Trial(3, [Row(title, ours, [peer], Measure.SPEED, speed), Row(title, ours, [remux], Measure.TIME, time)])
+        yield Trial(3, [Row(title, ours, [peer], Measure.SPEED), Row(title, ours, [remux], Measure.TIME)])
 
     photo, copy = Media(next(inputs.large_photos(1).path.iterdir()), 1), tools.out / "out.jpg"
     ours = tools.gpupad("blocks", photo, "-w 4128 -h 3128 -x 64 -y 64", copy.name)
     argv = ["jpegtran", "-optimize", "-copy", "all", "-crop", "4128x3128+64+64", "-outfile", str(copy), str(photo.path)]
     peer = Command("`jpegtran -optimize`", argv, output=copy)
-    yield Trial(9, [Row("a JPEG of 12 megapixels", ours, [peer], Measure.TIME, 1.1)])
+    yield Trial(9, [Row("a JPEG of 12 megapixels", ours, [peer], Measure.TIME)])
 
 
 def framing(tools: Tools, inputs: Inputs) -> Trials:
@@ -278,17 +264,17 @@ def framing(tools: Tools, inputs: Inputs) -> Trials:
     minute, film = inputs.looped(boxed, 12), inputs.looped(boxed, inputs.count(1000))
     raw, sheet = inputs.clip(HD, 150), inputs.clip("2048x2048", 1, ".png", "-pix_fmt rgba")
     gutter = "--margin 2 --fill edge"
-    cases: list[tuple[str, Media, str, str, str | None, float | None]] = [
-        ("a minute of H.264", minute, "--trim", bars, "out.mp4", 1.1),
-        ("the first frame of a film", replace(film, frames=1), "--trim --frames 1", f"{bars} --frames 1", None, None),
-        ("raw 1080p", raw, "--crop 20 --margin 20", "--margin 20", None, 1.1),
-        ("a PNG sheet", sheet, f"--cells 16x16 {gutter}", gutter, "out.png", 1.5),
-        ("raw 1080p", raw, f"--cells 120x120 {gutter}", gutter, None, 1.5),
+    cases: list[tuple[str, Media, str, str, str | None]] = [
+        ("a minute of H.264", minute, "--trim", bars, "out.mp4"),
+        ("the first frame of a film", replace(film, frames=1), "--trim --frames 1", f"{bars} --frames 1", None),
+        ("raw 1080p", raw, "--crop 20 --margin 20", "--margin 20", None),
+        ("a PNG sheet", sheet, f"--cells 16x16 {gutter}", gutter, "out.png"),
+        ("raw 1080p", raw, f"--cells 120x120 {gutter}", gutter, None),
     ]
-    for title, media, flags, plain, to, target in cases:
+    for title, media, flags, plain, to in cases:
         base = replace(tools.gpupad("auto", media, plain, to), label=f"`{plain}`")
         yield Trial(
-            3, [Row(f"{title}, `{flags}`", tools.gpupad("auto", media, flags, to), [base], Measure.TIME, target)]
+            3, [Row(f"{title}, `{flags}`", tools.gpupad("auto", media, flags, to), [base], Measure.TIME)]
         )
 
 
@@ -306,7 +292,7 @@ def web(tools: Tools, inputs: Inputs) -> Trials:
     to = Encoding("libx264", ".mp4", {"preset": "medium", "crf": "18"})
     flags = "--web --fit 1080x1920 --fill blur --blur 30 --no-follow --preset medium --crf 18"
     ours, peers = tools.gpupad("auto", clip, flags, "out.mp4"), tools.every_ffmpeg("tonemap", clip, graph, to)
-    yield Trial(2, faster(f"{clip.frames} frames of HLG, `--web` with blur", ours, peers, 1.5))
+    yield Trial(2, faster(f"{clip.frames} frames of HLG, `--web` with blur", ours, peers))
 
 
 def sequence(tools: Tools, inputs: Inputs) -> Trials:
@@ -316,8 +302,8 @@ def sequence(tools: Tools, inputs: Inputs) -> Trials:
     base, ours = replace(tools.gpupad("auto", few, flags, to), label="a tenth"), tools.gpupad("auto", many, flags, to)
     peers = tools.every_ffmpeg("pad", replace(many, path=many.path / "%04d.png"), f"format=yuv420p,{PAD}", to)
     title = f"{many.frames} PNG frames, `--sequence`"
-    yield Trial(2, [Row(title, ours, [peer], Measure.SPEED, TIE) for peer in peers])
-    yield Trial(1, [Row(title, ours, [base], Measure.MEMORY, 1.1)])
+    yield Trial(2, [Row(title, ours, [peer], Measure.SPEED) for peer in peers])
+    yield Trial(1, [Row(title, ours, [base], Measure.MEMORY)])
 
 
 def choice(tools: Tools, inputs: Inputs) -> Trials:
@@ -351,7 +337,7 @@ JOBS: dict[str, Callable[[Tools, Inputs], Trials]] = {
     job.__name__: job
     for group in (
         (raw, fit, blur, medium, ultrafast, jpegs, photos),
-        (raw100, still, encoders, formats, modes, sizes, growth, texture, blocks, framing, web, sequence),
+        (still, encoders, formats, modes, sizes, growth, texture, blocks, framing, web, sequence),
         (choice, startup),
     )
     for job in group

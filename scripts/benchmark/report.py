@@ -28,8 +28,6 @@ class Row:
     # The fastest of these is the peer.
     peers: list[Command]
     measure: Measure
-    # The least speed, or the most of anything else.
-    target: float | None = None
     headline: bool = False
 
     @property
@@ -45,23 +43,13 @@ class Row:
         time = (self.ours.seconds / self.ours.work) / (self.peer.seconds / self.peer.work)
         return time if self.measure is Measure.TIME else 1 / time
 
-    @property
-    def met(self) -> bool:
-        if self.target is None:
-            return True
-        return self.value >= self.target if self.measure is Measure.SPEED else self.value <= self.target
-
     def markdown(self) -> str:
         sides = [self.ours, self.peer] if self.peers else [self.ours]
-        bound = "≥" if self.measure is Measure.SPEED else "≤"
-        close = self.target is not None and figure(self.value) == figure(self.target)
-        value = f"{self.value:.4g}" if close else figure(self.value)
         cells = [
             self.title,
             timed(self.ours),
             timed(self.peer) if self.peers else "",
-            value + self.measure.value,
-            "" if self.target is None else f"{bound} {self.target:.3g}: {'met' if self.met else '**missed**'}",
+            figure(self.value) + self.measure.value,
             " / ".join(f"{side.peak_bytes / 1e6:.0f}" for side in sides),
             " / ".join(figure(side.output_bytes / 1e6) for side in sides if side.output),
         ]
@@ -84,19 +72,14 @@ def heading(tools: Tools) -> str:
         f"{tools.version} on {CORES} cores of {model[1] if model else platform.machine()}. "
         f"OpenCL device: {tools.device}.\n"
         "Times are medians of whole commands taken in turns, ± half their range. Pairs are gpupad / peer.\n\n"
-        "| job | gpupad | against | result | target | peak MB | output MB |\n" + "| --- " * 7 + "|"
+        "| job | gpupad | against | result | peak MB | output MB |\n" + "| --- " * 6 + "|"
     )
 
 
-def tally(rows: list[Row]) -> str:
-    judged = [row for row in rows if row.target is not None]
-    return f"{sum(row.met for row in judged)} of {len(judged)} targets met."
-
-
 def chart(all_rows: list[Row], device: str) -> str:
-    """A bar from 1x to each headline row's speed, on a logarithmic axis, with a tick at its target."""
+    """A bar from 1x to each headline row's speed, on a logarithmic axis."""
     rows = [row for row in all_rows if row.headline]
-    values = [value for row in rows for value in (row.value, row.target or 1)]
+    values = [row.value for row in rows]
     low, high = min([0.8, *values]) / 1.1, max([2, *values]) * 1.6
     width, left, top, pitch = 860, 380, 56, 38
     bottom = top + pitch * len(rows)
@@ -113,7 +96,7 @@ def chart(all_rows: list[Row], device: str) -> str:
         'font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="#fff"/>',
         text(12, 22, "How many times as fast gpupad is", 'font-weight="bold" font-size="15"'),
-        text(12, 40, f"Whole commands. A tick marks the target; orange missed it. OpenCL device: {device}", faint),
+        text(12, 40, f"Whole commands. OpenCL device: {device}", faint),
     ]
     for line in (line for line in (0.5, 1, 2, 5, 10, 20, 50, 100, 200) if low < line < high):
         parts.append(f'<path d="M{x(line)} {top}V{bottom}" stroke="{"#59636e" if line == 1 else "#e1e4e8"}"/>')
@@ -121,11 +104,8 @@ def chart(all_rows: list[Row], device: str) -> str:
     for number, row in enumerate(rows):
         y = top + pitch * number
         start, end = sorted((x(1), x(row.value)))
-        color = "#3572b0" if row.met else "#d9822b"
         parts.append(text(12, y + 16, row.title))
         parts.append(text(12, y + 30, f"{row.ours.label} against {row.peer.label}", faint))
-        parts.append(f'<rect x="{start}" y="{y + 10}" width="{max(2, end - start)}" height="18" fill="{color}"/>')
-        if row.target:
-            parts.append(f'<path d="M{x(row.target)} {y + 6}v26" stroke="#000" stroke-width="2"/>')
-        parts.append(text(max(end, x(row.target or 1)) + 6, y + 24, f"{figure(row.value)}x"))
+        parts.append(f'<rect x="{start}" y="{y + 10}" width="{max(2, end - start)}" height="18" fill="#3572b0"/>')
+        parts.append(text(end + 6, y + 24, f"{figure(row.value)}x"))
     return "\n".join([*parts, "</svg>\n"])

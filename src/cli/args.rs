@@ -21,31 +21,31 @@ pub struct Args {
     /// Read the inputs from a file or -, one a line
     #[arg(long, value_name = "FILE", allow_hyphen_values = true, value_hint = ValueHint::FilePath)]
     pub input_list: Option<PathBuf>,
-    /// A file, - for standard output, a folder, or a template with {stem}, {ext}, {dir} and {frame}
+    /// A file, a folder/, - for standard output, or a name with {stem}, {ext}, {dir} or {frame}
     #[arg(short, long, value_name = "PATH", allow_hyphen_values = true, value_hint = ValueHint::AnyPath)]
     pub output: Option<PathBuf>,
     #[command(flatten)]
     pub flags: Flags,
-    /// Files at once [default: a still for each core, or a video for every eight]
-    #[arg(long, help_heading = "Running", value_name = "N", allow_hyphen_values = true)]
+    /// Files at once [default: by the cores and the files]
+    #[arg(long, help_heading = "Run", value_name = "N", allow_hyphen_values = true)]
     #[arg(value_parser = values::count)]
     pub jobs: Option<usize>,
     /// Print a line of JSON for each input
-    #[arg(long, help_heading = "Running")]
+    #[arg(long, help_heading = "Run")]
     pub json: bool,
     /// Print only errors
-    #[arg(short, long, help_heading = "Running", conflicts_with = "verbose")]
+    #[arg(short, long, help_heading = "Run", conflicts_with = "verbose")]
     pub quiet: bool,
     /// Print details and FFmpeg's own log
-    #[arg(short, long, help_heading = "Running", overrides_with = "verbose")]
+    #[arg(short, long, help_heading = "Run", overrides_with = "verbose")]
     pub verbose: bool,
     /// List the OpenCL devices
     #[arg(long, help_heading = "About")]
     pub list_devices: bool,
-    /// Check and time each OpenCL device, and list the hardware codecs
+    /// Prove and time each device; list hardware codecs
     #[arg(long, help_heading = "About", conflicts_with_all = ["input", "input_list", "output", "list_devices"])]
     pub self_test: bool,
-    /// Print completions for bash, zsh, fish, elvish or powershell
+    /// For bash, zsh, fish, elvish or powershell
     #[arg(long, help_heading = "About", value_name = "SHELL", hide_possible_values = true)]
     pub completions: Option<clap_complete::Shell>,
     /// Print the man page

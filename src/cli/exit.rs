@@ -1,11 +1,6 @@
 //! Exit codes, and the signals that end a run.
 
-use std::sync::Arc;
-use std::thread;
-
 use anyhow::{Context, Error, Result};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::iterator::Signals;
 
 use super::console;
 use crate::diagnostics::ErrorCode;
@@ -50,18 +45,11 @@ impl Exit {
     }
 }
 
-/// Makes SIGINT, SIGTERM and SIGHUP end the process at once with no partial file, and SIGXFSZ a write error.
+/// Makes a signal to stop end the process at once, with no partial file.
 pub fn handle_signals() -> Result<()> {
-    let install = || {
-        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-        let mut signals =
-            Signals::new([SIGINT, SIGTERM].into_iter().chain((!os::ignores_signal(SIGHUP)).then_some(SIGHUP)))?;
-        thread::Builder::new().name("signals".into()).spawn(move || {
-            if let Some(signal) = signals.forever().next() {
-                console::end_bar_in_haste();
-                job::abandon_all_and_exit(128 + signal);
-            }
-        })
+    let stop = |signal| {
+        console::end_bar_in_haste();
+        job::abandon_all_and_exit(128 + signal)
     };
-    install().map(drop).context("cannot set up the handling of signals")
+    os::on_stop_signal(stop).context("cannot set up the handling of signals")
 }

@@ -8,19 +8,14 @@ use clap_complete::Shell;
 
 use crate::backend::opencl;
 
+#[rustfmt::skip]
 const EXAMPLES: &[(&str, &str)] = &[
     ("100 more pixels on the right", "gpupad -i in.mp4 -w iw+100 -o out.mp4"),
-    (
-        "A portrait clip on a wide canvas, with blurred sides",
-        "gpupad -i phone.mov --fit 1920x1080 --fill blur -o wide.mp4",
-    ),
-    ("Black bars up to 16:9, with no scaling", "gpupad -i film.mkv -a 16:9 --anchor center -o film-16x9.mkv"),
-    ("A clear margin", "gpupad -i logo.png --margin 32 -c transparent -o logo-padded.png"),
-    (
-        "A whole folder, with each picture's place as JSON",
-        "gpupad -i photos/ --fit 640x640 -c '#727272' -o boxed/ --json",
-    ),
-    ("An FFmpeg filter as it is", "gpupad -i in.mkv --pad 'pad=ceil(iw/2)*2:ceil(ih/2)*2' -o even.mp4"),
+    ("Old bars off, and upright for the web with blurred sides", "gpupad -i phone.mov --trim --fit 1080x1920 --fill blur --web -o site.mp4"),
+    ("A white frame on each photo of a folder", "gpupad -i photos/ --margin 5% -c white -o framed/"),
+    ("Black bars up to 16:9, with no scaling", "gpupad -i master.mov -a 16:9 --anchor center --snap -o wide.mov"),
+    ("Photos, with each one's place as JSON", "gpupad -i images/ --fit 640x640 --exact --json -o boxed/images/"),
+    ("Their masks, with 255 in the border", "gpupad -i masks/ --fit 640x640 --mask -c value:255 -o boxed/masks/"),
 ];
 
 const EXPRESSIONS: &str = "EXPR is in FFmpeg's expression language, as in (ow-iw)/2 or max(iw,ih). iw and ih are the \

@@ -134,7 +134,11 @@ fn a_hardware_encoder_stores_what_software_would_or_says_what_it_loses() {
         ("mov h264 yuv420p", "mp4 w=700 lossless auto=_nvenc", "h264_nvenc yuv420p as yuv420p"),
         ("mov prores yuv422p10le", "mov w=700 auto=_nvenc", "prores_aw yuv422p10le as yuv422p10le"),
         ("mov h264 yuv420p", "mp4 w=700 codec=h264_vaapi", "h264_vaapi yuv420p as nv12"),
-        ("mov h264 yuv422p10le", "mp4 w=700 codec=hevc_vaapi", "hevc_vaapi yuv420p10le as p010le, pixel-format-reduced"),
+        (
+            "mov h264 yuv422p10le",
+            "mp4 w=700 codec=hevc_vaapi",
+            "hevc_vaapi yuv420p10le as p010le, pixel-format-reduced",
+        ),
         ("mov h264 yuv420p", "mp4 w=700 codec=h264_vaapi crf=0", "error usage"),
         ("mov h264 yuv420p", "webm w=700 codec=h264_vaapi", "error usage"),
     ];

@@ -57,7 +57,7 @@ api! {
 
 fn api() -> Result<&'static Api> {
     static API: OnceLock<Result<Api, String>> = OnceLock::new();
-    let file = format!("libavfilter.so.{}", (ffmpeg_next::codec::version() >> 16) - VERSIONS_BEHIND);
+    let file = crate::os::library_file("avfilter", (ffmpeg_next::codec::version() >> 16) - VERSIONS_BEHIND);
     let loaded = API.get_or_init(|| Api::load(&file).map_err(|cause| format!("{:#}", anyhow::Error::from(cause))));
     loaded
         .as_ref()

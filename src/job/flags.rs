@@ -116,15 +116,18 @@ macro_rules! value {
     };
 }
 
-/// The flags under their headings in help.
+/// The flags under their headings in help, which has room for about 50 characters on each.
 pub const GROUPS: &[(&str, &[Flag])] = &[
     ("Files", FILES),
-    ("Picture", PICTURE),
-    ("Canvas", CANVAS),
-    ("Border", BORDER),
-    ("Finishing", FINISHING),
-    ("Encoding", ENCODING),
-    ("Running", RUNNING),
+    ("Add a border", CANVAS),
+    ("Scale into a canvas", SCALING),
+    ("Fill the border", BORDER),
+    ("Take old bars off first", CROPPING),
+    ("Lose nothing", KEEPING),
+    ("Publish", FINISHING),
+    ("Masks, sprites and textures", ASSETS),
+    ("Encode", ENCODING),
+    ("Run", RUNNING),
 ];
 
 const FILES: &[Flag] = &[
@@ -132,44 +135,31 @@ const FILES: &[Flag] = &[
     switch!("skip-existing", skip_existing, "Pass over an input whose output exists"),
     switch!("in-place", in_place, "Replace each input, unless something would be lost"),
     switch!("keep-dates", keep_dates, "Give the output the input's modification time"),
-    value!("sequence", "RATE", sequence = values::rate, "Make one video of the inputs, at this many frames a second"),
-];
-
-#[rustfmt::skip]
-const PICTURE: &[Flag] = &[
-    value!("crop", "SIDES", request.crop = str::parse, "Take these off first, as in --margin"),
-    switch!("trim", request.trim, "Find flat or clear bars, and crop them"),
-    value!("trim-fuzz", "N", request.trim_fuzz = values::fuzz,
-        "How far a bar may stray from its colour, out of 255 or in % [default: 12]"),
-    value!("cells", "WxH", request.cells = str::parse, "A sheet of cells; each gets the margin and the fill"),
-    switch!("mask", request.mask, "For labels: --exact, point sampling, no loss, the same palette"),
+    value!("sequence", "RATE", sequence = values::rate, "Make the inputs one video, at this frame rate"),
 ];
 
 #[rustfmt::skip]
 const CANVAS: &[Flag] = &[
+    value!("margin", "SIDES", request.margin = str::parse, "In pixels or %, in CSS order: ALL, V,H or T,R,B,L"),
+    value!("aspect", "RATIO", request.aspect = str::parse, "Grow one side to this shape: 16:9, 1.85").short('a'),
+    value!("anchor", "POS", request.anchor = str::parse, "The picture's place: center, top, bottom-left, ...")
+        .choices(|| names(Anchor::NAMES)),
     value!("width", "EXPR", request.width = str::parse, "Canvas width, as in 1920 or iw+100 [default: iw]").short('w'),
     value!("height", "EXPR", request.height = str::parse, "Canvas height [default: ih]").short('h'),
     value!("x", "EXPR", request.x = str::parse, "The picture's left edge; -1 centres [default: 0]").short('x'),
     value!("y", "EXPR", request.y = values::y, "The picture's top edge; -1 centres [default: 0]").short('y'),
-    value!("anchor", "POS", request.anchor = str::parse,
-        "In place of -x and -y: center, top, bottom, left, right, top-left, top-right, bottom-left or bottom-right")
-        .choices(|| names(Anchor::NAMES)),
-    value!("aspect", "RATIO", request.aspect = str::parse, "Grow one side to this shape: 16:9, 16/9, 1.85").short('a'),
-    value!("margin", "SIDES", request.margin = str::parse,
-        "Borders in pixels, % or expressions, in CSS order: ALL, V,H or T,R,B,L"),
-    value!("multiple", "N|pow2", request.multiple = str::parse,
-        "Grow the canvas to a multiple of N, or to a power of two"),
+    value!("multiple", "N|pow2", request.multiple = str::parse, "Grow to a multiple of N, or to a power of two"),
+    value!("pad", "SPEC", pad = str::parse, "The options of FFmpeg's pad filter, as they are"),
+];
+
+#[rustfmt::skip]
+const SCALING: &[Flag] = &[
     value!("fit", "WxH", request.fit = str::parse, "Scale the picture to fit this canvas, centred"),
-    value!("sar", "RATIO", request.sar = str::parse, "The shape of the pixels that --fit makes [default: 1]"),
-    switch!("exact", request.exact, "Never round to the chroma grid; change the pixel format instead"),
-    switch!("snap", output.snap, "Move the picture to where a JPEG, ProRes, DNxHR or Hap keeps its blocks"),
-    switch!("no-upscale", request.no_upscale, "Let --fit only shrink"),
-    value!("filter", "NAME", filter = str::parse, "How --fit samples: point, linear, cubic or lanczos [default: cubic]")
+    switch!("no-upscale", request.no_upscale, "Only ever shrink it"),
+    value!("filter", "NAME", filter = str::parse, "point, linear, cubic or lanczos [default: cubic]")
         .choices(|| names(Filter::NAMES)),
     switch!("linear-light", request.linear_light, "Scale and blur in linear light"),
-    value!("pad", "SPEC", pad = str::parse, "The options of FFmpeg's pad filter, pasted as they are"),
-    value!("depth", "EXPR", request.depth = str::parse, "Slices of a volume texture's canvas [default: id]"),
-    value!("z", "EXPR", request.z = str::parse, "The place of a volume's first slice [default: 0]").short('z'),
+    value!("sar", "RATIO", request.sar = str::parse, "The shape of the canvas's pixels [default: 1]"),
 ];
 
 #[rustfmt::skip]
@@ -180,8 +170,7 @@ const BORDER: &[Flag] = &[
             "A name, #RRGGBB[AA], rgb(R,G,B), NAME@0.5, transparent, auto or value:N[,N...] [default: black]",
             Setter::Text(|flags, text| text.parse().map(|paint| flags.request.set_paint(paint)))).short('c')
     },
-    value!("fill", "MODE", request.fill = str::parse,
-        "What the border holds: color, edge, mirror, wrap or blur; X,Y[,Z] sets each axis [default: color]")
+    value!("fill", "MODE", request.fill = str::parse, "color, edge, mirror, wrap or blur; X,Y by axis")
         .choices(|| vec!["color", "edge", "mirror", "wrap", "blur"]),
     value!("blur", "SIGMA", request.blur = values::sigma, "How much --fill blur blurs, in pixels"),
     Flag::new("background", Some("IMAGE"), "A still that covers the canvas behind the picture",
@@ -189,44 +178,59 @@ const BORDER: &[Flag] = &[
     value!("dim", "AMOUNT", request.dim = values::amount, "Darken a blur or a background, from 0 to 1"),
 ];
 
+const CROPPING: &[Flag] = &[
+    switch!("trim", request.trim, "Find flat or clear bars, and crop them"),
+    value!("trim-fuzz", "N", request.trim_fuzz = values::fuzz, "How uneven a bar may be, out of 255 [default: 12]"),
+    value!("crop", "SIDES", request.crop = str::parse, "Take these sides off, written as in --margin"),
+];
+
+#[rustfmt::skip]
+const KEEPING: &[Flag] = &[
+    switch!("snap", output.snap, "Shift a JPEG, ProRes, DNxHR or Hap to keep its blocks"),
+    switch!("lossless", output.lossless, "Encode without loss, in another codec if need be"),
+    switch!("exact", request.exact, "Keep odd sizes and places; change the pixel format"),
+    switch!("strict", strict, "Make any warning fail the job"),
+    value!("allow", "CODE,...", allow += values::warning_codes, "Let these warnings pass --strict and --in-place")
+        .choices(|| WarningCode::NAMES.to_vec()),
+];
+
 #[rustfmt::skip]
 const FINISHING: &[Flag] = &[
-    switch!("web", output.web, "Make it play everywhere: H.264, SDR and AAC in MP4, or an 8-bit sRGB still"),
-    Flag::new("burn-subtitles", Some("N|FILE"), "Draw a text track, from 0, or an SRT or ASS file, in the bottom bar",
+    switch!("web", output.web, "SDR H.264 and AAC, or an 8-bit sRGB still"),
+    Flag::new("burn-subtitles", Some("N|FILE"), "Draw a track, SRT or ASS in the bottom bar",
         Setter::Optional(|flags, value| flags.output.subtitles = Some(values::subtitles(value)))),
-    value!("strip", "WHAT", output.strip = values::strip, "Leave out the location, or all descriptive metadata")
+    value!("strip", "location|all", output.strip = values::strip, "Leave out GPS data, or all that describes")
         .choices(|| names(Strip::NAMES)),
+];
+
+const ASSETS: &[Flag] = &[
+    switch!("mask", request.mask, "For labels: --exact, no loss, and no new values"),
+    value!("cells", "WxH", request.cells = str::parse, "A sheet of cells; each gets the margin and the fill"),
+    value!("depth", "EXPR", request.depth = str::parse, "Slices of a volume texture's canvas [default: id]"),
+    value!("z", "EXPR", request.z = str::parse, "The place of a volume's first slice [default: 0]").short('z'),
 ];
 
 #[rustfmt::skip]
 const ENCODING: &[Flag] = &[
-    value!("format", "NAME", output.format = values::lower_case,
-        "Container; null writes nothing [default: by extension, y4m on standard output]"),
+    value!("format", "NAME", output.format = values::lower_case, "Container, or null [default: by extension]"),
     value!("codec", "NAME", output.codec = values::text, "Codec or encoder [default: the input's]"),
-    value!("quality", "N", output.quality = values::quality, "Quality of JPEG, WebP, AVIF, HEIC and JPEG XL, 1 to 100"),
+    value!("quality", "N", output.quality = values::quality, "Quality of a lossy still, 1 to 100"),
     value!("crf", "N", output.crf = values::crf, "Quality on the encoder's scale; lower is better"),
     value!("preset", "NAME", output.preset = values::text, "The encoder's speed, as in veryfast or slow"),
     value!("bitrate", "RATE", output.bitrate = values::bitrate, "Bits a second, as in 2M or 800k"),
-    switch!("lossless", output.lossless, "Encode without loss"),
-    switch!("no-follow", output.no_follow, "Leave frame types and quality to the encoder, not to the input"),
-    value!("encoder-option", "K=V", output.encoder_options += values::key_value,
-        "An encoder option as KEY=VALUE; repeatable"),
-    value!("pix-fmt", "NAME", output.pix_fmt = values::pix_fmt, "Pixel format [default: the input's, or the nearest]"),
+    switch!("no-follow", output.no_follow, "Ignore the input's key frames and quality"),
+    value!("encoder-option", "K=V", output.encoder_options += values::key_value, "Any option of the encoder; repeatable"),
+    value!("pix-fmt", "NAME", output.pix_fmt = values::pix_fmt, "Pixel format [default: the input's]"),
     value!("frames", "N", output.frames = values::frames, "Stop after N frames, for a preview"),
 ];
 
 #[rustfmt::skip]
 const RUNNING: &[Flag] = &[
-    value!("backend", "NAME", backend = values::backend,
-        "auto, opencl, opencl-image, opencl-buffer or cpu [default: auto]")
+    switch!("dry-run", dry_run, "Print the plan and write nothing"),
+    value!("backend", "NAME", backend = values::backend, "auto, cpu, opencl, opencl-image or opencl-buffer")
         .choices(|| names(values::BACKENDS)),
     value!("device", "N|NAME", device = values::text, "The OpenCL device, by number or part of its name"),
-    value!("hwaccel", "NAME", hwaccel = values::hwaccel,
-        "Hardware codecs: none, auto, cuda, vaapi, qsv or vulkan [default: none]")
+    value!("hwaccel", "NAME", hwaccel = values::hwaccel, "GPU codecs: none, auto, cuda, vaapi, qsv or vulkan")
         .choices(|| names(Hwaccel::NAMES)),
     value!("threads", "N", threads = values::count, "Threads in all [default: one a core]"),
-    switch!("dry-run", dry_run, "Print the plan and write nothing"),
-    switch!("strict", strict, "Make any warning fail the job"),
-    value!("allow", "CODE,...", allow += values::warning_codes, "Let the warnings with these codes pass --strict and --in-place")
-        .choices(|| WarningCode::NAMES.to_vec()),
 ];

@@ -32,7 +32,7 @@ pub use settings::{Flags, Settings};
 use crate::diagnostics::{ErrorCode, OrCode, Warning, WarningCode, Warnings, coded, usage};
 use crate::formats::Sequence;
 use crate::io::{Destination, Series};
-use crate::os::crash;
+use crate::os::{NULL_PATH, crash};
 use crate::pad::units::Ratio;
 use crate::run::{Event, Task};
 
@@ -154,7 +154,7 @@ impl FilePair {
         }
         self.sequence.iter().for_each(|sequence| sequence::warn_of_gaps(&sequence.frames, warnings));
         // A trial run should meet the warnings of a real one, and not those of a pipe's format.
-        let is_trial = name.is_some_and(|name| name == "/dev/null") && options.output.format.is_none();
+        let is_trial = name.is_some_and(|name| name == NULL_PATH) && options.output.format.is_none();
         let task = Task {
             input: self.first_input(),
             sequence: self.sequence.as_ref(),

@@ -21,7 +21,7 @@ impl Place {
     }
 
     pub fn output(name: &Path) -> Place {
-        if name.as_os_str() == "-" || name == "/dev/stdout" { Place::Stdout } else { Place::Path(name.to_owned()) }
+        if name.as_os_str() == "-" || name == os::STDOUT_PATH { Place::Stdout } else { Place::Path(name.to_owned()) }
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -3,6 +3,7 @@
 
 pub mod child;
 pub mod crash;
+mod process;
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, Permissions};
@@ -12,7 +13,29 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
+pub use process::{mute_c_stderr, on_stop_signal, suggest_env, tune_allocator};
 use rustix::fs::{AtFlags, CWD};
+
+/// The names of standard output, and of the file that keeps nothing.
+pub const STDOUT_PATH: &str = "/dev/stdout";
+pub const NULL_PATH: &str = "/dev/null";
+
+/// The file of one major version of a shared library.
+pub fn library_file(name: &str, major: u32) -> String {
+    format!("lib{name}.so.{major}")
+}
+
+/// Whether a GPU's driver has left a node in `/dev`. Only Linux is known to tell.
+pub fn may_have_gpu() -> bool {
+    const NODES: [&str; 8] = ["dri", "nvidiactl", "kfd", "dxg", "mali0", "kgsl-3d0", "galcore", "accel"];
+    !cfg!(target_os = "linux") || NODES.iter().any(|node| Path::new("/dev").join(node).exists())
+}
+
+/// Only a hint, which saves page faults. Without it the memory works the same.
+pub fn prefer_huge_pages(_memory: &memmap2::MmapMut) {
+    #[cfg(target_os = "linux")]
+    _memory.advise(memmap2::Advice::HugePage).ok();
+}
 
 /// A name from its bytes, which need not be UTF-8.
 pub fn os_str(bytes: &[u8]) -> &OsStr {
@@ -110,61 +133,4 @@ pub fn link(file: &File, name: &Path) -> io::Result<()> {
 /// `linkat` takes the descriptor itself only from a privileged process.
 fn descriptor_path(file: &File) -> PathBuf {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
-}
-
-/// Whether the process was started with this signal ignored, as `nohup` does.
-pub fn ignores_signal(signal: i32) -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
-}
-
-fn is_only_thread() -> bool {
-    num_threads::is_single_threaded() == Some(true)
-}
-
-/// Sets an environment variable that is not set. With a second thread that would be a data race, so it does nothing.
-pub fn suggest_env(name: &str, value: &str) {
-    if std::env::var_os(name).is_none() && is_only_thread() {
-        // SAFETY: no other thread exists to read the environment, and only this one could start one.
-        unsafe { std::env::set_var(name, value) };
-    }
-}
-
-/// Tunes glibc's allocator for large frames. With a second thread that would be a data race, so it does nothing.
-pub fn tune_allocator() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if is_only_thread() {
-        const ROOM: usize = 448 << 20;
-        // SAFETY: no other thread exists to allocate, and the block is checked, never touched, and freed once.
-        unsafe {
-            // Demuxers allocate each raw frame anew. Left alone, glibc would map it, fault it in and unmap it every time.
-            libc::mallopt(libc::M_ARENA_MAX, 1);
-            libc::mallopt(libc::M_MMAP_MAX, 0);
-            libc::mallopt(libc::M_TRIM_THRESHOLD, 512 << 20);
-            // Those frames now come from the heap. Marking the room that it will grow into saves most of their page faults.
-            let room = libc::memalign(2 << 20, ROOM);
-            if !room.is_null() {
-                libc::madvise(room, ROOM, libc::MADV_HUGEPAGE);
-                libc::free(room);
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::mpsc;
-
-    use super::*;
-
-    #[test]
-    fn the_environment_is_left_alone_beside_another_thread() {
-        let (done, wait) = mpsc::channel::<()>();
-        let other = std::thread::spawn(move || wait.recv());
-        suggest_env("GPUPAD_TEST_SUGGESTION", "1");
-        assert_eq!(std::env::var_os("GPUPAD_TEST_SUGGESTION"), None);
-        drop(done);
-        other.join().unwrap().unwrap_err();
-    }
 }

@@ -32,6 +32,8 @@ fn help_starts_with_examples_and_fits_a_terminal() {
     let help = dir.gpupad("--help").ok().text();
     assert!(help.lines().take(5).any(|line| line.starts_with("  gpupad -i ")), "{help}");
     assert!(help.lines().all(|line| line.chars().count() <= 80 && !line.contains('\x1b')), "{help}");
+    let wrapped = help.lines().filter(|line| line.starts_with("        "));
+    assert!(wrapped.count() <= 3, "a flag takes one line:\n{help}");
     assert_eq!(dir.gpupad("-h").ok().text(), help);
     dir.gpupad("").exits(2).says(&["Examples:"]);
 }

@@ -71,13 +71,10 @@ impl Device {
     }
 }
 
-/// Whether a GPU's driver has left a node in `/dev`, or the user has pointed to a driver. Asking OpenCL instead loads
-/// every runtime and its compiler.
+/// Whether the system shows a GPU, or the user has pointed to a driver. Asking OpenCL instead loads every runtime and
+/// its compiler.
 pub fn may_have_gpu() -> bool {
-    const NODES: [&str; 8] = ["dri", "nvidiactl", "kfd", "dxg", "mali0", "kgsl-3d0", "galcore", "accel"];
-    !cfg!(target_os = "linux")
-        || NODES.iter().any(|node| std::path::Path::new("/dev").join(node).exists())
-        || DRIVER_VARIABLES.iter().any(|name| std::env::var_os(name).is_some())
+    crate::os::may_have_gpu() || DRIVER_VARIABLES.iter().any(|name| std::env::var_os(name).is_some())
 }
 
 /// What tells one set of drivers from another, without loading any.

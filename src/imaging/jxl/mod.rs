@@ -81,24 +81,7 @@ pub struct Pixels {
     pub extras: Vec<Raster>,
 }
 
-/// Debian's libjxl prints a trace of each fault in a file to C's `stderr`, and has no switch for that. Our own messages
-/// do not go through that stream.
+/// Debian's libjxl prints a trace of each fault in a file to C's `stderr`, and has no switch for that.
 fn mute() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        use std::sync::Once;
-        use std::sync::atomic::{AtomicPtr, Ordering};
-
-        unsafe extern "C" {
-            static stderr: AtomicPtr<libc::FILE>;
-        }
-        static MUTED: Once = Once::new();
-        // SAFETY: glibc's `stderr` is a variable that a program may set. Neither stream is ever closed.
-        MUTED.call_once(|| unsafe {
-            let sink = libc::fopen(c"/dev/null".as_ptr(), c"we".as_ptr());
-            if !sink.is_null() {
-                stderr.store(sink, Ordering::Release);
-            }
-        });
-    }
+    crate::os::mute_c_stderr();
 }

@@ -27,10 +27,8 @@ pub fn ordinary_memory(bytes: usize) -> Result<Box<dyn Memory>> {
     let map = MmapMut::map_anon(if large { bytes.next_multiple_of(HUGE_PAGE) } else { bytes }).with_context(|| {
         format!("out of memory for a frame of {} MB; free some, or use fewer --jobs or --threads", bytes >> 20)
     })?;
-    #[cfg(target_os = "linux")]
     if large {
-        // Only a hint, which saves page faults. Without it the memory works the same.
-        map.advise(memmap2::Advice::HugePage).ok();
+        crate::os::prefer_huge_pages(&map);
     }
     Ok(Box::new(map))
 }

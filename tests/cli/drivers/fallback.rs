@@ -67,7 +67,9 @@ fn a_driver_that_aborts_in_its_trial_is_survived_and_then_left_alone() {
 fn a_trusted_driver_that_aborts_midway_costs_only_time() {
     for how in ["abort", "exit"] {
         let machine = Machine::new();
-        machine.pads_on("cpu", &format!("SPARED=1, FAULT=clEnqueueNDRangeKernel:20:{how}")).says(&[NOTE, "started again"]);
+        machine
+            .pads_on("cpu", &format!("SPARED=1, FAULT=clEnqueueNDRangeKernel:20:{how}"))
+            .says(&[NOTE, "started again"]);
     }
 }
 

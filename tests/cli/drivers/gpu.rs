@@ -72,7 +72,9 @@ fn a_live_pipe_lags_by_four_frames_at_most() {
         for number in 1..=24 {
             input.write_all(&[&b"FRAME\n"[..], &[128; 640 * 360 * 3 / 2]].concat()).unwrap();
             if number > 4 {
-                arrivals.recv_timeout(Duration::from_secs(100)).unwrap_or_else(|_| panic!("{device} holds frame {}", number - 4));
+                arrivals
+                    .recv_timeout(Duration::from_secs(100))
+                    .unwrap_or_else(|_| panic!("{device} holds frame {}", number - 4));
             }
         }
         drop(input);

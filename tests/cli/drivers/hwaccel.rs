@@ -29,8 +29,12 @@ fn without_hardware_auto_takes_software_with_a_note_and_a_named_one_says_why_not
     let encoders = [("h264_nvenc", "cuda"), ("h264_vaapi", "vaapi"), ("hevc_qsv", "qsv"), ("h264_vulkan", "vulkan")];
     let encoders = encoders.into_iter().filter(|(name, _)| has_encoder(name));
     for (flag, api) in named.into_iter().chain(encoders.map(|(name, api)| (format!("--codec {name}"), api))) {
-        let run = dir.without_hardware(&format!("-i in.mp4 -w 384 {flag} --json -o out.mp4")).fails(1, &[api, "--self-test"]);
-        assert!(run.stderr.contains(&format!("no {api} device opens")) || run.stderr.contains("built without"), "{run}");
+        let run =
+            dir.without_hardware(&format!("-i in.mp4 -w 384 {flag} --json -o out.mp4")).fails(1, &[api, "--self-test"]);
+        assert!(
+            run.stderr.contains(&format!("no {api} device opens")) || run.stderr.contains("built without"),
+            "{run}"
+        );
         assert!(run.json()["error_code"] == "device-failed" && !dir.exists("out.mp4"), "{run}");
     }
     dir.gpupad("-i in.mp4 --hwaccel metal -o out.mp4").fails(2, &["vaapi"]);

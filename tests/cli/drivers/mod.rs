@@ -41,7 +41,10 @@ impl Machine {
     fn command(&self, settings: &str, line: &str) -> Command {
         let mut command = self.dir.command(line);
         self.dir.write("log", "");
-        command.env("LD_PRELOAD", &*LAYER).env("LOG", self.dir.path("log")).env("XDG_CACHE_HOME", self.dir.path("cache"));
+        command
+            .env("LD_PRELOAD", &*LAYER)
+            .env("LOG", self.dir.path("log"))
+            .env("XDG_CACHE_HOME", self.dir.path("cache"));
         // The tests still share the compiler's work.
         command.env("POCL_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache/pocl"));
         command.envs(settings.split(", ").filter_map(|setting| setting.split_once('=')));
@@ -57,7 +60,11 @@ impl Machine {
     fn pads_on(&self, backend: &str, settings: &str) -> Run {
         self.dir.write("out.mp4", "old");
         let run = self.run(settings, &format!("{JOB} --strict")).clean();
-        assert_eq!((&run.json()["backend"], &run.json()["frames"]), (&backend.into(), &120.into()), "{settings}: {run}");
+        assert_eq!(
+            (&run.json()["backend"], &run.json()["frames"]),
+            (&backend.into(), &120.into()),
+            "{settings}: {run}"
+        );
         assert_eq!(run.json()["device"].is_null(), backend == "cpu");
         assert!(self.dir.decoded("out.mp4") == self.expected, "{settings}: {run}");
         run

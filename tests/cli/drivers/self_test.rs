@@ -11,7 +11,8 @@ fn it_proves_and_times_a_sound_device_and_pardons_it_and_fails_a_wrong_one() {
     let (found, device) = (run.json(), &run.json()["devices"][0]);
     assert_eq!((&found["passed"], found["devices"].as_array().unwrap().len()), (&true.into(), 1));
     let checks = device["checks"].as_array().unwrap().iter();
-    let checks: Vec<_> = checks.map(|check| format!("{} {} {}", check["backend"], check["kernels"], check["mismatches"])).collect();
+    let checks: Vec<_> =
+        checks.map(|check| format!("{} {} {}", check["backend"], check["kernels"], check["mismatches"])).collect();
     assert_eq!(checks, [r#""opencl-buffer" 10 []"#, r#""opencl-image" 20 []"#]);
     let timings = device["speed"]["timings"].as_array().unwrap();
     assert!(timings.len() == 27 && timings.iter().all(|timing| timing["ms_a_frame"].is_f64()), "{found}");
