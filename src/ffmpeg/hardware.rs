@@ -92,6 +92,15 @@ impl Api {
         std::iter::successors(next(&0), next).find(|built| *built == kind)
     }
 
+    fn needs(self) -> &'static str {
+        match self {
+            Api::Cuda => "an NVIDIA GPU and its driver",
+            Api::Vaapi => "a GPU in /dev/dri that you may open, and its VA-API driver",
+            Api::Qsv => "an Intel GPU in /dev/dri that you may open, its media driver and its VPL runtime",
+            Api::Vulkan => "a GPU and its Vulkan driver",
+        }
+    }
+
     /// Opens its default device, once.
     pub fn device(self) -> Result<&'static HardwareDevice> {
         static DEVICES: [OnceLock<Result<HardwareDevice, String>>; 4] = [const { OnceLock::new() }; 4];
@@ -100,8 +109,12 @@ impl Api {
             let mut device = null_mut();
             take_complaints();
             // SAFETY: a place for the device, which has no name and no options.
-            let opened = check(unsafe { av_hwdevice_ctx_create(&mut device, kind, null(), null_mut(), 0) });
-            opened.map(|_| HardwareDevice(device)).map_err(|cause| format!("no {self} device opens: {cause}"))
+            if unsafe { av_hwdevice_ctx_create(&mut device, kind, null(), null_mut(), 0) } >= 0 {
+                return Ok(HardwareDevice(device));
+            }
+            // The code says nothing: it is "Operation not permitted" for a driver that is not installed.
+            let said: String = take_complaints().first().map(|words| format!(" ({words})")).unwrap_or_default();
+            Err(format!("no {self} device opens{said}: that takes {}", self.needs()))
         };
         DEVICES[self as usize].get_or_init(open).as_ref().map_err(|cause| coded!(DeviceFailed, "{cause}"))
     }

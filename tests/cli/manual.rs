@@ -35,7 +35,7 @@ fn shell(dir: &Dir, script: &str) -> Run {
             .envs(gpupad.get_envs().filter_map(|(name, value)| Some((name, value?))))
             .env("PATH", path)
             .env("PARALLEL_HOME", dir.path(""))
-            .envs([("SLURM_ARRAY_TASK_ID", "1"), ("SLURM_ARRAY_TASK_COUNT", "2"), ("SLURM_CPUS_PER_TASK", "2")]),
+            .envs([("SLURM_ARRAY_TASK_ID", "1"), ("SLURM_CPUS_PER_TASK", "2")]),
     )
 }
 
