@@ -8,3 +8,4 @@ mod padder;
 pub mod prores;
 
 pub use padder::{BlockCodec, BlockPadder, Placement, Refusal};
+use padder::{damaged, unfit};

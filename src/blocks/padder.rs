@@ -26,6 +26,14 @@ pub enum Refusal {
     Unfit(String),
 }
 
+pub fn damaged(clause: impl Into<String>) -> Refusal {
+    Refusal::Damaged(clause.into())
+}
+
+pub fn unfit(clause: impl Into<String>) -> Refusal {
+    Refusal::Unfit(clause.into())
+}
+
 impl fmt::Display for Refusal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Refusal::Damaged(cause) | Refusal::Unfit(cause)) = self;

@@ -13,7 +13,7 @@ use self::border::Border;
 use self::frame::{Format, bytes_of};
 use self::macroblock::RowReader;
 use self::profile::MACROBLOCK;
-use super::{BlockCodec, BlockPadder, Placement, Refusal};
+use super::{BlockCodec, BlockPadder, Placement, Refusal, damaged, unfit};
 
 pub const CODEC: BlockCodec = BlockCodec { grid: |packet| Format::read(packet).map(|_| MACROBLOCK), open };
 
@@ -39,7 +39,7 @@ fn open(packet: &[u8], placement: &Placement) -> Result<Box<dyn BlockPadder>, Re
         return Err(unfit("DNxHR takes bars only above and below"));
     }
     if canvas.height > MOST_LINES {
-        return Err(Refusal::Unfit(format!("DNxHR of more than {MOST_LINES} lines is beyond FFmpeg's decoder")));
+        return Err(unfit(format!("DNxHR of more than {MOST_LINES} lines is beyond FFmpeg's decoder")));
     }
     let bottom = picture.y.saturating_add(picture.size.height);
     if !picture.y.is_multiple_of(MACROBLOCK.height) || bottom > canvas.height {
@@ -82,12 +82,4 @@ impl BlockPadder for Padder {
         }
         Ok(self.canvas.write(packet, &rows))
     }
-}
-
-fn damaged(clause: &str) -> Refusal {
-    Refusal::Damaged(clause.into())
-}
-
-fn unfit(clause: &str) -> Refusal {
-    Refusal::Unfit(clause.into())
 }

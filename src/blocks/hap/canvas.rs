@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::format::{BLOCK, Format};
-use super::{Placement, Refusal, too_large};
+use super::{Placement, Refusal, too_large, unfit};
 use crate::pad::units::{Rect, Size};
 use crate::texture::Pixel;
 
@@ -26,17 +26,17 @@ impl Canvas {
         let Placement { canvas: size, picture, .. } = *placement;
         let fits = |start: usize, length: usize, side: usize| length > 0 && length <= side.saturating_sub(start);
         if !fits(picture.x, picture.size.width, size.width) || !fits(picture.y, picture.size.height, size.height) {
-            return Err(Refusal::Unfit("the picture does not lie within the canvas".into()));
+            return Err(unfit("the picture does not lie within the canvas"));
         }
         if !Size::new(picture.x, picture.y).is_multiple_of(BLOCK) {
-            return Err(Refusal::Unfit(format!("the picture is not on Hap's grid of {BLOCK}")));
+            return Err(unfit(format!("the picture is not on Hap's grid of {BLOCK}")));
         }
         let blocks = size.in_blocks(BLOCK);
         if blocks.width.saturating_mul(blocks.height) > MOST_BYTES / format.block_bytes() {
             return Err(too_large());
         }
         let (color, mut block) = (format.stored(color), vec![0; format.block_bytes()]);
-        format.encode([color; 16], &mut block).map_err(unfit)?;
+        format.encode([color; 16], &mut block).map_err(|cause| unfit(cause.to_string()))?;
         Ok(Canvas { format, size, picture, color, seen, border: block.repeat(blocks.width) })
     }
 
@@ -62,7 +62,7 @@ impl Canvas {
             let start = padded.len();
             padded.extend_from_slice(source);
             for column in if row < kept_rows { kept_columns } else { 0 }..blocks.width {
-                self.mend(column, row, &mut padded[start + column * bytes..][..bytes]).map_err(unfit)?;
+                self.mend(column, row, &mut padded[start + column * bytes..][..bytes]).map_err(|cause| unfit(cause.to_string()))?;
             }
             padded.extend_from_slice(&border[left + row_bytes..]);
         }
@@ -83,8 +83,4 @@ impl Canvas {
         };
         self.format.encode(from_fn(pixel), block)
     }
-}
-
-fn unfit(error: anyhow::Error) -> Refusal {
-    Refusal::Unfit(error.to_string())
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::format::Format;
 use super::packing::Packed;
-use super::{Refusal, damaged, section};
+use super::{Refusal, damaged, section, unfit};
 
 const MULTIPLE_IMAGES: u8 = 0x0d;
 
@@ -29,7 +29,7 @@ impl<'a> Image<'a> {
         let cause = format!("a texture has {found} bytes, where the picture's size takes {length}");
         let is_whole = found > 0 && found.is_multiple_of(self.format.block_bytes());
         let is_sound = is_whole && self.packed.is_bounded() && self.packed.unpack().is_ok();
-        Err(if is_sound { Refusal::Unfit(cause) } else { Refusal::Damaged(cause) })
+        Err(if is_sound { unfit(cause) } else { damaged(cause) })
     }
 }
 

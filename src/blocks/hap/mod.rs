@@ -11,7 +11,7 @@ mod tests;
 use self::canvas::Canvas;
 use self::format::{BLOCK, Format};
 use self::frame::{Frame, Image};
-use super::{BlockCodec, BlockPadder, Placement, Refusal};
+use super::{BlockCodec, BlockPadder, Placement, Refusal, damaged, unfit};
 
 pub const CODEC: BlockCodec = BlockCodec { grid: |_| Ok(BLOCK), open };
 
@@ -36,7 +36,7 @@ fn open(packet: &[u8], placement: &Placement) -> Result<Box<dyn BlockPadder>, Re
 impl BlockPadder for Padder {
     fn pad(&self, packet: &[u8]) -> Result<Vec<u8>, Refusal> {
         let frame = Frame::read(packet)?;
-        let other_variant = || Refusal::Unfit("the variant of Hap changes within the stream".into());
+        let other_variant = || unfit("the variant of Hap changes within the stream");
         if frame.images.len() != self.0.len() {
             return Err(other_variant());
         }
@@ -48,10 +48,6 @@ impl BlockPadder for Padder {
     }
 }
 
-fn damaged(cause: &str) -> Refusal {
-    Refusal::Damaged(cause.into())
-}
-
 fn too_large() -> Refusal {
-    Refusal::Unfit("the canvas is too large for a frame of Hap".into())
+    unfit("the canvas is too large for a frame of Hap")
 }

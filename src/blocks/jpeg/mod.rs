@@ -7,7 +7,7 @@ use std::ops::Range;
 use anyhow::Result;
 use component::Component;
 
-use super::{BlockCodec, BlockPadder, Placement, Refusal};
+use super::{BlockCodec, BlockPadder, Placement, Refusal, damaged, unfit};
 use crate::imaging::jpeg::{BLOCK, Coefficients, Color, Decompressor, Header, Rewrite};
 use crate::metadata::jpeg::{APP0, APP2, COMMENT, metadata_length, segments};
 use crate::pad::units::{Orientation, Rect, Size};
@@ -20,7 +20,7 @@ const MOST_ERROR: f64 = 2.0;
 const LARGE: usize = 1280;
 
 fn header(packet: &[u8]) -> Result<Header, Refusal> {
-    let refuse = |cause| Refusal::Unfit(format!("libjpeg does not read it: {cause}"));
+    let refuse = |cause| unfit(format!("libjpeg does not read it: {cause}"));
     Decompressor::new(packet).map(|decompressor| decompressor.header).map_err(refuse)
 }
 
@@ -35,7 +35,7 @@ fn grid(packet: &[u8]) -> Result<Size, Refusal> {
 fn open(first: &[u8], placement: &Placement) -> Result<Box<dyn BlockPadder>, Refusal> {
     let header = header(first)?;
     if header.size != placement.picture.size {
-        return Err(Refusal::Unfit("each frame is two fields, or is cropped".into()));
+        return Err(unfit("each frame is two fields, or is cropped"));
     }
     Ok(Box::new(Frames(header, *placement)))
 }
@@ -46,14 +46,14 @@ struct Frames(Header, Placement);
 impl BlockPadder for Frames {
     fn pad(&self, packet: &[u8]) -> Result<Vec<u8>, Refusal> {
         let Frames(first, placement) = self;
-        let own = Decompressor::new(packet).map_err(|cause| Refusal::Damaged(cause.to_string()))?.header;
+        let own = Decompressor::new(packet).map_err(|cause| damaged(cause.to_string()))?.header;
         if (own.size, own.color, &own.sampling) != (first.size, first.color, &first.sampling) {
-            return Err(Refusal::Unfit("a frame has another size or subsampling than the first".into()));
+            return Err(unfit("a frame has another size or subsampling than the first"));
         }
         let padded = pad(packet, Rect::whole(own.size), placement, Orientation::UPRIGHT, false);
-        let Padded { file, damage, .. } = padded.map_err(|cause| Refusal::Damaged(format!("{cause:#}")))?;
+        let Padded { file, damage, .. } = padded.map_err(|cause| damaged(format!("{cause:#}")))?;
         if let Some(cause) = damage {
-            return Err(Refusal::Damaged(cause));
+            return Err(damaged(cause));
         }
         // These say how the frame is shown. Others hold offsets into it, or describe it as it was.
         let is_kept = |(marker, data): &(u8, &[u8])| match *marker {

@@ -58,7 +58,7 @@ impl<'a> Header<'a> {
         if size.width == 0 || size.height == 0 {
             return Err(damaged("a ProRes frame has no size"));
         }
-        let reserved = |what: &str| unfit(&format!("its ProRes has a reserved {what}"));
+        let reserved = |what: &str| unfit(format!("its ProRes has a reserved {what}"));
         let full_chroma = match fixed[12] >> 6 {
             2 => false,
             3 => true,

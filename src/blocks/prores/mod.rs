@@ -15,7 +15,7 @@ mod slice;
 #[cfg(test)]
 mod tests;
 
-use super::{BlockCodec, BlockPadder, Placement, Refusal};
+use super::{BlockCodec, BlockPadder, Placement, Refusal, damaged, unfit};
 use crate::pad::units::Size;
 use border::Border;
 use canvas::Canvas;
@@ -36,7 +36,7 @@ fn open(packet: &[u8], placement: &Placement) -> Result<Box<dyn BlockPadder>, Re
         return Err(unfit("the picture is not all on the canvas"));
     }
     if !(8..=16).contains(&depth) {
-        return Err(unfit(&format!("ProRes is not decoded to {depth} bits")));
+        return Err(unfit(format!("ProRes is not decoded to {depth} bits")));
     }
     let padder = Padder(*placement);
     padder.check(&Header::parse(packet)?)?;
@@ -50,14 +50,14 @@ impl Padder {
     fn check(&self, header: &Header) -> Result<(), Refusal> {
         let Placement { canvas, picture, .. } = self.0;
         if header.size != picture.size {
-            return Err(unfit(&format!("a frame is {}, not {}", header.size, picture.size)));
+            return Err(unfit(format!("a frame is {}, not {}", header.size, picture.size)));
         }
         if !Size::new(picture.x, picture.y).is_multiple_of(header.grid()) {
-            return Err(unfit(&format!("the picture is not on a frame's grid of {}", header.grid())));
+            return Err(unfit(format!("the picture is not on a frame's grid of {}", header.grid())));
         }
         // One field then has a row of macroblocks more than the other, but FFmpeg expects as many in each.
         match [picture.size.height, canvas.height].into_iter().find(|lines| header.is_interlaced() && lines % 32 == 1) {
-            Some(lines) => Err(unfit(&format!("decoders differ over interlaced ProRes of {lines} lines"))),
+            Some(lines) => Err(unfit(format!("decoders differ over interlaced ProRes of {lines} lines"))),
             None => Ok(()),
         }
     }
@@ -88,12 +88,4 @@ impl BlockPadder for Padder {
     fn state_matrix(&self, packet: &mut [u8], matrix: u8) {
         packet[frame::MATRIX] = matrix;
     }
-}
-
-fn damaged(cause: &str) -> Refusal {
-    Refusal::Damaged(cause.into())
-}
-
-fn unfit(cause: &str) -> Refusal {
-    Refusal::Unfit(cause.into())
 }
