@@ -1,16 +1,9 @@
 //! The entropy coding of a row of macroblocks. Each row predicts its DCs afresh.
 
-use std::iter::repeat;
-
-use super::bits::{Code, Reader, Writer};
+use super::bits::{Reader, Writer};
+use super::codes::{END_OF_BLOCK, HAS_INDEX, HAS_RUN};
 use super::profile::Profile;
-use super::tables::Lengths;
 use super::{Refusal, damaged, unfit};
-
-// An AC symbol is its amplitude less 1, with these flags.
-const HAS_INDEX: usize = 64;
-const HAS_RUN: usize = 128;
-const END_OF_BLOCK: usize = 256;
 
 /// Quantised coefficients in zigzag order. The DC is 0 for the middle of the range.
 pub type Block = [i32; 64];
@@ -28,34 +21,6 @@ pub struct Macroblock {
     pub transformed: bool,
     /// 4:2:2 uses the first 8.
     pub blocks: [Block; 12],
-}
-
-pub struct Codes {
-    dc: Code,
-    largest_dc_size: u32,
-    ac: Code,
-    run: Code,
-    /// An index counts the 64s of a level.
-    index_bits: u32,
-}
-
-impl Codes {
-    pub fn new(lengths: &Lengths, index_bits: u32) -> Codes {
-        let digits = |text: &'static str| text.chars().filter_map(|digit| Some(digit.to_digit(17)? as u8));
-        let [alone, indexed, with_run] = lengths.amplitudes;
-        let ac = [alone, indexed, with_run, ""].into_iter().flat_map(|text| digits(text).chain(repeat(16)).take(64));
-        Codes {
-            dc: Code::canonical(digits(lengths.dc)),
-            largest_dc_size: lengths.dc.len() as u32 - 1,
-            ac: Code::canonical(ac.chain([lengths.end_of_block])),
-            run: Code::canonical(digits(lengths.runs)),
-            index_bits,
-        }
-    }
-
-    pub fn largest_level(&self) -> i32 {
-        64 << self.index_bits
-    }
 }
 
 pub struct RowReader<'a> {

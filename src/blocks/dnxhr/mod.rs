@@ -2,6 +2,7 @@
 
 mod bits;
 mod border;
+mod codes;
 mod frame;
 mod macroblock;
 mod profile;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::macroblock::Codes;
+use super::codes::Codes;
 use super::tables::{DEEP_LENGTHS, FULL_CHROMA_WEIGHTS, HQ_LENGTHS, HQ_WEIGHTS, SQ_LENGTHS, SQ_WEIGHTS, Weights};
 use crate::pad::units::Size;
 
