@@ -10,6 +10,7 @@ mod coded;
 mod decoder;
 mod demux;
 mod encoder;
+mod error;
 mod faults;
 mod filter;
 mod frame;
@@ -18,6 +19,7 @@ mod log;
 mod memory;
 mod mux;
 mod packet;
+mod picture;
 mod scale;
 pub mod side_data;
 mod stream;
@@ -28,33 +30,31 @@ mod timecode;
 
 use std::ffi::{CString, c_int, c_void};
 
-use anyhow::{Result, anyhow};
 pub use audio::AudioConverter;
 pub use codec::{CodecInfo, EncoderInfo};
 pub use coded::{Coded, FrameType};
 pub use decoder::Decoder;
 pub use demux::{Demuxer, Recognized, is_hidden, is_shrunk};
 pub use encoder::{Encoder, VideoSettings};
+use error::{allocated, check, describe, fault};
+pub use error::{excess, out_of_memory, too_large};
 use ffmpeg_next::ffi;
 pub use ffmpeg_next::format::stream::Disposition;
 pub use ffmpeg_next::{Packet, Rational, Rescale};
 pub use filter::{Filter, Graph};
-pub use frame::{AvFrame, Palette, Picture};
+pub use frame::AvFrame;
 pub use hardware::{Api, HardwareDevice, HardwareFault};
 pub use log::{Faults, forward_log};
 use log::{ran_out_of_memory, take_complaints};
 pub use mux::{Muxer, MuxerInfo, StreamCodec};
 pub use packet::{packet_of, share};
+pub use picture::{Palette, Picture};
 pub use scale::Scaler;
 pub use stream::{Chapter, Program, Stream, StreamKind};
 pub use subtitle::{SubtitleConverter, SubtitleDecoder};
 pub use syntax::{Elements, SyntaxReader};
 pub use tags::Tags;
 pub use timecode::timecode_after;
-
-use crate::diagnostics::coded;
-use crate::pad::limits;
-use crate::pad::units::Size;
 
 pub const MICROSECONDS: Rational = Rational(1, 1_000_000);
 
@@ -70,73 +70,6 @@ pub fn versions() -> String {
         dotted(ffmpeg_next::format::version()),
         dotted(ffmpeg_next::software::scaling::version()),
     )
-}
-
-/// Says why FFmpeg's codecs refuse a picture of `size`, if they do.
-pub fn excess(size: Size) -> Option<String> {
-    // This is `av_image_check_size`, which would also log.
-    let is_refused = (size.width + 128) * (size.height + 128) >= limits::PIXELS;
-    limits::excess(size).or_else(|| {
-        is_refused.then(|| {
-            format!(
-                "{size} is over FFmpeg's limit, which is 16255x16255 for a square; PNG, JPEG, TIFF and DDS go up to \
-                 16384x16384"
-            )
-        })
-    })
-}
-
-/// The error for an input whose picture is too large.
-pub fn too_large(excess: &str) -> anyhow::Error {
-    coded!(TooLarge, "its size of {excess}; give a smaller picture")
-}
-
-pub fn out_of_memory() -> anyhow::Error {
-    coded!(OutOfMemory, "out of memory; free some, or use fewer --jobs or --threads")
-}
-
-/// FFmpeg's error, with what it logged about it on this thread.
-fn fault(error: ffmpeg_next::Error) -> anyhow::Error {
-    let code = c_int::from(error);
-    if code == -libc::ENOMEM || ran_out_of_memory() {
-        return out_of_memory();
-    }
-    let complaints = take_complaints();
-    if code == -libc::EPIPE {
-        return coded!(PipeClosed, "the reader closed the pipe");
-    }
-    if let Some(excess) = complaints.iter().find_map(|line| excess(refused_size(line)?)) {
-        return too_large(&excess);
-    }
-    if complaints.is_empty() {
-        return anyhow!("{}", describe(code));
-    }
-    anyhow!("{} ({})", describe(code), complaints[complaints.len().saturating_sub(3)..].join("; "))
-}
-
-/// The size in "Picture size 20000x20000 is invalid", which is all that FFmpeg tells of a picture that is too large.
-fn refused_size(line: &str) -> Option<Size> {
-    let (width, height) = line.strip_prefix("Picture size ")?.split(' ').next()?.split_once('x')?;
-    let side = |text: &str| usize::try_from(text.parse::<i32>().ok()?).ok();
-    Some(Size::new(side(width)?, side(height)?))
-}
-
-/// FFmpeg's words for an error code. The crate has none for its own codes before it is initialised.
-fn describe(code: c_int) -> String {
-    let mut text = [0; 128];
-    // SAFETY: FFmpeg writes a C string of at most this length, for any code.
-    unsafe {
-        ffi::av_strerror(code, text.as_mut_ptr(), text.len());
-        crate::pad::avutil::string(text.as_ptr())
-    }
-}
-
-fn check(code: c_int) -> Result<c_int> {
-    if code < 0 { Err(fault(code.into())) } else { Ok(code) }
-}
-
-fn allocated<T>(pointer: *mut T) -> Result<*mut T> {
-    if pointer.is_null() { Err(out_of_memory()) } else { Ok(pointer) }
 }
 
 /// # Safety
