@@ -4,7 +4,7 @@ use std::ffi::{CString, c_int};
 use std::ptr::{null, null_mut};
 
 use anyhow::{Result, anyhow};
-use ffmpeg_next::packet::{Mut, Ref};
+use ffmpeg_next::packet::Mut;
 use ffmpeg_next::{Packet, ffi};
 
 use super::avio::Avio;
@@ -246,17 +246,4 @@ impl Drop for Demuxer {
         // SAFETY: this takes null, and leaves our I/O context alone.
         unsafe { ffi::avformat_close_input(&mut self.context) };
     }
-}
-
-/// Whether an edit list hides `packet`, which is there only so that its neighbours can be decoded.
-pub fn is_hidden(packet: &Packet) -> bool {
-    // SAFETY: a live packet. The crate leaves this flag out.
-    unsafe { (*packet.as_ptr()).flags & ffi::AV_PKT_FLAG_DISCARD != 0 }
-}
-
-/// Whether the demuxer made room for more of `packet` than it could read.
-pub fn is_shrunk(packet: &Packet) -> bool {
-    // SAFETY: a live packet, whose buffer is null or live.
-    let room = unsafe { (*packet.as_ptr()).buf.as_ref().map_or(0, |buffer| buffer.size) };
-    room > packet.size() + ffi::AV_INPUT_BUFFER_PADDING_SIZE as usize
 }

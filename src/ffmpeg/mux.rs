@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use anyhow::{Context, Result};
 use ffmpeg_next::format::stream::Disposition;
-use ffmpeg_next::packet::{Mut, Ref};
+use ffmpeg_next::packet::Mut;
 use ffmpeg_next::{Packet, Rational, Rescale, ffi};
 
 use super::avio::Avio;
@@ -346,13 +346,6 @@ impl Muxer {
             && ["matroska", "webm"].contains(&&*format)
             && id == ffi::AVCodecID::AV_CODEC_ID_OPUS as c_int;
         if affected { samples.rescale(Rational(1, 48_000), self.time_base(index)) } else { 0 }
-    }
-
-    /// Another reference to a packet's data, for a second muxer. The crate's `clone` copies it.
-    pub fn share(packet: &Packet) -> Result<Packet> {
-        let mut shared = Packet::empty();
-        // SAFETY: two live packets, the first empty.
-        check(unsafe { ffi::av_packet_ref(shared.as_mut_ptr(), packet.as_ptr()) }).map(|_| shared)
     }
 
     /// Queues a packet. FFmpeg waits at most ten seconds of media for a stream that has gone quiet.

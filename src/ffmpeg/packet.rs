@@ -1,4 +1,4 @@
-//! Packets that are made without a copy of their bytes.
+//! What the crate's `Packet` lacks: ways to make one without a copy of its bytes, to move it, and to ask about it.
 
 use std::ffi::c_void;
 
@@ -34,4 +34,23 @@ pub fn packet_of(mut bytes: Vec<u8>) -> Result<Packet> {
         ((*raw).buf, (*raw).data, (*raw).size) = (buffer.inspect_err(|_| free(owner, data))?, data, size);
     }
     Ok(packet)
+}
+
+/// Moves a packet later by `ticks` of its time base.
+pub fn delay(packet: &mut Packet, ticks: i64) {
+    packet.set_pts(packet.pts().map(|time| time.saturating_add(ticks)));
+    packet.set_dts(packet.dts().map(|time| time.saturating_add(ticks)));
+}
+
+/// Whether an edit list hides `packet`, which is there only so that its neighbours can be decoded.
+pub fn is_hidden(packet: &Packet) -> bool {
+    // SAFETY: a live packet. The crate leaves this flag out.
+    unsafe { (*packet.as_ptr()).flags & ffi::AV_PKT_FLAG_DISCARD != 0 }
+}
+
+/// Whether the demuxer made room for more of `packet` than it could read.
+pub fn is_shrunk(packet: &Packet) -> bool {
+    // SAFETY: a live packet, whose buffer is null or live.
+    let room = unsafe { (*packet.as_ptr()).buf.as_ref().map_or(0, |buffer| buffer.size) };
+    room > packet.size() + ffi::AV_INPUT_BUFFER_PADDING_SIZE as usize
 }

@@ -1,7 +1,7 @@
 //! Timestamps are kept as they are wherever they make sense, and mended where they do not.
 
 use crate::diagnostics::{WarningCode, Warnings};
-use crate::ffmpeg::{AvFrame, MICROSECONDS, Packet, Rational, Rescale, Stream, StreamKind};
+use crate::ffmpeg::{AvFrame, MICROSECONDS, Packet, Rational, Rescale, Stream, StreamKind, delay};
 use crate::pad::avutil::nearest_ratio;
 use crate::pad::units::Ratio;
 
@@ -73,12 +73,6 @@ impl Splicer {
         delay(packet, self.offset.rescale(MICROSECONDS, stream.time_base));
         self.offset != before
     }
-}
-
-/// Moves a packet later by `ticks` of its time base.
-pub fn delay(packet: &mut Packet, ticks: i64) {
-    packet.set_pts(packet.pts().map(|time| time.saturating_add(ticks)));
-    packet.set_dts(packet.dts().map(|time| time.saturating_add(ticks)));
 }
 
 /// Ends an audio packet where its stream ends. FFmpeg gives QuickTime's last one a whole frame's duration if the stream starts late.

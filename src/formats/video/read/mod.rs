@@ -18,7 +18,6 @@ mod survey;
 mod trim;
 
 use anyhow::{Result, anyhow};
-pub use clock::delay;
 use decode::VideoDecoder;
 use demuxers::Content;
 use packets::{Opened, Packets};

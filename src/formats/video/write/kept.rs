@@ -1,11 +1,10 @@
 //! Video whose packets come padded already, but for any frame that had to be decoded.
 
 use anyhow::Result;
-use ffmpeg_next::packet::Flags;
 
 use crate::decide::{Container, Encoding};
 use crate::diagnostics::Warnings;
-use crate::ffmpeg::Packet;
+use crate::ffmpeg::{Packet, PacketFlags};
 use crate::formats::encode::VideoEncoder;
 use crate::source::VideoFrame;
 
@@ -27,7 +26,7 @@ impl KeptBlocks {
             before.set_duration(next.saturating_sub(own));
         }
         before.set_dts(before.pts());
-        before.set_flags(Flags::KEY);
+        before.set_flags(PacketFlags::KEY);
         Some(before)
     }
 

@@ -5,8 +5,7 @@ use anyhow::{Context, Result};
 use super::graft::Graft;
 use super::header::MovieHeader;
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
-use crate::ffmpeg::{MICROSECONDS, Muxer, Packet, Rational, Rescale, StreamKind};
-use crate::formats::video::read::delay;
+use crate::ffmpeg::{MICROSECONDS, Muxer, Packet, Rational, Rescale, StreamKind, delay, share};
 use crate::io::{Destination, Input, NO_SCRATCH, Output, Side};
 
 /// An echo stops growing at this size, even if a stream has not begun.
@@ -99,7 +98,7 @@ impl Sink {
         }
         if let Some(echo) = self.echo.as_mut().filter(|echo| starting && echo.bytes < ECHO_BYTES) {
             echo.bytes += packet.size();
-            echo.muxer.write(Muxer::share(&packet)?).or_code(ErrorCode::WriteFailed).context(NO_SCRATCH)?;
+            echo.muxer.write(share(&packet)?).or_code(ErrorCode::WriteFailed).context(NO_SCRATCH)?;
         }
         self.muxer.write(packet).writing()
     }
