@@ -57,7 +57,14 @@ pub use syntax::{Elements, SyntaxReader};
 pub use tags::Tags;
 pub use timecode::timecode_after;
 
+use crate::pad::units::Ratio;
+
 pub const MICROSECONDS: Rational = Rational(1, 1_000_000);
+
+/// The time base in which each frame at `rate` lasts one tick.
+pub fn time_base_of(rate: Ratio) -> Rational {
+    Rational(rate.den as i32, rate.num as i32)
+}
 
 /// The versions of the FFmpeg libraries that are loaded.
 pub fn versions() -> String {
@@ -134,13 +141,13 @@ macro_rules! write_color {
 }
 use write_color;
 
-fn rational(ratio: Option<crate::pad::units::Ratio>) -> ffi::AVRational {
+fn rational(ratio: Option<Ratio>) -> ffi::AVRational {
     ratio.map_or(ffi::AVRational { num: 0, den: 1 }, |ratio| ffi::AVRational {
         num: ratio.num as i32,
         den: ratio.den as i32,
     })
 }
 
-fn ratio(raw: ffi::AVRational) -> Option<crate::pad::units::Ratio> {
-    crate::pad::units::Ratio::new(raw.num, raw.den)
+fn ratio(raw: ffi::AVRational) -> Option<Ratio> {
+    Ratio::new(raw.num, raw.den)
 }

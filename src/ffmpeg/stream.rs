@@ -154,6 +154,12 @@ impl Stream {
         unsafe { (*self.parameters.raw()).sample_rate }
     }
 
+    /// Whether its top field comes first, if the container says that it is interlaced.
+    pub fn top_field_first(&self) -> Option<bool> {
+        // `AVFieldOrder` is tt, bb, tb and bt from 2 on.
+        matches!(self.field_order, 2..=5).then_some(matches!(self.field_order, 2 | 4))
+    }
+
     /// Whether it runs along with the others, and is not a file in the header.
     pub fn is_track(&self) -> bool {
         !matches!(self.kind, StreamKind::Cover | StreamKind::Attachment)

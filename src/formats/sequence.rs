@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{Probed, Reader, probe};
 use crate::decide::Decision;
 use crate::diagnostics::{WarningCode, Warnings, coded, usage};
-use crate::ffmpeg::{Rational, side_data};
+use crate::ffmpeg::{side_data, time_base_of};
 use crate::io::Input;
 use crate::metadata::{ImageKind, png};
 use crate::pad::color::UNSPECIFIED;
@@ -97,7 +97,7 @@ impl Sequence {
         let (own, rate) = (first.source.main_video(), self.rate);
         let palette = own.palette.clone().map(|used| PaletteUse { added: None, unused: None, ..used });
         let mut video = Video { rate, palette, first_packet: None, most_shrink: 1, blank: None, ..own.clone() };
-        (video.stream.index, video.stream.time_base) = (0, Rational(rate.den as i32, rate.num as i32));
+        (video.stream.index, video.stream.time_base) = (0, time_base_of(rate));
         (video.stream.rate, video.stream.average_rate, video.stream.start) = (Some(rate), Some(rate), Some(0));
         let profile = first.source.profile(own).map(<[u8]>::to_vec);
         video.frame_side_data.extend(profile.clone().map(|profile| (side_data::ICC, profile)));

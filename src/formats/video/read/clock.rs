@@ -1,7 +1,7 @@
 //! Timestamps are kept as they are wherever they make sense, and mended where they do not.
 
 use crate::diagnostics::{WarningCode, Warnings};
-use crate::ffmpeg::{AvFrame, MICROSECONDS, Packet, Rational, Rescale, Stream, StreamKind, delay};
+use crate::ffmpeg::{AvFrame, MICROSECONDS, Packet, Rescale, Stream, StreamKind, delay, time_base_of};
 use crate::pad::avutil::nearest_ratio;
 use crate::pad::units::Ratio;
 
@@ -21,7 +21,7 @@ impl FrameClock {
     pub fn new(stream: &Stream) -> FrameClock {
         let rate = nominal_rate(stream);
         FrameClock {
-            step: 1.rescale(Rational(rate.den as i32, rate.num as i32), stream.time_base).max(1),
+            step: 1.rescale(time_base_of(rate), stream.time_base).max(1),
             first: None,
             last: None,
         }

@@ -60,8 +60,7 @@ pub fn video(
     let by_matrix = matrix.and_then(side_data::display_matrix).map(Orientation::from_matrix);
     let is_turnable = by_matrix != Some(None);
     let orientation = image.and_then(Metadata::orientation).or(by_matrix.flatten()).unwrap_or_default();
-    // FFmpeg's `AVFieldOrder` is tt, bb, tb and bt from 2 on.
-    let stated = matches!(stream.field_order, 2..=5).then_some(matches!(stream.field_order, 2 | 4));
+    let stated = stream.top_field_first();
     let fields = if image.is_some() || codec.loads_in_passes { None } else { first.top_field_first().or(stated) };
     if !is_turnable {
         warnings.add(

@@ -11,6 +11,7 @@ use crate::decide::{Codec, Container, Encoding, LASTING, Timing, cover_type};
 use crate::diagnostics::{ErrorCode, OrCode};
 use crate::ffmpeg::{
     CodecInfo, Disposition, MICROSECONDS, Muxer, Rational, Rescale, Stream, StreamCodec, StreamKind, Tags, side_data,
+    time_base_of,
 };
 use crate::formats::encode::VideoEncoder;
 use crate::inventory::{Fate, Inventory, Track};
@@ -174,7 +175,7 @@ impl MovieHeader<'_> {
     fn video_time_base(&self, stream: &Stream) -> Rational {
         let video = self.source.video(stream.index);
         let fixed = video.filter(|_| self.container.rules.timing == Timing::FixedRate && !self.container.like_input);
-        fixed.map_or(stream.time_base, |video| Rational(video.rate.den as i32, video.rate.num as i32))
+        fixed.map_or(stream.time_base, |video| time_base_of(video.rate))
     }
 
     fn stream_tags(&self, stream: &Stream, stale: fn(&str) -> bool) -> Tags {
@@ -206,7 +207,7 @@ impl MovieHeader<'_> {
         muxer.set_rate(index, Some(encoding.rate));
         if let Some(top) = encoding.top_field_first {
             // The container's code also says how the fields are stored, which has not changed unless their order has.
-            let same = matches!(stream.field_order, 2..=5) && matches!(stream.field_order, 2 | 4) == top;
+            let same = stream.top_field_first() == Some(top);
             let fresh = if top { 2 } else { 3 };
             muxer.set_field_order(index, if same { stream.field_order } else { fresh });
         }
