@@ -29,7 +29,6 @@ use anyhow::Result;
 pub use encode::try_encoder;
 use image::{Commission, ImageEncoder};
 pub use numbered::NumberedWriter;
-use sample::Viewer;
 pub use sample::{Sampling, sample};
 pub use sequence::Sequence;
 
@@ -39,7 +38,7 @@ use crate::ffmpeg::{Api, Picture};
 use crate::io::{Destination, Input};
 use crate::metadata::ImageKind;
 use crate::pad::frame::Allocator;
-use crate::pixels::{self, Icc};
+use crate::pixels::{self, FrameFormat, Icc};
 use crate::source::{Item, Payload, Source, Survey, Video};
 
 /// How much of an input its format is recognised by. It is also the least that FFmpeg waits for in a pipe.
@@ -93,6 +92,9 @@ pub struct Basis<'a> {
     file: Option<&'a Input>,
     structure: Option<&'a still::Structure>,
 }
+
+/// Takes a sample, and says whether it told anything.
+pub type Viewer<'a> = &'a mut dyn FnMut(&FrameFormat, Picture) -> Result<bool>;
 
 /// Gives the items of an input, in the order in which they are stored.
 pub trait Reader: Send {

@@ -2,20 +2,15 @@
 
 use anyhow::Result;
 
-use super::{Probed, Reader, probe};
+use super::{Probed, Reader, Viewer, probe};
 use crate::diagnostics::{Warnings, usage};
-use crate::ffmpeg::Picture;
 use crate::io::Input;
-use crate::pixels::FrameFormat;
 use crate::source::{Item, Payload, Video};
 
 /// A video of up to this many seconds is read through, and so is this much of one whose key frames tell too little.
 const SHORT: f64 = 10.0;
 /// The key frames that must tell something.
 const ENOUGH: usize = 3;
-
-/// Takes a sample, and says whether it told anything.
-pub type Viewer<'a> = &'a mut dyn FnMut(&FrameFormat, Picture) -> Result<bool>;
 
 #[derive(Clone, Copy)]
 pub struct Sampling {

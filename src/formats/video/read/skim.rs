@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::describe::Presentation;
 use crate::diagnostics::{ErrorCode, Warnings};
 use crate::ffmpeg::{AvFrame, Decoder, Demuxer, Packet};
-use crate::formats::sample::Viewer;
+use crate::formats::Viewer;
 use crate::source::Video;
 
 /// How many pixels are decoded in all, within the fewest and the most samples.

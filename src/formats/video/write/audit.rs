@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 
-use super::header::{is_stale, is_stale_for_video};
+use super::tags::{is_stale, is_stale_for_video};
 use crate::decide::{Container, Decision, Encoding, items};
 use crate::diagnostics::{ErrorCode, WarningCode, Warnings};
 use crate::ffmpeg::side_data::{self, SideKind};

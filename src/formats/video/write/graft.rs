@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::header::is_stale_for_video;
+use super::tags::is_stale_for_video;
 use crate::decide::{Container, Decision, items};
 use crate::inventory::{Fate, Inventory, Track, avi, matroska, mp4, transport};
 use crate::io::{Output, Side};

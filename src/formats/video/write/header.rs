@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::graft::Graft;
 use super::outlet::{ENCODER_DELAY, Feed, Outlet};
+use super::tags::{is_stale, is_stale_for_video};
 use crate::decide::items::CopiedTracks;
 use crate::decide::{Codec, Container, Encoding, LASTING, Timing, cover_type};
 use crate::diagnostics::{ErrorCode, OrCode};
@@ -18,27 +19,6 @@ use crate::inventory::{Fate, Inventory, Track};
 use crate::io::Output;
 use crate::pixels::Traits;
 use crate::source::Source;
-
-/// Tags that describe the input's file or its encoding, and would be false of the output.
-pub fn is_stale(key: &str) -> bool {
-    ["major_brand", "minor_version", "compatible_brands", "encoder", "duration", "rotate", "variant_bitrate"]
-        .contains(&key)
-}
-
-/// Tags that describe a video stream's packets.
-pub fn is_stale_for_video(key: &str) -> bool {
-    let counts = [
-        "bps",
-        "number_of_frames",
-        "number_of_bytes",
-        "_statistics_",
-        "duration",
-        "alpha_mode",
-        "vendor_id",
-        "encoder",
-    ];
-    is_stale(key) || counts.iter().any(|name| key.starts_with(name))
-}
 
 /// What a muxer is set up from.
 pub struct MovieHeader<'a> {

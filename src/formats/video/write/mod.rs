@@ -7,6 +7,7 @@ mod header;
 mod kept;
 mod outlet;
 mod sink;
+mod tags;
 
 use std::collections::BTreeMap;
 
