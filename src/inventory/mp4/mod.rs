@@ -92,7 +92,7 @@ pub enum Subject {
 }
 
 /// What an edit list does to a track.
-pub struct Trim {
+pub struct EditEffect {
     /// How many seconds the media's clock is ahead of the movie's, and where on the movie's the track ends.
     pub lead: f64,
     pub end: Option<f64>,
@@ -124,13 +124,13 @@ impl Movie {
     }
 
     /// What the edit list of `track` does.
-    pub fn trim(&self, track: usize) -> Trim {
+    pub fn edit_effect(&self, track: usize) -> EditEffect {
         let Trak { edits, media_header, samples, .. } = &self.tracks[track];
         let [movie, media] = [&self.header, media_header].map(|header| headers::timescale(header).max(1));
         let (lead, end) = (edits.lead(movie, media), edits.end().map(|end| end as f64 / movie as f64));
         // The last sample may be shown for less than its duration.
         let last = headers::duration(media_header) as f64 / media as f64 * (1.0 - 1.0 / (*samples).max(1) as f64);
-        Trim { lead, end, ends_early: end.is_some_and(|end| lead + end <= last), has_cuts: edits.has_cuts() }
+        EditEffect { lead, end, ends_early: end.is_some_and(|end| lead + end <= last), has_cuts: edits.has_cuts() }
     }
 
     /// The frames in a second of a timecode's `track`.

@@ -76,7 +76,7 @@ impl Splicer {
 }
 
 /// Ends an audio packet where its stream ends. FFmpeg gives QuickTime's last one a whole frame's duration if the stream starts late.
-pub fn trim(packet: &mut Packet, stream: &Stream) {
+pub fn end_with_stream(packet: &mut Packet, stream: &Stream) {
     let left = stream.end.zip(packet.pts()).map(|(end, time)| end.saturating_sub(time));
     if let Some(left) = left.filter(|left| stream.kind == StreamKind::Audio && (1..packet.duration()).contains(left)) {
         packet.set_duration(left);

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use anyhow::Result;
 
 use super::demuxers::{DemuxerRules, Ending};
-use super::structure;
+use super::ending;
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{self, Demuxer, Faults, MICROSECONDS, Packet, Rescale, Stream, StreamKind};
 use crate::io::{Input, Side};
@@ -63,7 +63,7 @@ impl Damage {
         let mut damage = Damage {
             ahead: first_fault(demuxer.faults())?,
             length: file.and_then(Input::length),
-            stated_length: structure::stated_length(rules.ending, head).unwrap_or(0),
+            stated_length: ending::stated_length(rules.ending, head).unwrap_or(0),
             ..Damage::default()
         };
         for stream in streams.iter().filter(|_| rules.indexes_all) {
@@ -77,14 +77,14 @@ impl Damage {
             }
         }
         if let Some(file) = file
-            && let Some(cause) = structure::bad_end(rules.ending, file).reading()?
+            && let Some(cause) = ending::bad_end(rules.ending, file).reading()?
         {
             damage.note_ahead(cause);
         }
         // An AVI that was never finished has neither a length nor an index.
-        let is_indexed = structure::stated_length(rules.ending, head).is_some_and(|length| length > 0);
+        let is_indexed = ending::stated_length(rules.ending, head).is_some_and(|length| length > 0);
         if let Some(file) = file.filter(|_| rules.ending == Ending::RiffLength && !is_indexed)
-            && structure::has_broken_chain(file).reading()?
+            && ending::has_broken_chain(file).reading()?
         {
             damage.note_ahead("its chunks do not follow one another");
         }
@@ -169,12 +169,12 @@ impl Damage {
         if is_cut_inside {
             self.note("the last packet is incomplete", None);
         }
-        if let Some(cause) = demuxer.take_tail().and_then(|tail| structure::last_page(&tail)) {
+        if let Some(cause) = demuxer.take_tail().and_then(|tail| ending::last_page(&tail)) {
             self.note(cause, None);
         }
         self.see_the_rest();
         if let Some(file) = file.filter(|_| rules.ending == Ending::MxfFooter)
-            && structure::has_broken_klv(file).reading()?
+            && ending::has_broken_klv(file).reading()?
         {
             self.note("its packets do not follow one another", None);
         }

@@ -7,15 +7,15 @@ mod damage;
 mod decode;
 mod demuxers;
 mod describe;
+mod edit_lists;
+mod ending;
 mod hardware;
 mod packets;
 mod preview;
 mod reader;
 mod skim;
 mod sound;
-mod structure;
 mod survey;
-mod trim;
 
 use anyhow::{Result, anyhow};
 use decode::VideoDecoder;
@@ -114,7 +114,7 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
     source.chapters = demuxer.chapters();
     source.start = demuxer.start();
     source.seconds = demuxer.duration().map(|(seconds, _)| seconds);
-    trim::apply(&mut source);
+    edit_lists::apply(&mut source);
     Ok(Probed { source, reader: Box::new(reader), file, structure: None })
 }
 

@@ -146,7 +146,7 @@ impl Packets {
         let stream = &self.streams[packet.stream()];
         let is_spliced = self.splicer.as_mut().is_some_and(|splicer| splicer.adjust(packet, stream));
         if self.rules.overstates_last_sound {
-            clock::trim(packet, stream);
+            clock::end_with_stream(packet, stream);
         }
         self.damage.see(packet, stream);
         if is_spliced {

@@ -9,15 +9,15 @@ pub fn apply(source: &mut Source) {
     let mut has_chapters = false;
     for stream in source.streams.clone() {
         let Some(track) = source.track(&stream) else { continue };
-        let trim = movie.trim(track);
+        let edits = movie.edit_effect(track);
         for video in source.videos.iter_mut().filter(|video| video.stream.index == stream.index) {
-            video.has_plain_times &= !trim.ends_early;
-            video.has_cuts = trim.has_cuts;
+            video.has_plain_times &= !edits.ends_early;
+            video.has_cuts = edits.has_cuts;
         }
         if let Some((old, rate)) = stream.tags.get("timecode").zip(movie.timecode_rate(track))
             && &stream.codec_tag == b"tmcd"
-            && trim.lead > 0.0
-            && let Some(new) = timecode_after(&old, rate, (trim.lead * rate.value() + 0.001).floor() as i32)
+            && edits.lead > 0.0
+            && let Some(new) = timecode_after(&old, rate, (edits.lead * rate.value() + 0.001).floor() as i32)
         {
             let videos = source.videos.iter_mut().map(|video| &mut video.stream);
             let all = source.streams.iter_mut().chain(videos).map(|stream| &mut stream.tags).chain([&mut source.tags]);
@@ -30,7 +30,7 @@ pub fn apply(source: &mut Source) {
         if movie.is_chapters(track) && source.is_file && !std::mem::replace(&mut has_chapters, true) {
             source.chapters.retain_mut(|chapter| {
                 let ticks = |seconds: f64| (seconds / f64::from(chapter.time_base)).round() as i64;
-                let (lead, end) = (ticks(trim.lead), trim.end.map_or(i64::MAX, ticks));
+                let (lead, end) = (ticks(edits.lead), edits.end.map_or(i64::MAX, ticks));
                 let [start, stop] = [chapter.start, chapter.end].map(|time| time.saturating_sub(lead));
                 (chapter.start, chapter.end) = (start.max(0), stop.min(end));
                 (start >= 0 || stop > 0) && start < end
