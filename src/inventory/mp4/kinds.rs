@@ -78,10 +78,7 @@ impl Atom {
             b"uuid" if self.body.starts_with(C2PA) => "content credentials (C2PA)".to_owned(),
             b"uuid" if self.body.starts_with(b"PROF") => "Sony's profile of the old streams".to_owned(),
             b"gps " => "the dashcam's GPS track".to_owned(),
-            b"uuid" => {
-                let start: String = self.body.iter().take(4).map(|byte| format!("{byte:02x}")).collect();
-                format!("the box 'uuid' {start}")
-            }
+            b"uuid" => format!("the box 'uuid' {}", hex::encode(self.body.get(..4).unwrap_or(&self.body))),
             kind => name(kind),
         }
     }

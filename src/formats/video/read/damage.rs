@@ -60,10 +60,11 @@ impl Damage {
         head: &[u8],
         file: Option<&Input>,
     ) -> Result<Damage> {
+        let stated_length = ending::stated_length(rules.ending, head).unwrap_or(0);
         let mut damage = Damage {
             ahead: first_fault(demuxer.faults())?,
             length: file.and_then(Input::length),
-            stated_length: ending::stated_length(rules.ending, head).unwrap_or(0),
+            stated_length,
             ..Damage::default()
         };
         for stream in streams.iter().filter(|_| rules.indexes_all) {
@@ -82,7 +83,7 @@ impl Damage {
             damage.note_ahead(cause);
         }
         // An AVI that was never finished has neither a length nor an index.
-        let is_indexed = ending::stated_length(rules.ending, head).is_some_and(|length| length > 0);
+        let is_indexed = stated_length > 0;
         if let Some(file) = file.filter(|_| rules.ending == Ending::RiffLength && !is_indexed)
             && ending::has_broken_chain(file).reading()?
         {

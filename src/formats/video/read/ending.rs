@@ -2,8 +2,11 @@
 
 use std::io;
 
+use memchr::memmem;
+
 use super::demuxers::Ending;
 use crate::io::Input;
+use crate::metadata::bytes::{be, le};
 
 const LONGEST_PAGE: u64 = 27 + 255 + 255 * 255;
 /// The start of an MXF partition's key. The next byte is 2 for the header, 3 for the body and 4 for the footer.
@@ -11,27 +14,27 @@ const PARTITION: &[u8] = b"\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x02\x01\x01"
 
 /// The length that a file which starts with `head` should have at the least.
 pub fn stated_length(ending: Ending, head: &[u8]) -> Option<u64> {
-    let after = |mark: &[u8]| Some(head.windows(mark.len()).position(|part| part == mark)? + mark.len());
-    let word = |at: usize| Some(u32::from_le_bytes(*head.get(at..)?.first_chunk()?));
+    let after = |mark: &[u8]| Some(memmem::find(head, mark)? + mark.len());
+    let word = |at: usize| le(head, at, 4).map(|word| word as u64);
     match ending {
         // A file that was streamed has a placeholder, and some writers count the header twice.
-        Ending::RiffLength => word(4).filter(|length| *length < 0x7fff_0000).map(u64::from),
+        Ending::RiffLength => word(4).filter(|length| *length < 0x7fff_0000),
         Ending::SegmentLength => {
             let at = after(b"\x18\x53\x80\x67")?;
-            let bytes = head.get(at..at + head.get(at)?.leading_zeros().min(7) as usize + 1)?;
-            let unknown = (1 << (7 * bytes.len())) - 1;
-            let length = bytes.iter().fold(0, |length, &byte| length << 8 | u64::from(byte)) & unknown;
-            (length != unknown).then(|| (at + bytes.len()) as u64 + length)
+            let width = head.get(at)?.leading_zeros().min(7) as usize + 1;
+            let unknown = (1 << (7 * width)) - 1;
+            let length = be(head, at, width)? as u64 & unknown;
+            (length != unknown).then(|| (at + width) as u64 + length)
         }
         Ending::AsfLength => {
             // The File Properties object, whose sizes mean nothing if it has the broadcast flag.
             let at = after(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11\x8e\xe4\x00\xc0\x0c\x20\x53\x65")?;
-            (word(at + 72)? & 1 == 0).then_some(u64::from(word(at + 28)?) << 32 | u64::from(word(at + 24)?))
+            (word(at + 72)? & 1 == 0).then_some(le(head, at + 24, 8)? as u64)
         }
         Ending::MxfFooter => {
             let start = after(PARTITION)? - PARTITION.len();
             let (value, _) = klv(&head[start..])?;
-            let footer = u64::from_be_bytes(*head.get(start + value + 24..)?.first_chunk()?);
+            let footer = be(head, start + value + 24, 8)? as u64;
             (footer > 0).then(|| footer.saturating_add(start as u64))
         }
         _ => None,
@@ -42,14 +45,14 @@ pub fn stated_length(ending: Ending, head: &[u8]) -> Option<u64> {
 fn klv(bytes: &[u8]) -> Option<(usize, u64)> {
     let first = *bytes.get(16).filter(|_| bytes.starts_with(&PARTITION[..4]))?;
     let Some(count) = first.checked_sub(0x80).map(usize::from) else { return Some((17, first.into())) };
-    Some((17 + count, bytes.get(17..17 + count)?.iter().fold(0, |length, &byte| length << 8 | u64::from(byte))))
+    Some((17 + count, be(bytes, 17, count)? as u64))
 }
 
 /// Whether the packets of an MXF break off before its footer. FFmpeg looks for the next without a word.
 pub fn has_broken_klv(file: &Input) -> io::Result<bool> {
     const LONGEST_RUN_IN: usize = 1 << 16;
     let head = file.read_at(0, LONGEST_RUN_IN + PARTITION.len())?;
-    let Some(start) = memchr::memmem::find(&head, PARTITION) else { return Ok(false) };
+    let Some(start) = memmem::find(&head, PARTITION) else { return Ok(false) };
     let (mut at, end) = (start as u64, file.length().unwrap_or(0));
     while at < end {
         let bytes = file.read_at(at, 25)?;
@@ -121,7 +124,7 @@ pub fn has_broken_chain(file: &Input) -> io::Result<bool> {
 /// Why the `tail` of an Ogg file is no proper end, if it is not.
 pub fn last_page(tail: &[u8]) -> Option<&'static str> {
     const MARK: &[u8] = b"OggS\0";
-    let start = tail.windows(MARK.len()).rposition(|part| part == MARK)?;
+    let start = memmem::rfind(tail, MARK)?;
     let page = &tail[start..];
     let segments = page.get(26).and_then(|&count| page.get(27..27 + usize::from(count)));
     let length = segments.map(|sizes| 27 + sizes.len() + sizes.iter().copied().map(usize::from).sum::<usize>());

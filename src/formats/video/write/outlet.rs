@@ -205,7 +205,7 @@ fn upright(packet: &mut Packet) {
 fn is_positioned(event: &[u8]) -> bool {
     [&b"\\pos("[..], b"\\move(", b"\\clip(", b"\\iclip(", b"\\org("]
         .iter()
-        .any(|tag| event.windows(tag.len()).any(|part| part == *tag))
+        .any(|tag| memchr::memmem::find(event, tag).is_some())
 }
 
 impl Cadence {
