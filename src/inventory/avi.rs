@@ -21,6 +21,10 @@ const MAKERS: [&[u8]; 7] = [b"OLYMDigital", b"PENTDigital", b"IIII\x01\0", b"QVM
 const LARGE: u64 = 1 << 19;
 const XMP: &[u8] = b"_PMX";
 
+pub(super) fn recognizes(head: &[u8]) -> bool {
+    matches!(head, [b'R', b'I', b'F', b'F', _, _, _, _, b'A', b'V', b'I', b' ', ..])
+}
+
 fn has(list: &[u8], kind: &[u8]) -> bool {
     list.chunks(4).any(|known| known == kind)
 }
@@ -44,6 +48,11 @@ fn header(bytes: &[u8]) -> Option<(&[u8], u64)> {
     // A file that was streamed does not say where its media ends.
     let is_frame = matches!(kind, [b'0'..=b'9', b'0'..=b'9', ..] | [b'i', b'x', ..]);
     (is_name && !is_frame).then_some((kind, length))
+}
+
+/// What a whole `chunk` holds, without the byte that makes its length even.
+fn body(chunk: &[u8]) -> &[u8] {
+    &chunk[8..8 + le(chunk, 4, 4).unwrap_or(0)]
 }
 
 fn name(chunk: &[u8]) -> String {
@@ -99,7 +108,7 @@ impl Riff {
             chunks.retain_mut(|chunk| match header(chunk).map(|(kind, _)| kind) {
                 _ if strip == Strip::All => false,
                 Some(XMP) => {
-                    let packet = strip.xmp(chunk[8..8 + le(chunk, 4, 4).unwrap_or(0)].to_vec());
+                    let packet = strip.xmp(body(chunk).to_vec());
                     packet.map(|packet| *chunk = new_chunk(XMP, &packet)).is_some()
                 }
                 // The muxer writes the tags that stay.
@@ -149,8 +158,7 @@ impl Graft {
     fn mended(&self, chunk: &[u8]) -> Vec<u8> {
         let padding = self.tracks.iter().find_map(|track| track.fate.padding());
         let (Some(padding), true) = (padding, chunk.starts_with(XMP)) else { return chunk.to_vec() };
-        let packet = &chunk[8..8 + le(chunk, 4, 4).unwrap_or(0)];
-        new_chunk(XMP, &xmp::follow_video(packet.to_vec(), padding.canvas, padding.is_turned))
+        new_chunk(XMP, &xmp::follow_video(body(chunk).to_vec(), padding.canvas, padding.is_turned))
     }
 
     pub fn finish_file(&self, output: &mut Output) -> Result<()> {

@@ -101,8 +101,8 @@ impl Inventory {
             _ if mp4::recognizes(head) => {
                 mp4::Movie::read(window).map(|(it, late)| (Inventory::Mp4(it.into()), late))?
             }
-            [0x1a, 0x45, 0xdf, 0xa3, ..] => (Inventory::Matroska(matroska::Segment::read(window)?.into()), None),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'A', b'V', b'I', b' ', ..] => {
+            _ if matroska::recognizes(head) => (Inventory::Matroska(matroska::Segment::read(window)?.into()), None),
+            _ if avi::recognizes(head) => {
                 avi::Riff::read(window).map(|(riff, late)| (Inventory::Avi(riff.into()), late))?
             }
             _ if let Some(framing) = transport::framing(head) => {
@@ -130,6 +130,11 @@ impl Inventory {
             Inventory::Transport(_) => usize::try_from(stream.id).ok(),
             _ => None,
         }
+    }
+
+    /// Whether `track` holds the titles of chapters.
+    pub fn is_chapters(&self, track: usize) -> bool {
+        matches!(self, Inventory::Mp4(movie) if movie.is_chapters(track))
     }
 
     /// How `track` shows its frames of `size`.

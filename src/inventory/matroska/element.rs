@@ -1,6 +1,6 @@
 //! EBML elements as bytes, so that one which is unknown comes out as it went in.
 
-use super::ids::{CRC, VOID};
+use super::ids::{CRC, TAG_NAME, VOID};
 use crate::metadata::bytes::be;
 
 /// The element that starts `bytes`: its ID, the length of its header, and that of its body if it is stated.
@@ -60,6 +60,11 @@ impl Element {
 
     pub fn value(&self) -> u64 {
         be(&self.body, 0, self.body.len().min(8)).unwrap_or(0) as u64
+    }
+
+    /// The name of a simple tag, in lower case.
+    pub fn tag_name(&self) -> Option<String> {
+        self.child(TAG_NAME).map(|name| String::from_utf8_lossy(&name.body).to_lowercase())
     }
 
     pub fn edit(&mut self, change: impl FnOnce(&mut Vec<Element>)) {

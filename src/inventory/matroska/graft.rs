@@ -112,8 +112,7 @@ impl Graft {
     fn tags(&self, mut source: Vec<Element>, mut own: Vec<Element>, uids: &[Uids]) -> Vec<Element> {
         let target = |tag: &Element| tag.child(TARGETS)?.number(TAG_TRACK_UID).filter(|uid| *uid != 0);
         let is_stale = |simple: &Element, fate: Option<Fate>| {
-            let name = simple.child(TAG_NAME).map(|name| String::from_utf8_lossy(&name.body).to_lowercase());
-            name.is_some_and(|name| match fate {
+            simple.tag_name().is_some_and(|name| match fate {
                 None => name == "encoder",
                 Some(Fate::Copied) => name.starts_with("duration"),
                 Some(_) => (self.is_stale)(&name),

@@ -18,10 +18,10 @@ pub const TITLE: u32 = 0x7ba9;
 /// The scale of timestamps, the duration, and the two programs that wrote the file.
 pub const REWRITTEN_INFO: &[u32] = &[0x2a_d7b1, 0x4489, 0x4d80, 0x5741];
 /// The segment's UID, its title and its date.
-pub const SHOWN_INFO: &[u32] = &[0x73a4, 0x7ba9, 0x4461];
+pub const SHOWN_INFO: &[u32] = &[0x73a4, TITLE, 0x4461];
 
 /// Its title and date, and the names of its file and of those before and after.
-pub const DESCRIPTIVE_INFO: &[u32] = &[0x7ba9, 0x4461, 0x7384, 0x3c_83ab, 0x3e_83bb];
+pub const DESCRIPTIVE_INFO: &[u32] = &[TITLE, 0x4461, 0x7384, 0x3c_83ab, 0x3e_83bb];
 
 pub const TRACKS: u32 = 0x1654_ae6b;
 pub const TRACK_ENTRY: u32 = 0xae;
@@ -38,7 +38,7 @@ pub const REWRITTEN_ENTRY: &[u32] = &[
     0x6d80, 0x55ee, 0x41e4, 0x6fab, 0x537f,
 ];
 /// The UID, name and language, and the flags that FFmpeg has a disposition for.
-pub const SHOWN_ENTRY: &[u32] = &[0x73c5, 0x536e, 0x22_b59c, 0x88, 0x55aa, 0x55ab, 0x55ac, 0x55ad, 0x55ae, 0x55af];
+pub const SHOWN_ENTRY: &[u32] = &[TRACK_UID, TRACK_NAME, 0x22_b59c, 0x88, 0x55aa, 0x55ab, 0x55ac, 0x55ad, 0x55ae, 0x55af];
 pub const ENABLED: u32 = 0xb9;
 
 pub const VIDEO: u32 = 0xe0;

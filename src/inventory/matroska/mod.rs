@@ -14,6 +14,10 @@ use ids::*;
 use super::{Display, MOST_BYTES, MOST_ITEMS, Track, Window, cropped, pixel_shape};
 use crate::pad::units::Size;
 
+pub(super) fn recognizes(head: &[u8]) -> bool {
+    head.starts_with(&EBML.to_be_bytes())
+}
+
 /// The elements of a file's first segment, less those that hold or index its media.
 #[derive(Clone, Default)]
 pub struct Segment {

@@ -31,7 +31,7 @@ impl Segment {
 fn strip_tags(parent: &mut Element, strip: Strip, depth: usize) -> bool {
     parent.edit(|parts| {
         parts.retain_mut(|part| {
-            let name = part.child(TAG_NAME).map(|name| String::from_utf8_lossy(&name.body).to_lowercase());
+            let name = part.tag_name();
             let goes = part.id == SIMPLE_TAG && (depth > DEEPEST || strip.takes_tag(&name.unwrap_or_default()));
             if part.id == SIMPLE_TAG && !goes {
                 strip_tags(part, strip, depth + 1);

@@ -166,10 +166,9 @@ impl Graft {
                     let fields = kinds::entry_fields(&source.handler, &entry.body).unwrap_or(usize::MAX);
                     entry.edit(fields, |atoms| {
                         // MOV's `nclc` and MP4's `nclx` say the same.
-                        let has_codes = |atom: &Atom| &atom.kind == b"colr" && atom.body.starts_with(b"ncl");
-                        let own = atoms.iter().find(|atom| has_codes(atom)).cloned();
+                        let own = atoms.iter().find(|atom| atom.has_color_codes()).cloned();
                         let is_twin =
-                            |atom: &Atom| has_codes(atom) && own.as_ref().is_some_and(|own| !own.is_like(atom));
+                            |atom: &Atom| atom.has_color_codes() && own.as_ref().is_some_and(|own| !own.is_like(atom));
                         self.merge(atoms, judged(&source.extensions).filter(|(atom, _)| !is_twin(atom)));
                     });
                 }

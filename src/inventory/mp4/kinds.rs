@@ -11,7 +11,7 @@ pub const INFO_STRUCTURE: &str = "hdlr dinf stbl ";
 pub const MEDIA_HEADERS: &str = "vmhd smhd gmhd nmhd sthd hmhd ";
 pub const TABLES: &str = "stsd stts ctts cslg stss stps stsh sdtp stsc stsz stz2 stco co64 padb stdp sgpd sbgp subs ";
 pub const EDIT_STRUCTURE: &str = "elst ";
-pub const FILLERS: &str = "free skip wide junk ";
+const FILLERS: &str = "free skip wide junk ";
 /// In `udta`: Nero's chapters, and what goes with a hint track.
 pub const CHAPTERS: &str = "chpl ";
 pub const HINTS: &str = "hnti hinf ";
@@ -55,6 +55,11 @@ impl Atom {
             b"uuid" if self.body.starts_with(XMP) => Some(XMP.len()),
             _ => None,
         }
+    }
+
+    /// Whether it gives H.273's codes for the colours, as MOV's `nclc` and MP4's `nclx` both do.
+    pub fn has_color_codes(&self) -> bool {
+        &self.kind == b"colr" && self.body.starts_with(b"ncl")
     }
 
     /// The boxes in a `meta`, which has a version and flags in ISO's form and none in QuickTime's.

@@ -168,7 +168,7 @@ impl Movie {
         // With no `pasp`, FFmpeg compares the size that the track is shown at with the size before the crop.
         let shown = [44, 48].map(|at| be(&trak.header, header_fields(&trak.header).1 + at, 2).unwrap_or(0));
         let is_after_crop = trak.extension(b"pasp").is_none() && shown != [size.width, size.height];
-        let mut colors = trak.extensions.iter().filter(|it| &it.kind == b"colr" && it.body.starts_with(b"ncl"));
+        let mut colors = trak.extensions.iter().filter(|it| it.has_color_codes());
         Display {
             crop,
             sar: crop.filter(|_| is_after_crop).and_then(|crop| pixel_shape(crop.size, shown)),

@@ -71,7 +71,7 @@ impl Packets {
                 let display = inventory.display(track, streams[index].size);
                 describe::complete(&mut streams[index], display);
                 // In a pipe, FFmpeg takes a track of chapters for subtitles.
-                if matches!(&inventory, Inventory::Mp4(movie) if movie.is_chapters(track)) {
+                if inventory.is_chapters(track) {
                     streams[index].kind = StreamKind::Data;
                 }
             }
