@@ -62,7 +62,8 @@ impl Canvas {
             let start = padded.len();
             padded.extend_from_slice(source);
             for column in if row < kept_rows { kept_columns } else { 0 }..blocks.width {
-                self.mend(column, row, &mut padded[start + column * bytes..][..bytes]).map_err(|cause| unfit(cause.to_string()))?;
+                self.mend(column, row, &mut padded[start + column * bytes..][..bytes])
+                    .map_err(|cause| unfit(cause.to_string()))?;
             }
             padded.extend_from_slice(&border[left + row_bytes..]);
         }

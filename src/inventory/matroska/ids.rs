@@ -38,7 +38,8 @@ pub const REWRITTEN_ENTRY: &[u32] = &[
     0x6d80, 0x55ee, 0x41e4, 0x6fab, 0x537f,
 ];
 /// The UID, name and language, and the flags that FFmpeg has a disposition for.
-pub const SHOWN_ENTRY: &[u32] = &[TRACK_UID, TRACK_NAME, 0x22_b59c, 0x88, 0x55aa, 0x55ab, 0x55ac, 0x55ad, 0x55ae, 0x55af];
+pub const SHOWN_ENTRY: &[u32] =
+    &[TRACK_UID, TRACK_NAME, 0x22_b59c, 0x88, 0x55aa, 0x55ab, 0x55ac, 0x55ad, 0x55ae, 0x55af];
 pub const ENABLED: u32 = 0xb9;
 
 pub const VIDEO: u32 = 0xe0;

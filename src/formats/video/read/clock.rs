@@ -20,11 +20,7 @@ pub struct FrameClock {
 impl FrameClock {
     pub fn new(stream: &Stream) -> FrameClock {
         let rate = nominal_rate(stream);
-        FrameClock {
-            step: 1.rescale(time_base_of(rate), stream.time_base).max(1),
-            first: None,
-            last: None,
-        }
+        FrameClock { step: 1.rescale(time_base_of(rate), stream.time_base).max(1), first: None, last: None }
     }
 
     pub fn stamp(&mut self, frame: &mut AvFrame, warnings: &mut Warnings) {
