@@ -3,7 +3,6 @@
 use super::codecs::Codec;
 use crate::ffmpeg::side_data;
 use crate::pad::avutil::PixFmt;
-use crate::pad::color::Transfer;
 use crate::pixels::{FrameFormat, upright_format};
 use crate::source::{Source, Video};
 
@@ -27,7 +26,7 @@ impl<'a> Origin<'a> {
             codec: Codec::proper_name(&video.stream.codec),
             format: upright_format(input),
             decoded: input.pix_fmt,
-            is_hdr: Transfer::from_code(input.tags.transfer).is_some_and(Transfer::is_hdr),
+            is_hdr: input.tags.is_hdr(),
         }
     }
 

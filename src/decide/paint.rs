@@ -61,14 +61,14 @@ pub fn swatch(
 ) -> Result<Option<Swatch>> {
     let stored = Traits::of(storage.stored);
     let Some(values) = values(request).filter(|_| !matches!(index(request, video), Ok(Some(_)))) else {
-        let edge = edge(request, video).filter(|_| stored.model != Model::Palette);
+        let edge = edge(request, video).filter(|_| !stored.is_indexed());
         return edge.map(|edge| edge.converted(work, tags, request.color(), profile)).transpose();
     };
-    if stored.model == Model::Palette {
+    if stored.is_indexed() {
         return Err(usage!("--color value: takes one index for a picture that has a palette; give one, or a colour"));
     }
     let layout = Layout::of(work).with_context(|| format!("{work} cannot be padded; give --pix-fmt"))?;
-    let (all, colors) = (layout.components.len(), layout.components.len() - usize::from(layout.alpha));
+    let (all, colors) = (layout.components.len(), layout.colors());
     if ![1, colors, all].contains(&values.len()) {
         let (format, given) = (storage.stored, values.len());
         return Err(usage!("--color gives {given} values, and a pixel of {format} has {all}; give that many, or one"));

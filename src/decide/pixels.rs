@@ -12,7 +12,7 @@ use crate::backend::Workload;
 use crate::diagnostics::{Warnings, usage};
 use crate::metadata::ImageKind;
 use crate::pad::avutil::PixFmt;
-use crate::pad::color::{ColorTags, Transfer};
+use crate::pad::color::ColorTags;
 use crate::pad::geometry::crop::{self, Bars};
 use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::{Layout, Model};
@@ -142,7 +142,7 @@ fn plan(
     if !container.is_null() {
         encoding.choose_coder(&origin, &storage, container, &options.output, conditions, warnings)?;
     }
-    let is_indexed = |format| Traits::of(format).model == Model::Palette;
+    let is_indexed = |format| Traits::of(format).is_indexed();
     let mut codes = blank.filter(|_| holds_same_values(input.pix_fmt, work)).cloned();
     let words =
         paint::words(if request.mask { &request } else { &options.request }, video, codes.as_deref(), profile.clone())?;
@@ -228,7 +228,7 @@ fn check_mask(origin: &Origin<'_>, storage: &Storage, pads_indices: bool) -> Res
             storage.candidate.name
         )),
         Some(palette) if !palette.replaces_entry && pads_indices => Ok(()),
-        _ if Traits::of(storage.stored).model == Model::Palette || storage.palette.is_none() => Err(usage!(
+        _ if Traits::of(storage.stored).is_indexed() || storage.palette.is_none() => Err(usage!(
             "--mask leaves the palette alone, and it has no room for this colour; name an entry with --color value:N"
         )),
         _ => Err(usage!(
@@ -249,9 +249,7 @@ pub(super) fn profile(source: &Source, video: &Video) -> Option<Icc> {
 /// `request`, with its sRGB colour as the values that show as that colour in `video`.
 pub(super) fn managed(request: &Request, video: &Video, profile: Option<&[u8]>) -> Request {
     let traits = Traits::of(video.format.pix_fmt);
-    let is_mapped = profile.is_some()
-        && !traits.is_print()
-        && !Transfer::from_code(video.format.tags.transfer).is_some_and(Transfer::is_hdr);
+    let is_mapped = profile.is_some() && !traits.is_print() && !video.format.tags.is_hdr();
     // Floats are taken for linear light, which is where their colour is brought as it is stored.
     let color = match request.color {
         Some(color) if is_mapped && !traits.float => {

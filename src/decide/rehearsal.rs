@@ -3,7 +3,6 @@
 use super::{Action, Decision, PixelPlan};
 use crate::metadata::ImageKind;
 use crate::pad::geometry::Geometry;
-use crate::pad::layout::Model;
 use crate::pad::units::{Rect, Size};
 use crate::pixels::Traits;
 
@@ -47,7 +46,7 @@ impl PixelPlan {
     fn miniature(&self) -> PixelPlan {
         let Geometry { canvas, picture, .. } = self.geometry;
         // Whether a palette holds a picture rests on every pixel, so then only the border shrinks.
-        let is_indexed = |format| Traits::of(format).model == Model::Palette;
+        let is_indexed = |format| Traits::of(format).is_indexed();
         let counts_colors = self.encoding.codec.image == Some(ImageKind::Gif)
             || (is_indexed(self.encoding.stored) && !is_indexed(self.work));
         let side = if counts_colors { usize::MAX } else { SIDE };

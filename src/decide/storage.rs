@@ -134,7 +134,7 @@ impl Storage {
             }
         };
         let holds = Traits::of(stored);
-        if let Some(shared) = palette.as_ref().filter(|shared| shared.replaces_entry && holds.model == Model::Palette) {
+        if let Some(shared) = palette.as_ref().filter(|shared| shared.replaces_entry && holds.is_indexed()) {
             warnings.note_replaced_entry(shared.border);
         }
         if clear_color && !holds.alpha {

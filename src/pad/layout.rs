@@ -24,6 +24,13 @@ pub enum Model {
     Opaque,
 }
 
+impl Model {
+    /// Whether its colours are inks or Lab values, which only colour management turns into light.
+    pub fn is_print(self) -> bool {
+        matches!(self, Model::Cmyk | Model::Lab)
+    }
+}
+
 /// Where the samples of one channel lie.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Component {
@@ -124,6 +131,11 @@ impl Layout {
     /// The grid on which every plane starts a new texel.
     pub fn grid(&self) -> Size {
         self.planes.iter().fold(Size::ONE, |grid, texel| grid.max(texel.block))
+    }
+
+    /// How many components are not alpha.
+    pub fn colors(&self) -> usize {
+        self.components.len() - usize::from(self.alpha)
     }
 
     /// The bits of the deepest component.

@@ -8,7 +8,7 @@ use crate::ffmpeg::Picture;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorSpace, ColorTags, Rgba};
 use crate::pad::frame::{self, Frame, Pool};
-use crate::pad::layout::{Layout, Model};
+use crate::pad::layout::{Extent, Layout};
 use crate::pad::samples::Samples;
 use crate::pad::units::{Orientation, Rect, Size};
 use crate::pad::working::{Band, Signals, Working, crop};
@@ -59,7 +59,7 @@ pub fn readable_upright(input: &FrameFormat, picture: Picture) -> Result<Picture
 
 /// One texel of `color` for each plane. `profile` says what inks mean; other colours are already the picture's own.
 pub fn color_texels(layout: &Layout, space: ColorSpace, color: Rgba, profile: Option<&[u8]>) -> Vec<Vec<u8>> {
-    if !matches!(layout.model, Model::Cmyk | Model::Lab) {
+    if !layout.model.is_print() {
         return space.fill_texels(layout, color);
     }
     let alpha = color.0[3];
@@ -67,6 +67,13 @@ pub fn color_texels(layout: &Layout, space: ColorSpace, color: Rgba, profile: Op
     signals.iter_mut().filter(|_| space.premultiplied).for_each(|signal| *signal *= alpha);
     signals.push(alpha);
     space.signal_texels(layout, &signals)
+}
+
+/// A frame in which each plane repeats its one texel.
+pub(super) fn flat_frame(extents: &[Extent], texels: &[Vec<u8>]) -> Result<Frame> {
+    Frame::build(extents, 1, |plane, _, row| {
+        row.chunks_mut(texels[plane].len()).for_each(|texel| texel.copy_from_slice(&texels[plane]));
+    })
 }
 
 /// `rect` of a picture, where it lies.
@@ -161,9 +168,7 @@ impl Adapter {
         let working = Working::new(Signals { layout: layout.clone(), space, interlaced: false }, false);
         let bands = Band::cover(0..height, (BAND_PIXELS / width).max(1), height, layout.grid());
         let tallest = layout.extents(Size::new(width, bands.iter().map(|band| band.padded.len()).fold(1, usize::max)));
-        let under = Frame::build(&tallest, 1, |plane, _, row| {
-            row.chunks_mut(texels[plane].len()).for_each(|texel| texel.copy_from_slice(&texels[plane]));
-        })?;
+        let under = flat_frame(&tallest, &texels)?;
         let mut canvas = self.crop.1.take()?;
         for band in bands {
             let rect = band.rect(width);

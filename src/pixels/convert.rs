@@ -20,9 +20,8 @@ pub fn stored_tags(mut tags: ColorTags, from: PixFmt, to: PixFmt, size: Size) ->
         tags.transfer = if new.float || linear { UNSPECIFIED } else { tags.transfer };
     }
     if old.model != new.model {
-        let hdr = Transfer::from_code(tags.transfer).is_some_and(Transfer::is_hdr);
         (tags.matrix, tags.full_range) = match new.model {
-            Model::Yuv if hdr => (Matrix::BT2020, Some(false)),
+            Model::Yuv if tags.is_hdr() => (Matrix::BT2020, Some(false)),
             // Grey keeps its values, and so its range.
             Model::Yuv if old.model == Model::Grey => (ColorTags::guess_matrix(size), tags.full_range.or(Some(true))),
             Model::Yuv => (ColorTags::guess_matrix(size), Some(false)),

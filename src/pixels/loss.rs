@@ -56,9 +56,13 @@ impl Traits {
         }
     }
 
-    /// Whether its colours are inks or Lab values, which only colour management turns into light.
+    /// See [`Model::is_print`].
     pub fn is_print(self) -> bool {
-        matches!(self.model, Model::Cmyk | Model::Lab)
+        self.model.is_print()
+    }
+
+    pub fn is_indexed(self) -> bool {
+        self.model == Model::Palette
     }
 
     /// What a picture with these traits loses in a format with those.

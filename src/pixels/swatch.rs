@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result};
 
-use super::grade::{Grade, Grader};
+use super::adapter::flat_frame;
+use super::grade::Grade;
 use super::{Adapter, ColorMap, FrameFormat, Icc, Traits, stored_tags};
 use crate::diagnostics::Warnings;
-use crate::ffmpeg::{AvFrame, Picture};
+use crate::ffmpeg::Picture;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Rgba};
-use crate::pad::frame::Frame;
 use crate::pad::layout::{Layout, Model};
 use crate::pad::units::Size;
 
@@ -30,10 +30,7 @@ fn layout(format: PixFmt) -> Result<Layout> {
 impl Swatch {
     fn picture(&self) -> Result<Picture> {
         let layout = layout(self.format)?;
-        let texels = layout.texels(&self.codes);
-        let frame = Frame::build(&layout.extents(SIZE), 1, |plane, _, row| {
-            row.chunks_mut(texels[plane].len()).for_each(|texel| texel.copy_from_slice(&texels[plane]));
-        })?;
+        let frame = flat_frame(&layout.extents(SIZE), &layout.texels(&self.codes))?;
         Ok(Picture { frame, format: self.format, size: SIZE, tags: self.tags, palette: None })
     }
 
@@ -51,8 +48,7 @@ impl Swatch {
 
     /// What it becomes once it is graded.
     pub fn graded(&self, grade: &Grade) -> Result<Swatch> {
-        let mut grader = Grader::new(grade, &FrameFormat::new(self.format, SIZE, self.tags))?;
-        Swatch::of_flat(&grader.push(Some((self.picture()?, AvFrame::new()?)))?.pop().context("no frame came back")?.0)
+        Swatch::of_flat(&grade.apply(self.picture()?)?)
     }
 
     /// Its red, green, blue and alpha in the picture's own terms. Inks and linear light become sRGB.

@@ -8,7 +8,7 @@ use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Rgba};
 use crate::pad::frame::{Frame, Pool};
 use crate::pad::geometry::Geometry;
-use crate::pad::layout::{Layout, Model};
+use crate::pad::layout::Layout;
 use crate::pad::plan::Scene;
 use crate::pad::request::Request;
 use crate::pad::units::Size;
@@ -45,7 +45,7 @@ pub fn render(picture: &Picture, scene: &Scene, profile: Option<&[u8]>) -> Resul
         colors.iter_mut().for_each(|color| color.values.iter_mut().zip(&alpha.values).for_each(|(c, a)| *c *= a));
     }
     let map = ColorMap::from_srgb(scene.layout.model, profile.filter(|_| !scene.layout.float));
-    let is_print = matches!(scene.layout.model, Model::Cmyk | Model::Lab);
+    let is_print = scene.layout.model.is_print();
     if is_print || (map.is_managed() && !scene.space.transfer.is_hdr()) {
         colors = map.channels(&colors)?;
     }

@@ -39,9 +39,17 @@ impl ColorTags {
         premultiplied: false,
     };
 
+    /// Full-range R'G'B' that states nothing else.
+    pub const RGB: ColorTags = ColorTags { matrix: Matrix::IDENTITY, full_range: Some(true), ..ColorTags::NONE };
+
     /// The matrix that players use for untagged video of this size.
     pub fn guess_matrix(size: Size) -> Matrix {
         if size.width >= 1280 || size.height > 576 { Matrix::BT709 } else { Matrix::BT601 }
+    }
+
+    /// Whether the stated curve is PQ or HLG.
+    pub fn is_hdr(&self) -> bool {
+        Transfer::from_code(self.transfer).is_some_and(Transfer::is_hdr)
     }
 
     /// Whether the primaries are stated, and are not BT.709's or the two of BT.601, which are near sRGB's.

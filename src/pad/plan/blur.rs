@@ -24,7 +24,7 @@ impl Shade {
             let is_black_ink = layout.model == Model::Cmyk && index == 3;
             Shade { gain: 1.0 - amount, lift: amount * if is_black_ink { zero + scale } else { zero } }
         };
-        (0..layout.components.len() - usize::from(layout.alpha)).map(shade).collect()
+        (0..layout.colors()).map(shade).collect()
     }
 
     /// The same for signals, whose code values have this scale and offset.

@@ -132,7 +132,7 @@ impl Working {
     }
 
     /// Channels as a frame that a back end can filter.
-    pub fn to_frame(channels: &[Channel], pool: &Pool) -> Result<Frame> {
+    fn to_frame(channels: &[Channel], pool: &Pool) -> Result<Frame> {
         let mut canvas = pool.take()?;
         for (index, channel) in channels.iter().enumerate() {
             let rows = canvas.plane_mut(index).rows().zip(channel.values.chunks(channel.size.width));
@@ -141,7 +141,7 @@ impl Working {
         Ok(Frame::new(canvas))
     }
 
-    /// Undoes [`Working::to_frame`].
+    /// The channels of a frame in the working form.
     pub fn from_frame(frame: &Frame) -> Vec<Channel> {
         let channel = |plane: crate::pad::frame::Plane<'_>| Channel {
             size: Size::new(plane.extent.row_bytes / 4, plane.extent.rows),
@@ -151,7 +151,7 @@ impl Working {
     }
 
     fn colors(&self) -> usize {
-        self.signals.layout.components.len() - usize::from(self.signals.layout.alpha)
+        self.signals.layout.colors()
     }
 
     fn each_color(&self, channels: &mut [Channel], change: impl Fn(f32) -> f32 + Sync) {

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::{BT709, Grade, SRGB};
 use crate::ffmpeg::{Filter, Graph, Picture};
 use crate::pad::avutil::PixFmt;
-use crate::pad::color::{ColorTags, Matrix, Transfer};
+use crate::pad::color::{ColorTags, Matrix};
 use crate::pad::frame::Frame;
 use crate::pad::layout::{Layout, Model};
 use crate::pad::units::Size;
@@ -50,11 +50,10 @@ impl Light {
         let curve = if grade.tags.transfer == BT709 { BT709 } else { SRGB };
         let own_curve = if UNUSUAL_CURVES.contains(&tags.transfer) { tags.transfer } else { curve };
         let (from, to) = ([space.map_or(BT709, |space| space.primaries), own_curve], [BT709, curve]);
-        let is_hdr = Transfer::from_code(tags.transfer).is_some_and(Transfer::is_hdr);
         let known = |plain, clear| PixFmt::known(if traits.alpha { clear } else { plain });
         let in_light = |floats: PixFmt| {
             let tonemap = Filter::new("tonemap").with("tonemap", "hable").with("desat", 0);
-            let tonemap = is_hdr.then(|| tonemap.with("peak", grade.peak / NITS));
+            let tonemap = tags.is_hdr().then(|| tonemap.with("peak", grade.peak / NITS));
             let linear = [zscale(from, [BT709, LINEAR]), Filter::format(floats)];
             linear.into_iter().chain(tonemap).chain([zscale([BT709, LINEAR], to), Filter::format(floats)]).collect()
         };
@@ -75,7 +74,7 @@ impl Light {
         let is_direct = grade.format == PixFmt::known("yuv420p") && scaled.is_multiple_of(Size::new(2, 2));
         let (result, new) = match is_direct && !traits.alpha {
             true => (grade.format, grade.tags),
-            false => (known("gbrp", "gbrap"), rgb_tags()),
+            false => (known("gbrp", "gbrap"), ColorTags::RGB),
         };
         let pack = zscale(to, to).with("matrix", new.matrix.0).with("range", u8::from(new.full_range == Some(true)));
         filters.extend([pack, Filter::format(result)]);
@@ -87,13 +86,9 @@ impl Light {
     }
 }
 
-fn rgb_tags() -> ColorTags {
-    ColorTags { matrix: Matrix::IDENTITY, full_range: Some(true), ..ColorTags::NONE }
-}
-
 /// A lut3d that does to R'G'B' what `filters` do.
 fn table(filters: Vec<Filter>) -> Result<Filter> {
-    let (format, size, tags) = (PixFmt::known("gbrpf32le"), Size::new(LATTICE * LATTICE, LATTICE), rgb_tags());
+    let (format, size, tags) = (PixFmt::known("gbrpf32le"), Size::new(LATTICE * LATTICE, LATTICE), ColorTags::RGB);
     // In a cube's file, red changes fastest and blue slowest.
     let frame = Frame::build(&Picture::extents(format, size), 1, |plane, blue, row| {
         for (x, sample) in row.as_chunks_mut().0.iter_mut().enumerate() {

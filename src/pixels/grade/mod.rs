@@ -11,7 +11,7 @@ use super::{ColorMap, Converter, FrameFormat, Icc, Traits, readable, stored_tags
 use crate::ffmpeg::side_data::{self, SideKind};
 use crate::ffmpeg::{AvFrame, Filter, Graph, Picture};
 use crate::pad::avutil::PixFmt;
-use crate::pad::color::{ColorTags, Matrix, Transfer};
+use crate::pad::color::ColorTags;
 use crate::pad::layout::Model;
 use crate::pad::units::Size;
 
@@ -72,13 +72,19 @@ impl Grade {
         }
     }
 
+    /// What one upright, progressive picture becomes.
+    pub(super) fn apply(&self, picture: Picture) -> Result<Picture> {
+        let mut grader = Grader::new(self, &FrameFormat::new(picture.format, picture.size, picture.tags))?;
+        Ok(grader.push(Some((picture, AvFrame::new()?)))?.pop().context("no frame came back")?.0)
+    }
+
     fn has_light(&self, input: &FrameFormat) -> bool {
         self.profile.is_none() && Grade::changes_light(input)
     }
 
     /// `profile`, if pictures of the `input` format go by it and it is not sRGB's.
     pub fn profile(input: &FrameFormat, profile: Option<Icc>) -> Option<Icc> {
-        let is_hdr = Transfer::from_code(input.tags.transfer).is_some_and(Transfer::is_hdr);
+        let is_hdr = input.tags.is_hdr();
         profile
             .filter(|profile| !is_hdr && !ColorMap::to_srgb(Traits::of(input.pix_fmt).model, Some(profile)).is_idle())
     }
@@ -96,12 +102,8 @@ pub fn to_srgb(picture: Picture, profile: Option<Icc>) -> Result<Picture> {
     if profile.is_none() && !Grade::changes_light(&decoded) {
         return Ok(picture);
     }
-    let tags = ColorTags { matrix: Matrix::IDENTITY, full_range: Some(true), ..ColorTags::NONE };
-    let mut grader = Grader::new(
-        &Grade { decoded, format, tags, profile, peak: USUAL_PEAK, is_still: true, scaled: None },
-        &decoded,
-    )?;
-    Ok(grader.push(Some((picture, AvFrame::new()?)))?.pop().context("no frame came back")?.0)
+    let tags = ColorTags::RGB;
+    Grade { decoded, format, tags, profile, peak: USUAL_PEAK, is_still: true, scaled: None }.apply(picture)
 }
 
 /// Grades the frames of one format.

@@ -41,7 +41,7 @@ impl<'a> Gauge<'a> {
     /// `codes` as shares of the range, about as they are seen. All that is clear looks alike.
     pub fn levels(&self, codes: Pixel) -> Pixel {
         let mut levels: Pixel = from_fn(|index| codes[index] * self.scales[index]);
-        let colors = self.layout.components.len() - usize::from(self.layout.alpha);
+        let colors = self.layout.colors();
         if self.layout.float {
             // No data is unlike any data, and zero is data.
             let seen = |light: f32| if light.is_finite() { light.abs().sqrt().copysign(light) } else { -1.0 };
