@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::codecs::{KeyValues, PRESETS, Params, Quality, Recipe, VariantFacts};
+use super::codecs::{KeyValues,  Params, Quality, Recipe, VariantFacts};
 use super::containers::Container;
 use super::encoding::Encoding;
 use super::following::Following;
@@ -148,15 +148,10 @@ fn quality(
         (Some(bits), _) => list.set("b", bits),
         _ if own_rate && options.crf.is_none() => {}
         (None, quality) => {
+            recipe.check_crf(options.crf)?;
             list.set_all(recipe.constant_quality);
             match (quality, options.crf) {
-                (Quality::Crf(_, largest), Some(crf)) if crf > largest => {
-                    return Err(usage!("--crf {crf} is out of range: {} takes 0 (best) to {largest}", recipe.name));
-                }
                 (Quality::Crf(default, _), crf) => list.set("crf", crf.unwrap_or(default)),
-                (Quality::Level { largest, .. }, Some(crf)) if !(1.0..=largest).contains(&crf) => {
-                    return Err(usage!("--crf {crf} is out of range: {} takes 1 (best) to {largest}", recipe.name));
-                }
                 (Quality::Level { option, default, .. }, crf) => list.set(option, crf.unwrap_or(default)),
                 (Quality::Quantizer(default), crf) => {
                     list.set("flags", "+qscale");
@@ -172,20 +167,12 @@ fn quality(
         recipe.speed.or(Some(("preset", None)).filter(|_| options.preset.is_some() && encoder.has_option("preset")));
     // A device has a default of its own, and its encoder has names of its own too.
     let is_software = encoder.api().is_none();
-    if let Some((key, numbers)) = speed.filter(|_| is_software || options.preset.is_some()) {
+    if let Some((key, _)) = speed.filter(|_| is_software || options.preset.is_some()) {
         let preset = options.preset.as_deref().unwrap_or("medium");
-        match (PRESETS.iter().position(|name| *name == preset), numbers) {
-            (Some(index), Some(numbers)) => list.set(key, numbers[index]),
-            (None, _) if is_software && recipe.speed.is_some() && preset.parse::<i8>().is_err() => {
-                return Err(usage!(
-                    "'{}' is no preset of {}; give a number or one of {}",
-                    preset.escape_debug(),
-                    recipe.name,
-                    PRESETS.join(", ")
-                ));
-            }
-            _ => list.set(key, preset),
+        if is_software && recipe.speed.is_some() {
+            recipe.check_preset(preset)?;
         }
+        list.set(key, recipe.preset_value(preset));
     }
     let unused = [
         ("--bitrate", options.bitrate.is_some() && storage.has_no_rate_control()),

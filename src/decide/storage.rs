@@ -267,9 +267,7 @@ impl Storage {
             (
                 encoder.formats().is_some_and(|formats| !formats.contains(&self.stored)),
                 self.lossless && recipe.lossless.is_none(),
-                recipe
-                    .least_even_side
-                    .is_some_and(|side| size.width.min(size.height) < side || !size.is_multiple_of(Size::new(2, 2))),
+                !recipe.takes_size(size),
                 recipe.shortcut.is_some_and(|suits| {
                     // FFmpeg's quick ProRes encoder crashes on fields of some heights.
                     let has_fields = origin.video.format.top_field_first.is_some();

@@ -5,11 +5,13 @@ mod hardware;
 mod table;
 mod variants;
 
+use anyhow::Result;
 use follow::Follower;
 use table::{ALIASES, CODECS, codec, recipe};
 pub use variants::VariantFacts;
 
 use crate::blocks::BlockCodec;
+use crate::diagnostics::usage;
 use crate::ffmpeg::Api;
 use crate::metadata::ImageKind;
 use crate::pad::color::ColorTags;
@@ -92,6 +94,44 @@ pub struct Recipe {
     pub follower: Option<&'static (dyn Follower + Sync)>,
     /// For the quicker of two, which lacks the options of the other: whether it keeps all of such a picture.
     pub shortcut: Option<fn(Traits, ColorTags) -> bool>,
+}
+
+impl Recipe {
+    /// Whether its sides are even and long enough, where the encoder needs that.
+    pub fn takes_size(&self, size: Size) -> bool {
+        let fits = |side| size.width.min(size.height) >= side && size.is_multiple_of(Size::new(2, 2));
+        self.least_even_side.is_none_or(fits)
+    }
+
+    /// Refuses a `--crf` that is off the encoder's scale, if it has one of its own.
+    pub fn check_crf(&self, crf: Option<f64>) -> Result<()> {
+        match (self.quality, crf) {
+            (Quality::Crf(_, largest), Some(crf)) if crf > largest => {
+                Err(usage!("--crf {crf} is out of range: {} takes 0 (best) to {largest}", self.name))
+            }
+            (Quality::Level { largest, .. }, Some(crf)) if !(1.0..=largest).contains(&crf) => {
+                Err(usage!("--crf {crf} is out of range: {} takes 1 (best) to {largest}", self.name))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses a `--preset` that is neither one of [`PRESETS`] nor a number.
+    pub fn check_preset(&self, preset: &str) -> Result<()> {
+        if PRESETS.contains(&preset) || preset.parse::<i8>().is_ok() {
+            return Ok(());
+        }
+        let (preset, known) = (preset.escape_debug(), PRESETS.join(", "));
+        Err(usage!("'{preset}' is no preset of {}; give a number or one of {known}", self.name))
+    }
+
+    /// What the encoder calls `preset`. A name that is not one of [`PRESETS`] goes as it is.
+    pub fn preset_value<'a>(&self, preset: &'a str) -> &'a str {
+        match (self.speed, PRESETS.iter().position(|name| *name == preset)) {
+            (Some((_, Some(numbers))), Some(index)) => numbers[index],
+            _ => preset,
+        }
+    }
 }
 
 /// x264's presets, which serve for other encoders too. `medium` is the default.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Exactness, Facts, ImageRules, Tuning, untuned};
 use crate::decide::candidate::encoders_named;
-use crate::decide::codecs::{PRESETS, Quality, Recipe};
+use crate::decide::codecs::{Quality, Recipe};
 use crate::decide::encoding::Encoding;
 use crate::decide::options::OutputOptions;
 use crate::diagnostics::{Warnings, coded, usage};
@@ -132,11 +132,10 @@ fn choose(encoding: &Encoding, options: &OutputOptions) -> Result<EncoderInfo> {
     let lacks_format = |encoder: &EncoderInfo| encoder.formats().is_some_and(|formats| !formats.contains(&colors));
     let shortfall = |encoder: &EncoderInfo| {
         let recipe = encoding.codec.recipe(&encoder.name());
-        let misfits = |side| size.width.min(size.height) < side || !size.is_multiple_of(Size::new(2, 2));
         (
             lacks_format(encoder),
             encoding.lossless && recipe.lossless.is_none(),
-            recipe.least_even_side.is_some_and(misfits),
+            !recipe.takes_size(size),
             prefers_aom && recipe.name != AOM,
         )
     };
@@ -190,12 +189,10 @@ fn tuning(encoder: EncoderInfo, encoding: &Encoding, options: &OutputOptions, lo
 /// `--crf`, or `--quality` on the encoder's scale.
 fn quantizer(recipe: &Recipe, options: &OutputOptions) -> Result<Option<f64>> {
     let Quality::Crf(usual, largest) = recipe.quality else { return Ok(None) };
+    recipe.check_crf(options.crf)?;
     // libaom's scale is libavif's, and the other two are fitted to give the same fidelity.
     let coarseness = f64::from(100 - options.quality.unwrap_or(DEFAULT_QUALITY).min(100)) / 100.0;
     Ok(Some(match (options.crf, recipe.name) {
-        (Some(crf), name) if crf > largest => {
-            return Err(usage!("--crf {crf} is out of range: {name} takes 0 (best) to {largest}"));
-        }
         (Some(crf), _) => crf,
         (None, X265) => 4.0 + (largest - 4.0) * coarseness.powf(0.53),
         (None, SVT) if options.quality.is_none() => usual,
@@ -206,7 +203,7 @@ fn quantizer(recipe: &Recipe, options: &OutputOptions) -> Result<Option<f64>> {
 
 /// The option behind `--preset`. Slower defaults than these gain little on a still, and take many times as long.
 fn speed(recipe: &Recipe, encoder: EncoderInfo, preset: Option<&str>) -> Result<Option<(&'static str, String)>> {
-    let Some((key, numbers)) = recipe.speed else {
+    let Some((key, _)) = recipe.speed else {
         return Ok(preset.filter(|_| encoder.has_option("preset")).map(|preset| ("preset", preset.to_owned())));
     };
     let preset = preset.unwrap_or(match recipe.name {
@@ -214,14 +211,6 @@ fn speed(recipe: &Recipe, encoder: EncoderInfo, preset: Option<&str>) -> Result<
         AOM => "fast",
         _ => "medium",
     });
-    match (PRESETS.iter().position(|name| *name == preset), numbers) {
-        (Some(index), Some(numbers)) => Ok(Some((key, numbers[index].to_string()))),
-        (None, _) if preset.parse::<i8>().is_err() => Err(usage!(
-            "'{}' is no preset of {}; give a number or one of {}",
-            preset.escape_debug(),
-            recipe.name,
-            PRESETS.join(", ")
-        )),
-        _ => Ok(Some((key, preset.to_owned()))),
-    }
+    recipe.check_preset(preset)?;
+    Ok(Some((key, recipe.preset_value(preset).to_owned())))
 }
