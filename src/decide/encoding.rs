@@ -22,6 +22,7 @@ use crate::metadata::strip::Strip;
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::{ColorTags, Matrix, UNSPECIFIED};
 use crate::pad::geometry::Geometry;
+use crate::pad::limits;
 use crate::pad::request::Request;
 use crate::pad::units::{Ratio, Rect, Size};
 use crate::pixels::{Traits, profile_of_tags};
@@ -146,7 +147,7 @@ impl Encoding {
         if let (None, Some(excess)) = (image, ffmpeg::excess(self.size)) {
             if self.codec.image != Some(ImageKind::Png) || timing != Timing::Still || !output.encoder_options.is_empty()
             {
-                return Err(coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one"));
+                return Err(limits::canvas_too_large(&excess));
             }
             image = Some(&png::RULES);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Action, Container, Decision};
-use crate::diagnostics::{WarningCode, Warnings};
+use crate::diagnostics::{WarningCode, Warnings, first_few};
 use crate::ffmpeg::{Disposition, Stream, StreamKind};
 use crate::inventory::{Fate, Inventory, Padding, Track};
 use crate::pad::units::Orientation;
@@ -122,11 +122,10 @@ fn new_pid(source: &Source, stream: &Stream, container: &Container, taken: &mut 
 }
 
 /// Names the `lost` items, if there are any.
-pub fn warn_of(mut lost: Vec<String>, reason: &str, warnings: &mut Warnings) {
+pub fn warn_of(lost: Vec<String>, reason: &str, warnings: &mut Warnings) {
     if !lost.is_empty() {
-        let rest = lost.split_off(lost.len().min(MOST_NAMED)).len();
-        let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
-        warnings.add(WarningCode::ItemsLost, format!("the container loses {}{more}: {reason}", lost.join(", ")));
+        let names = first_few(&lost, MOST_NAMED);
+        warnings.add(WarningCode::ItemsLost, format!("the container loses {names}: {reason}"));
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result};
 
 use super::{Action, Coder, Conditions, Container, Decision, Encoding, Options, PixelPlan, blocks, pixels};
-use crate::diagnostics::{WarningCode, coded, usage};
+use crate::diagnostics::{WarningCode, first_few, usage};
 use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::Layout;
 use crate::pad::limits;
@@ -66,13 +66,11 @@ pub fn decide(
         decision.actions.insert(video.stream.index, action);
     }
     if !dropped.is_empty() && !container.is_null() {
-        let rest = dropped.split_off(dropped.len().min(MOST_NAMED)).len();
-        let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
         let reason = match has_room {
             true => "FFmpeg's encoder writes one picture; leave out --encoder-option",
             false => "only the source's own format keeps them",
         };
-        let text = format!("further pictures are dropped ({}{more}): {reason}", dropped.join(", "));
+        let text = format!("further pictures are dropped ({}): {reason}", first_few(&dropped, MOST_NAMED));
         decision.warnings.add(WarningCode::PicturesDropped, text);
     }
     Ok(())
@@ -105,7 +103,7 @@ fn companion(video: &Video, leader: &PixelPlan) -> Result<PixelPlan> {
         along(crop.size.height, leader.subject.size.height, picture.y, picture.size.height, canvas.height);
     let (canvas, picture) = (Size::new(across, down), Rect { x, y, size: Size::new(width, height) });
     if let Some(excess) = limits::excess(canvas) {
-        return Err(coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one"));
+        return Err(limits::canvas_too_large(&excess));
     }
 
     let upright = upright_format(&input);

@@ -5,11 +5,12 @@ use anyhow::{Context, Result};
 use super::{
     Action, Codec, Conditions, Container, DDS, Decision, Options, OutputOptions, OutputPlan, Summary, paint, streams,
 };
-use crate::diagnostics::{WarningCode, Warnings, coded, usage};
+use crate::diagnostics::{WarningCode, Warnings,  usage};
 use crate::pad::avutil::PixFmt;
 use crate::pad::geometry::crop::{self, Bars};
 use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::{Layout, Model};
+use crate::pad::limits;
 use crate::pad::request::{Address, Fill, Request};
 use crate::pad::units::{Ratio, Rect, Size};
 use crate::pixels::{Icc, Traits, upright_format};
@@ -282,7 +283,7 @@ fn geometry(
         return Err(usage!("a 1D texture must stay 1 high, and {canvas} is not; pad its width alone, with --width"));
     }
     match header.resized(canvas, geometry.depth).excess() {
-        Some(excess) => Err(coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one")),
+        Some(excess) => Err(limits::canvas_too_large(&excess)),
         None => Ok((crop, geometry)),
     }
 }

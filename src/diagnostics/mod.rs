@@ -2,6 +2,7 @@
 
 mod codes;
 
+use std::borrow::Borrow;
 use std::{fmt, io};
 
 use anyhow::{Error, Result};
@@ -65,6 +66,13 @@ impl Warnings {
     pub fn codes(&self) -> Vec<String> {
         self.iter().map(|warning| warning.code.name().to_owned()).collect()
     }
+}
+
+/// The first `most` of `names` with commas between them, and a count of the rest.
+pub fn first_few<S: Borrow<str>>(names: &[S], most: usize) -> String {
+    let (named, rest) = names.split_at(names.len().min(most));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    named.join(", ") + &more
 }
 
 /// An error with its code. It reads just as the error does.

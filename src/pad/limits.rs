@@ -1,5 +1,6 @@
 //! The largest things we take on. `docs/reference.md` states the same figures.
 
+use crate::diagnostics::coded;
 use crate::pad::units::Size;
 
 /// The longest side of a picture or canvas, in pixels.
@@ -19,4 +20,9 @@ pub const BLUR_SIGMA: f64 = 1024.0;
 pub fn excess(size: Size) -> Option<String> {
     (size.width > SIDE || size.height > SIDE || size.width * size.height > PIXELS)
         .then(|| format!("{size} is over the limit of {SIDE} pixels a side and {PIXELS} in all"))
+}
+
+/// The error for a canvas that has this `excess` over a limit: ours, FFmpeg's or a format's.
+pub fn canvas_too_large(excess: &str) -> anyhow::Error {
+    coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one")
 }

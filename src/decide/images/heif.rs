@@ -12,6 +12,7 @@ use crate::ffmpeg::{self, EncoderInfo};
 use crate::metadata::ImageKind;
 use crate::pad::avutil::PixFmt;
 use crate::pad::layout::Model;
+use crate::pad::limits;
 use crate::pad::samples::{Number, Samples};
 use crate::pad::units::Size;
 use crate::pixels::Traits;
@@ -95,7 +96,7 @@ fn formats(facts: Facts<'_>) -> Vec<PixFmt> {
 fn tune(facts: Facts<'_>, encoding: &Encoding, warnings: &mut Warnings) -> Result<Tuning> {
     let options = facts.options;
     if let Some(excess) = ffmpeg::excess(encoding.size).filter(|_| encoding.name == "av1") {
-        return Err(coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one"));
+        return Err(limits::canvas_too_large(&excess));
     }
     let encoder = choose(encoding, options)?;
     let recipe = encoding.codec.recipe(&encoder.name());

@@ -12,7 +12,7 @@ mod tests;
 use anyhow::Result;
 pub use cells::Cells;
 
-use crate::diagnostics::{Warnings, coded, usage};
+use crate::diagnostics::{Warnings,  usage};
 use crate::pad::expr::{Expr, Variables};
 use crate::pad::limits;
 use crate::pad::request::Request;
@@ -147,7 +147,7 @@ impl Geometry {
 
 fn check_limits(canvas: Size) -> Result<Size> {
     match limits::excess(canvas) {
-        Some(excess) => Err(coded!(CanvasTooLarge, "a canvas of {excess}; ask for a smaller one")),
+        Some(excess) => Err(limits::canvas_too_large(&excess)),
         None => Ok(canvas),
     }
 }
