@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::pixels::holds_same_values;
-use super::{Codec, Coder, Conditions, Container, Options, OutputOptions, PixelPlan, paint};
-use crate::blocks::{BlockCodec, BlockPadder, Placement, Refusal};
+use super::{BlockPlan, Codec, Coder, Conditions, Container, Options, OutputOptions, PixelPlan, paint};
+use crate::blocks::{BlockCodec,  Placement, Refusal};
 use crate::diagnostics::{WarningCode, Warnings, usage};
 use crate::metadata::ImageKind;
 use crate::pad::geometry::{Geometry, Subject};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::request::{Address, Fill, Paint};
 use crate::pad::units::{Orientation, Rect, Size};
-use crate::pixels::{Traits, color_texels};
+use crate::pixels::{Traits, color_texels, holds_same_values};
 use crate::source::{Source, Video};
 
 /// The warnings of padding pixels that hold for blocks too.
@@ -24,18 +23,6 @@ const OF_GEOMETRY: [WarningCode; 5] = [
     WarningCode::OffsetCentered,
     WarningCode::BorderAlphaLost,
 ];
-
-/// How a stream's blocks are kept.
-#[derive(Clone)]
-pub struct BlockPlan {
-    pub placement: Placement,
-    /// The part of a still that is kept, as it is stored.
-    pub crop: Rect,
-    /// A video's. A still is a JPEG, which may be turned too.
-    pub padder: Option<Arc<dyn BlockPadder>>,
-    /// Whether the user has asked for no loss.
-    pub is_required: bool,
-}
 
 /// One stream that is to be padded.
 #[derive(Clone, Copy)]

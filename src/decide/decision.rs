@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::containers::Container;
-use super::pixels::PixelPlan;
+use super::pixel_plan::PixelPlan;
 use super::texture::TexturePlan;
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::EncoderInfo;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+pub use super::containers::is_grafted;
 use super::{Action, Container, Decision};
 use crate::diagnostics::{WarningCode, Warnings, first_few};
 use crate::ffmpeg::{Disposition, Stream, StreamKind};
@@ -14,20 +15,6 @@ use crate::source::Source;
 const MOST_NAMED: usize = 8;
 /// Why an item is lost even within its own family of containers.
 pub const NOT_CARRIED: &str = "gpupad cannot carry that over";
-
-/// Whether the source's items go into the output as they are.
-pub fn is_grafted(source: &Source, container: &Container) -> bool {
-    match &source.inventory {
-        Inventory::Mp4(_) => container.is_quicktime(),
-        // Browsers refuse a WebM with elements that only Matroska has.
-        Inventory::Matroska(segment) => container.is_matroska() && (segment.is_webm || container.name != "webm"),
-        Inventory::Transport(_) => {
-            container.is_transport() && (source.programs.len() < 2 || container.holds_programs())
-        }
-        Inventory::Avi(_) => container.like_input,
-        Inventory::None => false,
-    }
-}
 
 /// The action for a stream that the graft takes care of.
 pub fn action(source: &Source, stream: &Stream, container: &Container, decision: &Decision) -> Option<Action> {

@@ -18,6 +18,7 @@ mod origin;
 mod paint;
 mod palette;
 mod parts;
+mod pixel_plan;
 mod pixels;
 mod preflight;
 mod rehearsal;
@@ -30,7 +31,6 @@ mod texture;
 pub mod web;
 
 use anyhow::Result;
-pub use blocks::BlockPlan;
 pub use codecs::follow::Knob;
 pub use codecs::{Codec, RAW};
 pub use containers::{Container, DDS, Timing, cover_type, is_image_extension, is_media_extension, is_still_extension};
@@ -41,7 +41,7 @@ pub use following::{Guide, Orders, Steering};
 pub use framing::subject;
 pub use hardware::Hwaccel;
 pub use options::{Conditions, Options, OutputOptions, Subtitles};
-pub use pixels::PixelPlan;
+pub use pixel_plan::{BlockPlan, PixelPlan};
 pub use streams::warn_dropped;
 pub use texture::TexturePlan;
 
@@ -53,7 +53,7 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
     let mut decision = Decision::of_copy(source, options.output.frames);
     decision.actions.extend(source.omitted.iter().map(|&stream| (stream, Action::Drop)));
     let main = source.main_video();
-    decision.summary.color = paint::words(&options.request, main, None, pixels::profile(source, main))?;
+    decision.summary.color = paint::words(&options.request, main, None, paint::profile(source, main))?;
     if texture::is_wanted(source, &options.output, conditions) {
         texture::decide(source, options, &mut decision)?;
         return Ok(decision);

@@ -1,4 +1,4 @@
-//! A border's colour that only the picture can settle: `auto`, and `value:`.
+//! A border's colour in the picture's own terms: through its profile, or from `auto` or `value:`.
 
 use anyhow::{Context, Result};
 
@@ -9,8 +9,8 @@ use crate::pad::color::{ColorTags, Rgba};
 use crate::pad::layout::{Layout, Model};
 use crate::pad::request::{Paint, Request};
 use crate::pad::units::Size;
-use crate::pixels::{Icc, Swatch, Traits};
-use crate::source::Video;
+use crate::pixels::{ColorMap, Icc, Swatch, Traits, profile_of_tags};
+use crate::source::{Source, Video};
 
 /// The colour of the picture's edge, if that is what `request` asks for.
 pub fn edge<'a>(request: &Request, video: &'a Video) -> Option<&'a Swatch> {
@@ -106,4 +106,26 @@ pub fn words(request: &Request, video: &Video, blank: Option<&[f64]>, profile: O
         return Ok(Some(format!("value:{}", values.join(","))));
     }
     Ok(Some(edge(request, video).map_or(Ok(request.color()), |edge| edge.shown(profile))?.to_string()))
+}
+
+/// What says how the picture's values show.
+pub fn profile(source: &Source, video: &Video) -> Option<Icc> {
+    let of_tags =
+        || profile_of_tags(video.format.tags).filter(|_| source.is_image() && !Traits::of(video.format.pix_fmt).float);
+    source.profile(video).map(Icc::from).or_else(of_tags)
+}
+
+/// `request`, with its sRGB colour as the values that show as that colour in `video`.
+pub fn managed(request: &Request, video: &Video, profile: Option<&[u8]>) -> Request {
+    let traits = Traits::of(video.format.pix_fmt);
+    let is_mapped = profile.is_some() && !traits.is_print() && !video.format.tags.is_hdr();
+    // Floats are taken for linear light, which is where their colour is brought as it is stored.
+    let color = match request.color {
+        Some(color) if is_mapped && !traits.float => {
+            let model = if color.is_grey() || traits.model != Model::Grey { traits.model } else { Model::Rgb };
+            Some(ColorMap::from_srgb(model, profile).color(color))
+        }
+        color => color,
+    };
+    Request { color, ..request.clone() }
 }

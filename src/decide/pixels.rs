@@ -2,99 +2,23 @@
 
 use anyhow::Result;
 
-use super::blocks::{self, BlockPlan, Case};
+use super::blocks::{self, Case};
 use super::encoding::Encoding;
 use super::framing::{Framing, subject};
 use super::origin::Origin;
+use super::pixel_plan::{PixelPlan, Watch};
 use super::storage::{Border, Storage};
 use super::{Action, Codec, Conditions, Container, Options, paint, texture};
 use crate::backend::Workload;
 use crate::diagnostics::{Warnings, usage};
 use crate::metadata::ImageKind;
-use crate::pad::avutil::PixFmt;
-use crate::pad::color::ColorTags;
-use crate::pad::geometry::crop::{self, Bars};
-use crate::pad::geometry::{Geometry, Subject};
-use crate::pad::layout::{Layout, Model};
+use crate::pad::geometry::{Geometry, crop};
+use crate::pad::layout::Model;
 use crate::pad::request::{Fill, Filter, Request};
-use crate::pad::units::{Orientation, Ratio, Rect, Size};
+use crate::pad::units::{Orientation, Ratio, Size};
 use crate::pixels::grade::Grade;
-use crate::pixels::{ColorMap, FrameFormat, Icc, Traits, profile_of_tags};
+use crate::pixels::{FrameFormat, Traits, holds_same_values};
 use crate::source::{Shrink, Source, Video};
-
-/// How a video stream is padded and encoded.
-#[derive(Clone)]
-pub struct PixelPlan {
-    /// What the reader gives at first, and how it has shrunk the picture to give that.
-    pub input: FrameFormat,
-    pub shrink: Shrink,
-    /// With this, `input` is what the reader's frames become.
-    pub grade: Option<Grade>,
-    /// Whether that is all that it gives.
-    pub is_still: bool,
-    /// The job's request, with its colour as the values that show as that colour in this picture.
-    pub request: Request,
-    /// The border's code values, where they stand in for the colour.
-    pub codes: Option<Vec<f64>>,
-    /// The colour as a report gives it.
-    pub color: Option<String>,
-    /// What the picture's values mean, if an ICC profile or a still's wide primaries say.
-    pub profile: Option<Icc>,
-    /// The format and the tags of the canvas as it is padded. With a palette, the indices themselves are padded.
-    pub work: PixFmt,
-    pub work_tags: ColorTags,
-    /// The upright source's size, and the part of it that is padded, which is the subject.
-    pub whole: Size,
-    pub crop: Rect,
-    pub watch: Option<Watch>,
-    pub subject: Subject,
-    pub geometry: Geometry,
-    /// In a dry run, the size that a large picture is thinned to before it is padded.
-    pub thinned: Option<Size>,
-    pub workload: Workload,
-    pub encoding: Encoding,
-    /// With this the stream's packets are padded, and all the rest serves only a frame that cannot be.
-    pub blocks: Option<BlockPlan>,
-    /// The reasons for choices.
-    pub details: Vec<String>,
-}
-
-/// Bars that were found in samples, and are to be looked at in every frame.
-#[derive(Clone, Copy)]
-pub struct Watch {
-    pub bars: Bars,
-    pub can_start_again: bool,
-}
-
-impl PixelPlan {
-    /// What the reader gives at first, before any grade.
-    pub fn decoded(&self) -> FrameFormat {
-        match &self.grade {
-            Some(grade) if grade.scaled.is_some() => grade.decoded,
-            Some(grade) => FrameFormat { size: self.input.size, ..grade.decoded },
-            None => self.input,
-        }
-    }
-
-    pub fn is_cropped(&self) -> bool {
-        self.crop.size != self.whole
-    }
-
-    /// Whether the source's pixels lie side by side on the canvas, all of them and at their own size.
-    pub fn keeps_picture_whole(&self) -> bool {
-        self.geometry.picture.size == self.whole && !self.is_cropped() && self.geometry.cells.is_none()
-    }
-
-    /// Whether the picture has a new frame around it, or is turned.
-    pub fn moves_picture(&self) -> bool {
-        self.geometry.canvas != self.input.size || self.is_cropped() || self.input.orientation != Orientation::UPRIGHT
-    }
-
-    /// The size of the largest frame on the way.
-    pub fn frame_bytes(&self) -> usize {
-        Layout::of(self.work).map_or(0, |layout| layout.bytes(self.geometry.canvas.max(self.input.size)))
-    }
-}
 
 pub fn decide(
     source: &Source,
@@ -120,8 +44,8 @@ fn plan(
     Case { source, video, options, conditions, container }: Case<'_>,
     warnings: &mut Warnings,
 ) -> Result<PixelPlan> {
-    let profile = profile(source, video);
-    let managed = managed(&options.request, video, profile.as_deref());
+    let profile = paint::profile(source, video);
+    let managed = paint::managed(&options.request, video, profile.as_deref());
     let mut request = paint::settled(managed, video, profile.clone())?;
     let mut input = video.format;
     if let Some(header) = source.texture() {
@@ -237,34 +161,6 @@ fn check_mask(origin: &Origin<'_>, storage: &Storage, pads_indices: bool) -> Res
             storage.stored
         )),
     }
-}
-
-/// What says how the picture's values show.
-pub(super) fn profile(source: &Source, video: &Video) -> Option<Icc> {
-    let of_tags =
-        || profile_of_tags(video.format.tags).filter(|_| source.is_image() && !Traits::of(video.format.pix_fmt).float);
-    source.profile(video).map(Icc::from).or_else(of_tags)
-}
-
-/// `request`, with its sRGB colour as the values that show as that colour in `video`.
-pub(super) fn managed(request: &Request, video: &Video, profile: Option<&[u8]>) -> Request {
-    let traits = Traits::of(video.format.pix_fmt);
-    let is_mapped = profile.is_some() && !traits.is_print() && !video.format.tags.is_hdr();
-    // Floats are taken for linear light, which is where their colour is brought as it is stored.
-    let color = match request.color {
-        Some(color) if is_mapped && !traits.float => {
-            let model = if color.is_grey() || traits.model != Model::Grey { traits.model } else { Model::Rgb };
-            Some(ColorMap::from_srgb(model, profile).color(color))
-        }
-        color => color,
-    };
-    Request { color, ..request.clone() }
-}
-
-/// Whether a code value means the same in both formats.
-pub(super) fn holds_same_values(from: PixFmt, to: PixFmt) -> bool {
-    let (from, to) = (Traits::of(from), Traits::of(to));
-    Traits { chroma: to.chroma, ..from } == to
 }
 
 /// How the decoder is to shrink the picture, when that is then scaled down to `size`.

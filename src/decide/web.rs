@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Conditions, Container, Options, OutputOptions, pixels, texture};
+use super::{Conditions, Container, Options, OutputOptions, paint, texture};
 use crate::diagnostics::{WarningCode, coded, usage};
 use crate::ffmpeg::side_data;
 use crate::metadata::{ImageKind, xmp};
@@ -16,7 +16,6 @@ use crate::pixels::{Traits, readable, stored_tags};
 use crate::source::{Role, Source, Video};
 
 pub const CONTAINER: &str = "mp4";
-pub const AUDIO: &str = "aac";
 const HIGH_PROFILE: i32 = 100;
 /// What HDR can peak at, in nits.
 const PEAKS: std::ops::RangeInclusive<f64> = 100.0..=10_000.0;
@@ -47,7 +46,7 @@ pub fn prepare(source: &mut Source, options: &Options, conditions: Conditions<'_
         check(video)?;
         let is_untagged = video.role == Role::Main && video.format.tags.transfer == UNSPECIFIED;
         let implied = || source.metadata.implied_profile().filter(|_| is_untagged);
-        let profile = Grade::profile(&video.format, pixels::profile(source, video).or_else(implied));
+        let profile = Grade::profile(&video.format, paint::profile(source, video).or_else(implied));
         let is_converted = profile.is_some() || Grade::changes_light(&video.format);
         let traits = Traits::of(video.format.pix_fmt);
         let is_plain = !is_converted && is_eight_bits(traits) && video.format.top_field_first.is_none();

@@ -120,6 +120,12 @@ impl Loss {
     }
 }
 
+/// Whether a code value means the same in both formats.
+pub fn holds_same_values(from: PixFmt, to: PixFmt) -> bool {
+    let (from, to) = (Traits::of(from), Traits::of(to));
+    Traits { chroma: to.chroma, ..from } == to
+}
+
 /// `format` itself if its samples can be read as texels, or else the nearest format whose can.
 pub fn readable(format: PixFmt) -> PixFmt {
     let traits = Traits::of(format);

@@ -15,7 +15,7 @@ pub use adapter::{Adapter, color_texels, readable_upright, upright, upright_form
 pub use convert::{Converter, convert, is_opaque, same_samples, stored_tags};
 pub use frame_format::FrameFormat;
 pub use inspect::{BarFinder, BarWatch, EdgeCensus};
-pub use loss::{Traits, readable, without_subsampling};
+pub use loss::{Traits, holds_same_values, readable, without_subsampling};
 pub use profile::{ColorMap, Icc, profile_model, profile_of, profile_of_tags};
 pub use range::clip_to_depth;
 pub use swatch::Swatch;

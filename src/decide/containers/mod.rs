@@ -4,8 +4,8 @@ mod table;
 
 use anyhow::Result;
 use table::{
-    ANIMATED_JXL, ANY, APNG, CONTAINERS, ContainerRules, JXL, MP4, PNG, STILL_AVIF, STILL_WEBP, WEBP, is_cover_codec,
-    rules, still,
+    ANIMATED_JXL, ANY, APNG, CONTAINERS, ContainerRules, JXL, MP4, PNG, STILL_AVIF, STILL_WEBP, WEB_AUDIO, WEBP,
+    is_cover_codec, rules, still,
 };
 
 pub use table::{Covers, DDS, Timing, cover_type, is_media_extension, is_still_extension};
@@ -14,6 +14,7 @@ use super::codecs::{Codec, RAW};
 use super::options::{Conditions, OutputOptions};
 use crate::diagnostics::usage;
 use crate::ffmpeg::{AudioConverter, CodecInfo, EncoderInfo, MuxerInfo, Stream, StreamCodec, StreamKind, side_data};
+use crate::inventory::Inventory;
 use crate::pad::avutil::PixFmt;
 use crate::pad::units::Size;
 use crate::pixels::Traits;
@@ -108,7 +109,7 @@ impl Container {
             _ => None,
         };
         let mut container = twin.unwrap_or(container);
-        container.rules.only_audio = options.web.then_some(super::web::AUDIO);
+        container.rules.only_audio = options.web.then_some(WEB_AUDIO);
         Ok(Container { like_input: container.rules.demuxer == source.format, ..container })
     }
 
@@ -195,7 +196,7 @@ impl Container {
             || !(Codec::find(&stream.codec).alpha_decoder.is_some() && Traits::of(video.format.pix_fmt).alpha);
         let keeps_shape = self.rules.copies == ANY || !video.overrides_sar;
         let travels = names(self.rules.copies, &stream.codec) && stream.codec != RAW && video.has_plain_times;
-        let keeps_crop = stream.side_data.get(side_data::CROP).is_none() || super::items::is_grafted(source, self);
+        let keeps_crop = stream.side_data.get(side_data::CROP).is_none() || is_grafted(source, self);
         let has_packets = keeps_crop && !video.has_cuts && !self.is_null() && !self.takes_frames();
         has_packets && (self.like_input || (travels && keeps_alpha && keeps_shape)) && self.holds_copy(stream)
     }
@@ -270,6 +271,20 @@ impl Container {
         // iTunes's own notes, which FFmpeg reads and cannot write, are not worth losing its atoms for.
         let key = key.split('-').next().unwrap_or(key);
         !names(self.rules.atoms, key) && !names("creation_time timecode", key) && !key.starts_with("itun")
+    }
+}
+
+/// Whether the source's items go into the output as they are.
+pub fn is_grafted(source: &Source, container: &Container) -> bool {
+    match &source.inventory {
+        Inventory::Mp4(_) => container.is_quicktime(),
+        // Browsers refuse a WebM with elements that only Matroska has.
+        Inventory::Matroska(segment) => container.is_matroska() && (segment.is_webm || container.name != "webm"),
+        Inventory::Transport(_) => {
+            container.is_transport() && (source.programs.len() < 2 || container.holds_programs())
+        }
+        Inventory::Avi(_) => container.like_input,
+        Inventory::None => false,
     }
 }
 

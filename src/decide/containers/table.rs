@@ -143,6 +143,9 @@ pub fn cover_type(codec: &str) -> (&str, String) {
     }
 }
 
+/// The codec of sound that every browser plays.
+pub(super) const WEB_AUDIO: &str = "aac";
+
 /// Stands for every name in a list.
 pub(super) const ANY: &str = "*";
 /// FFmpeg wants this for deep Y4M, FLAC in MP4 and Dolby Vision's record, all of which players read.
