@@ -59,12 +59,12 @@ impl Shares {
 }
 
 /// The threads that no job is using.
-struct Budget {
+struct FreeThreads {
     free: Mutex<usize>,
     returned: Condvar,
 }
 
-impl Budget {
+impl FreeThreads {
     fn take(&self, threads: usize) {
         let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
         *self.returned.wait_while(free, |free| *free < threads).unwrap_or_else(PoisonError::into_inner) -= threads;
@@ -103,7 +103,7 @@ impl Batch {
         }
 
         let queue = Mutex::new(self.entries.iter().enumerate());
-        let budget = Budget { free: Mutex::new(shares.budget), returned: Condvar::new() };
+        let budget = FreeThreads { free: Mutex::new(shares.budget), returned: Condvar::new() };
         // The queue stays locked during the wait, so that stills cannot keep a video waiting for ever.
         let next = || {
             let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);

@@ -49,8 +49,8 @@ pub fn decide(
             .push(format!("the blocks cannot be kept: {} is not written to {}", video.stream.codec, container.name));
         return Ok(plan);
     }
-    // For a JPEG, that is the only way to lose nothing.
     let is_lossless = options.output.lossless;
+    // For a JPEG, keeping the blocks is the only way to lose nothing.
     let is_required = is_lossless && codec.image == Some(ImageKind::Jpeg);
     let (mut plain, mut heard) = (options.clone(), Warnings::default());
     plain.output.lossless = false;

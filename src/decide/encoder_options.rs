@@ -44,7 +44,7 @@ impl OptionList {
 
 /// The decision so far.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct Settled<'a> {
     pub origin: &'a Origin<'a>,
     pub storage: &'a Storage,
     pub container: &'a Container,
@@ -55,7 +55,7 @@ pub struct Job<'a> {
 pub fn list(
     encoding: &Encoding,
     encoder: EncoderInfo,
-    Job { origin, storage, container, options, threads }: Job<'_>,
+    Settled { origin, storage, container, options, threads }: Settled<'_>,
     followed: &Following,
     warnings: &mut Warnings,
 ) -> Result<Vec<(String, String)>> {

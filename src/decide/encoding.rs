@@ -177,8 +177,8 @@ impl Encoding {
                 }
                 self.wants_survey = !container.is_image() && following::wants_survey(self, recipe, origin, output);
                 let followed = following::choose(self, recipe, origin, output, warnings);
-                let job = encoder_options::Job { origin, storage, container, options: output, threads };
-                let options = encoder_options::list(self, info, job, &followed, warnings)?;
+                let settled = encoder_options::Settled { origin, storage, container, options: output, threads };
+                let options = encoder_options::list(self, info, settled, &followed, warnings)?;
                 (self.guide, self.choices) = (followed.guide, followed.words);
                 Coder::Ffmpeg { info, options, has_users_options: !output.encoder_options.is_empty() }
             }

@@ -48,7 +48,7 @@ pub struct Orders {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Steering {
     pub knob: Knob,
-    /// These three are as in [`super::codecs::follow::Quality`].
+    /// These three are as in [`super::codecs::follow::QualityAim`].
     pub start: f64,
     pub shift: f64,
     pub coarsest: f64,

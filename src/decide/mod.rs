@@ -1,5 +1,6 @@
 //! From what a source holds and what the user asked, to what happens to each stream. Nothing here reads or writes.
 
+mod animated_avif;
 mod blocks;
 mod budget;
 mod candidate;
@@ -22,7 +23,6 @@ mod pixel_plan;
 mod pixels;
 mod preflight;
 mod rehearsal;
-mod sequence;
 mod storage;
 mod streams;
 #[cfg(test)]
@@ -74,7 +74,7 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
     let may_copy = conditions.may_copy && !conditions.is_numbered && source.script.is_none();
     let may_copy = may_copy && !source.has_stripped_bytes && parts::can_copy(source, options, &container);
     let conditions = Conditions { may_copy, ..conditions };
-    let for_colors = sequence::for_colors(source, options, &container);
+    let for_colors = animated_avif::for_colors(source, options, &container);
     let mains = source.videos.iter().filter(|video| video.role == Role::Main);
     for video in mains.take(if container.rules.single { 1 } else { usize::MAX }) {
         let index = video.stream.index;
@@ -90,7 +90,7 @@ pub fn decide(source: &Source, options: &Options, conditions: Conditions<'_>) ->
         decision.actions.insert(index, action.map_err(name_stream)?);
     }
     parts::decide(source, options, conditions, &container, &mut decision)?;
-    sequence::decide(source, options, conditions, &container, &mut decision)?;
+    animated_avif::decide(source, options, conditions, &container, &mut decision)?;
     streams::decide(source, &container, &mut decision);
     if source.metadata.is_unread && decision.pads() && !container.is_null() {
         let text = "gpupad has no reader for this format's metadata, so any that the file has is left out";

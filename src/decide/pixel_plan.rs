@@ -24,7 +24,7 @@ pub struct PixelPlan {
     pub shrink: Shrink,
     /// With this, `input` is what the reader's frames become.
     pub grade: Option<Grade>,
-    /// Whether that is all that it gives.
+    /// Whether the reader gives only one frame.
     pub is_still: bool,
     /// The job's request, with its colour as the values that show as that colour in this picture.
     pub request: Request,
@@ -66,7 +66,7 @@ pub struct BlockPlan {
     pub placement: Placement,
     /// The part of a still that is kept, as it is stored.
     pub crop: Rect,
-    /// A video's. A still is a JPEG, which may be turned too.
+    /// What pads a video's packets. A still has none: it is a JPEG, which is padded as a whole file.
     pub padder: Option<Arc<dyn BlockPadder>>,
     /// Whether the user has asked for no loss.
     pub is_required: bool,

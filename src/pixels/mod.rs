@@ -1,4 +1,5 @@
-//! Pixel formats: which one loses least, and how a decoded frame gets into it, upright.
+//! Decoded pictures: which pixel format loses least and how a frame gets into it, upright; colour management, grading
+//! and palettes; and the look at the pixels that finds bars and the colour of an edge.
 
 mod adapter;
 mod convert;

@@ -1,4 +1,4 @@
-//! What we know of video codecs beyond what FFmpeg says. Their names stand only in this folder's tables.
+//! What we know of video codecs beyond what FFmpeg says.
 
 pub mod follow;
 mod hardware;
@@ -162,6 +162,7 @@ pub struct Codec {
     /// The range of a codec whose YUV is always BT.601.
     pub fixed_range: Option<bool>,
     /// The only format with alpha that works, where the encoder lists others or a bare stream cannot carry it.
+    /// It works in Matroska alone. With an empty name, none does.
     pub side_alpha: Option<&'static str>,
     /// The decoder that reads that alpha.
     pub alpha_decoder: Option<&'static str>,

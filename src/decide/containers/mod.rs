@@ -133,8 +133,7 @@ impl Container {
         matches!(self.rules.timing, Timing::Still | Timing::Animation)
     }
 
-    /// Whether it is an animated AVIF.
-    pub fn is_sequence(&self) -> bool {
+    pub fn is_animated_avif(&self) -> bool {
         self.name == STILL_AVIF.extensions[0] && !self.is_image()
     }
 

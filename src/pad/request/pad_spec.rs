@@ -94,6 +94,7 @@ impl PadSpec {
         merge("--height", self.0.height, &mut request.height)?;
         merge("-x", self.0.x, &mut request.x)?;
         merge("-y", self.0.y, &mut request.y)?;
+        // This only refuses a colour beside `auto` or `value:`, so it merges into a copy.
         merge("--color", self.0.color.map(Paint::Color), &mut request.paint.clone())?;
         merge("--color", self.0.color, &mut request.color)?;
         merge("--aspect", self.0.aspect, &mut request.aspect)

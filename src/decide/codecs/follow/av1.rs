@@ -1,7 +1,7 @@
 //! AV1's encoders, whose quality is set once, as they take no change.
 
 use super::vpx::{Vp9, crf_of_index};
-use super::{Facts, Follower, Quality, Settings, settings};
+use super::{Facts, Follower, QualityAim, Settings, settings};
 
 pub struct Svt;
 
@@ -19,7 +19,7 @@ impl Follower for Svt {
         Some(("faster", Vec::new()))
     }
 
-    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+    fn quality(&self, facts: &Facts<'_>) -> Option<QualityAim> {
         let survey = facts.survey;
         let bits_a_pixel = 8.0 * survey.bytes as f64 / (survey.frames * facts.size.width * facts.size.height) as f64;
         // At a quick preset it takes more bytes than a thorough encoder, most of all for a picture that stands still.
@@ -28,7 +28,7 @@ impl Follower for Svt {
             true => 1.15,
             false => 1.0,
         };
-        Some(Quality::fixed(crf_of_index(survey.quantizer? * coarser)))
+        Some(QualityAim::fixed(crf_of_index(survey.quantizer? * coarser)))
     }
 }
 
@@ -44,7 +44,7 @@ impl Follower for Aom {
         false
     }
 
-    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+    fn quality(&self, facts: &Facts<'_>) -> Option<QualityAim> {
         Vp9.quality(facts)
     }
 }

@@ -62,7 +62,7 @@ pub enum Knob {
 }
 
 /// The quality that stands in for `--crf`.
-pub struct Quality {
+pub struct QualityAim {
     pub start: f64,
     /// With none, it stays as it starts.
     pub knob: Option<Knob>,
@@ -73,9 +73,9 @@ pub struct Quality {
     pub settings: Settings,
 }
 
-impl Quality {
-    fn fixed(start: f64) -> Quality {
-        Quality { start, knob: None, shift: 0.0, coarsest: f64::INFINITY, settings: Vec::new() }
+impl QualityAim {
+    fn fixed(start: f64) -> QualityAim {
+        QualityAim { start, knob: None, shift: 0.0, coarsest: f64::INFINITY, settings: Vec::new() }
     }
 }
 
@@ -119,7 +119,7 @@ pub trait Follower {
         None
     }
 
-    fn quality(&self, _: &Facts<'_>) -> Option<Quality> {
+    fn quality(&self, _: &Facts<'_>) -> Option<QualityAim> {
         None
     }
 
@@ -156,8 +156,8 @@ impl Follower for Hardware {
         settings
     }
 
-    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
-        Some(Quality::fixed(facts.survey.quantizer.filter(|_| self.on_qp)?.round().clamp(1.0, 51.0)))
+    fn quality(&self, facts: &Facts<'_>) -> Option<QualityAim> {
+        Some(QualityAim::fixed(facts.survey.quantizer.filter(|_| self.on_qp)?.round().clamp(1.0, 51.0)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! FFmpeg's own encoders of the MPEG family, which are told each frame's type and quantizer.
 
 use super::levels::{self, Mpeg2Level};
-use super::{ENDLESS, Facts, Follower, Knob, Level, Named, Quality, Settings, settings};
+use super::{ENDLESS, Facts, Follower, Knob, Level, Named, QualityAim, Settings, settings};
 use crate::pad::units::Size;
 use crate::source::BufferModel;
 
@@ -27,11 +27,11 @@ impl Follower for Mpeg {
         true
     }
 
-    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+    fn quality(&self, facts: &Facts<'_>) -> Option<QualityAim> {
         // The standards' scale has twice as many steps as FFmpeg's.
         let shift: f64 = if facts.is_on_grid { -6.0 } else { -8.0 };
         let start = (facts.survey.quantizer? * (shift / 6.0).exp2()).clamp(1.0, 31.0);
-        Some(Quality { knob: Some(Knob::Quantizer), shift, ..Quality::fixed(start) })
+        Some(QualityAim { knob: Some(Knob::Quantizer), shift, ..QualityAim::fixed(start) })
     }
 }
 
@@ -73,9 +73,9 @@ impl Follower for Mpeg2 {
         Some(Level { named: Named { name: name.into(), settings }, excess })
     }
 
-    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+    fn quality(&self, facts: &Facts<'_>) -> Option<QualityAim> {
         let settings = facts.survey.tools.has_intra_codes.then(|| ("intra_vlc", "1".into())).into_iter().collect();
-        Some(Quality { settings, ..Mpeg.quality(facts)? })
+        Some(QualityAim { settings, ..Mpeg.quality(facts)? })
     }
 
     fn buffer(&self, model: BufferModel, facts: &Facts<'_>) -> Option<Settings> {

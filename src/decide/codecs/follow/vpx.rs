@@ -1,6 +1,6 @@
 //! libvpx, which is told the key frames. Its quality is set once, as it takes no change.
 
-use super::{ENDLESS, Facts, Follower, Quality, Settings, settings};
+use super::{ENDLESS, Facts, Follower, QualityAim, Settings, settings};
 
 /// The CRF for an input of VP9 or AV1 with this `base_q_idx`. Its own was a quarter of that, and ours is a fifth finer.
 pub fn crf_of_index(index: f64) -> f64 {
@@ -14,8 +14,8 @@ impl Follower for Vp9 {
         settings!["g" = ENDLESS, "keyint_min" = ENDLESS]
     }
 
-    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
-        Some(Quality::fixed(crf_of_index(facts.survey.quantizer?)))
+    fn quality(&self, facts: &Facts<'_>) -> Option<QualityAim> {
+        Some(QualityAim::fixed(crf_of_index(facts.survey.quantizer?)))
     }
 }
 
@@ -26,9 +26,9 @@ impl Follower for Vp8 {
         Vp9.key_frames(facts)
     }
 
-    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+    fn quality(&self, facts: &Facts<'_>) -> Option<QualityAim> {
         // Its quality is the finest that it may use under a bit rate, and that of a quiet start would starve the rest.
         facts.survey.is_whole.then_some(())?;
-        Some(Quality { settings: settings!["b" = (0.95 * facts.budget).round()], ..Quality::fixed(4.0) })
+        Some(QualityAim { settings: settings!["b" = (0.95 * facts.budget).round()], ..QualityAim::fixed(4.0) })
     }
 }

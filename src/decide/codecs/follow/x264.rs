@@ -1,7 +1,7 @@
 //! x264, which is told each frame's type and steered by its CRF.
 
 use super::levels::{self, H264Level};
-use super::{Facts, Follower, Knob, Level, Named, Quality, Settings, settings};
+use super::{Facts, Follower, Knob, Level, Named, QualityAim, Settings, settings};
 use crate::pad::layout::Model;
 use crate::pad::units::Size;
 use crate::source::BufferModel;
@@ -84,12 +84,12 @@ impl Follower for X264 {
         Some(("veryfast", settings))
     }
 
-    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+    fn quality(&self, facts: &Facts<'_>) -> Option<QualityAim> {
         // A QP counts from lower in a deeper format, and a CRF does not. x264 gives briefer frames a coarser QP.
         let depth = 6.0 * (f64::from(facts.stored.depths.1) - 8.0);
         let shift = -2.5 - depth - 2.4 * (facts.rate.clamp(1.0, 100.0) / 25.0).log2();
         let start = facts.survey.quantizer.map_or(COARSEST, |first| (first + shift + 2.0).clamp(6.0, 45.0));
-        Some(Quality { knob: Some(Knob::Crf), shift, coarsest: COARSEST, ..Quality::fixed(start) })
+        Some(QualityAim { knob: Some(Knob::Crf), shift, coarsest: COARSEST, ..QualityAim::fixed(start) })
     }
 
     fn buffer(&self, model: BufferModel, _: &Facts<'_>) -> Option<Settings> {

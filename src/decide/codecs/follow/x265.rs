@@ -1,7 +1,7 @@
 //! x265, which is told the key frames and steered by an offset on each frame.
 
 use super::levels::{self, Limits};
-use super::{Facts, Follower, Knob, Level, Named, Quality, Settings, settings};
+use super::{Facts, Follower, Knob, Level, Named, QualityAim, Settings, settings};
 use crate::source::BufferModel;
 
 /// FFmpeg's default is 28.
@@ -49,12 +49,12 @@ impl Follower for X265 {
         Some(Level { named: Named { name, settings }, excess: None })
     }
 
-    fn quality(&self, facts: &Facts<'_>) -> Option<Quality> {
+    fn quality(&self, facts: &Facts<'_>) -> Option<QualityAim> {
         // It gives most blocks a finer QP than their slice's.
         let start = (facts.survey.quantizer? - 8.0).clamp(4.0, 48.0);
         // FFmpeg takes an offset as a share of all the QPs of the format.
         let steps = 51.0 + 6.0 * (f64::from(facts.stored.depths.1) - 8.0);
-        Some(Quality { knob: Some(Knob::Offset(steps)), coarsest: COARSEST, ..Quality::fixed(start) })
+        Some(QualityAim { knob: Some(Knob::Offset(steps)), coarsest: COARSEST, ..QualityAim::fixed(start) })
     }
 
     fn buffer(&self, model: BufferModel, _: &Facts<'_>) -> Option<Settings> {

@@ -15,7 +15,7 @@ fn alpha(source: &Source) -> Option<(&Video, usize)> {
 
 /// The options for the colours, if the border's opacity goes into a track of its own.
 pub fn for_colors(source: &Source, options: &Options, container: &Container) -> Option<Options> {
-    let Rgba([red, green, blue, _]) = options.request.color.filter(|_| container.is_sequence()).zip(alpha(source))?.0;
+    let Rgba([red, green, blue, _]) = options.request.color.filter(|_| container.is_animated_avif()).zip(alpha(source))?.0;
     let request = Request { color: Some(Rgba([red, green, blue, 1.0])), ..options.request.clone() };
     Some(Options { request, output: options.output.clone() })
 }
@@ -28,14 +28,14 @@ pub fn decide(
     container: &Container,
     decision: &mut Decision,
 ) -> Result<()> {
-    if container.is_sequence() && source.metadata.plays().is_some_and(|plays| plays > 0) {
+    if container.is_animated_avif() && source.metadata.plays().is_some_and(|plays| plays > 0) {
         let text = "the loop count is lost, so the AVIF plays for ever; APNG and WebP keep it";
         decision.warnings.add(WarningCode::MetadataLost, text);
     }
     let Some((video, of)) = alpha(source) else { return Ok(()) };
     let action = match decision.pixel_plan(of) {
         _ if container.is_null() => Action::Copy,
-        _ if !container.is_sequence() => {
+        _ if !container.is_animated_avif() => {
             let text = "the track of alpha is dropped, so every pixel is opaque; only an animated AVIF keeps it";
             decision.warnings.add(WarningCode::TransparencyLost, text);
             Action::Drop
