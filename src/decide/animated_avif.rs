@@ -15,7 +15,8 @@ fn alpha(source: &Source) -> Option<(&Video, usize)> {
 
 /// The options for the colours, if the border's opacity goes into a track of its own.
 pub fn for_colors(source: &Source, options: &Options, container: &Container) -> Option<Options> {
-    let Rgba([red, green, blue, _]) = options.request.color.filter(|_| container.is_animated_avif()).zip(alpha(source))?.0;
+    let Rgba([red, green, blue, _]) =
+        options.request.color.filter(|_| container.is_animated_avif()).zip(alpha(source))?.0;
     let request = Request { color: Some(Rgba([red, green, blue, 1.0])), ..options.request.clone() };
     Some(Options { request, output: options.output.clone() })
 }

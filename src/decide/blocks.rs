@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{BlockPlan, Codec, Coder, Conditions, Container, Options, OutputOptions, PixelPlan, paint};
-use crate::blocks::{BlockCodec,  Placement, Refusal};
+use crate::blocks::{BlockCodec, Placement, Refusal};
 use crate::diagnostics::{WarningCode, Warnings, usage};
 use crate::metadata::ImageKind;
 use crate::pad::geometry::{Geometry, Subject};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::codecs::{KeyValues,  Params, Quality, Recipe, VariantFacts};
+use super::codecs::{KeyValues, Params, Quality, Recipe, VariantFacts};
 use super::containers::Container;
 use super::encoding::Encoding;
 use super::following::Following;

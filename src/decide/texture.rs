@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::{
     Action, Codec, Conditions, Container, DDS, Decision, Options, OutputOptions, OutputPlan, Summary, paint, streams,
 };
-use crate::diagnostics::{WarningCode, Warnings,  usage};
+use crate::diagnostics::{WarningCode, Warnings, usage};
 use crate::pad::avutil::PixFmt;
 use crate::pad::geometry::crop::{self, Bars};
 use crate::pad::geometry::{Geometry, Subject};

@@ -12,7 +12,7 @@ mod tests;
 use anyhow::Result;
 pub use cells::Cells;
 
-use crate::diagnostics::{Warnings,  usage};
+use crate::diagnostics::{Warnings, usage};
 use crate::pad::expr::{Expr, Variables};
 use crate::pad::limits;
 use crate::pad::request::Request;
