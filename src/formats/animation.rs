@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::still::Structure;
+use super::still::{Structure, undecodable};
 use super::{Probed, Reader};
 use crate::decide::Decision;
-use crate::diagnostics::{ErrorCode, Warnings, coded};
+use crate::diagnostics::{ErrorCode, Warnings};
 use crate::ffmpeg::{AvFrame, Picture, Rational, Rescale, side_data};
 use crate::io::Input;
 use crate::metadata::Metadata;
@@ -64,17 +64,6 @@ impl Animation {
         };
         let source = Source { metadata, seconds, ..Source::of_picture(MediaKind::Animation, format, video) };
         Ok(Probed { source, reader: Box::new(reader), file: Some(file), structure: Some(structure) })
-    }
-}
-
-/// The error for a file that gives no picture at all.
-pub fn undecodable(cause: anyhow::Error) -> anyhow::Error {
-    match ErrorCode::find(&cause) {
-        Some(_) => cause,
-        None => coded!(
-            Undecodable,
-            "its picture cannot be decoded: {cause:#}; check that the file is whole and opens elsewhere"
-        ),
     }
 }
 

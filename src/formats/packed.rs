@@ -7,28 +7,18 @@ use anyhow::{Context, Result};
 use super::Probed;
 use super::still::{self, PictureDecoder, Structure};
 use crate::diagnostics::Warnings;
-use crate::ffmpeg::{self, Picture, side_data};
+use crate::ffmpeg::{Picture, side_data};
 use crate::io::Input;
 use crate::metadata::bytes::le;
 use crate::metadata::{ImageKind, Metadata};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
 use crate::pad::frame::Frame;
-use crate::pad::limits;
 use crate::pad::units::Size;
 use crate::pixels::palette::{ENTRIES, OPAQUE};
 use crate::source::{Shrink, Source, Video};
 
 pub const FULL_RANGE: ColorTags = ColorTags { full_range: Some(true), ..ColorTags::NONE };
-
-/// Refuses a size that a header states, if no memory should be taken for it.
-pub fn checked(size: Size) -> Result<Size> {
-    if let Some(excess) = limits::excess(size) {
-        return Err(ffmpeg::too_large(&excess));
-    }
-    anyhow::ensure!(size.width > 0 && size.height > 0, "its picture has a size of {size}; give a whole image");
-    Ok(size)
-}
 
 /// A picture of one plane, whose rows `fill(y, row)` writes. They start as zeros.
 pub fn picture(format: PixFmt, size: Size, mut fill: impl FnMut(usize, &mut [u8])) -> Result<Picture> {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::{Probed, Reader};
 use crate::decide::Decision;
-use crate::diagnostics::{ErrorCode, OrCode, Warnings};
+use crate::diagnostics::{ErrorCode, Warnings, coded};
 use crate::ffmpeg::{self, Packet, Picture, Stream, StreamKind};
 use crate::io::Input;
 use crate::pad::avutil::PixFmt;
@@ -17,6 +17,11 @@ use crate::pad::limits;
 use crate::pad::units::{Orientation, Size};
 use crate::pixels::{FrameFormat, Traits};
 use crate::source::{Item, Payload, Shrink, Source, Video, VideoFrame};
+
+/// What the errors for a damaged file say.
+pub const ADVICE: &str = "check that the file is whole and opens elsewhere";
+pub const BROKEN_HEADER: &str = "its header is cut short or damaged; check that the file is whole";
+pub const NO_PIXELS: &str = "it ends before its picture starts; check that the file is whole";
 
 /// What a reader knows of a file that only the writer of the same format has a use for.
 pub type Structure = Arc<dyn Any + Send + Sync>;
@@ -44,6 +49,23 @@ pub fn load(input: Input) -> Result<(Input, Vec<u8>)> {
     Ok((input, bytes))
 }
 
+/// Refuses a size that a header states, if no memory should be taken for it.
+pub fn checked_size(size: Size) -> Result<Size> {
+    if let Some(excess) = limits::excess(size) {
+        return Err(ffmpeg::too_large(&excess));
+    }
+    anyhow::ensure!(size.width > 0 && size.height > 0, "its picture has a size of {size}; give a whole image");
+    Ok(size)
+}
+
+/// The error for a file that gives no picture at all. A `cause` that has a code stays as it is.
+pub fn undecodable(cause: anyhow::Error) -> anyhow::Error {
+    match ErrorCode::find(&cause) {
+        Some(_) => cause,
+        None => coded!(Undecodable, "its picture cannot be decoded: {cause:#}; {ADVICE}"),
+    }
+}
+
 /// Describes the picture of stream `index`, which is `stored` before it is turned. One over the limits is refused.
 pub fn describe(
     index: usize,
@@ -53,10 +75,7 @@ pub fn describe(
     tags: ColorTags,
     orientation: Orientation,
 ) -> Result<Video> {
-    if let Some(excess) = limits::excess(stored) {
-        return Err(ffmpeg::too_large(&excess));
-    }
-    anyhow::ensure!(stored.width > 0 && stored.height > 0, "its picture has a size of {stored}; give a whole image");
+    checked_size(stored)?;
     let format =
         FrameFormat { orientation, ..FrameFormat::new(pix_fmt, orientation.apply(stored), tags.turned(orientation)) };
     Ok(Video::new(Stream::new(index, StreamKind::Video, codec, stored)?, format))
@@ -102,14 +121,7 @@ struct StillReader {
 
 impl StillReader {
     fn decode(&mut self, stream: usize, shrink: Shrink, format: &FrameFormat) -> Result<Picture> {
-        let decoded = self.decoder.decode(stream, shrink, &mut self.warnings);
-        let picture = match decoded {
-            Err(cause) if ErrorCode::find(&cause).is_none() => Err(anyhow::anyhow!(
-                "its picture cannot be decoded: {cause:#}; check that the file is whole and opens elsewhere"
-            )),
-            other => other,
-        };
-        let picture = picture.or_code(ErrorCode::Undecodable)?;
+        let picture = self.decoder.decode(stream, shrink, &mut self.warnings).map_err(undecodable)?;
         let is_as_stated = picture.format == format.pix_fmt && format.orientation.apply(picture.size) == format.size;
         is_as_stated
             .then_some(Picture { tags: format.tags, ..picture })

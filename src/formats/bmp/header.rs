@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, bail};
 
 use crate::diagnostics::coded;
-use crate::formats::packed::{self, Fields};
+use crate::formats::packed::Fields;
+use crate::formats::still::{self, BROKEN_HEADER, NO_PIXELS};
 use crate::metadata::bmp::BIT_FIELDS;
 use crate::metadata::bytes::le;
 use crate::pad::units::Size;
@@ -15,7 +16,6 @@ const CORE_BYTES: usize = 12;
 const BASIC_BYTES: usize = 40;
 /// Windows CE's compression, which is [`BIT_FIELDS`] with a fourth mask.
 const ALPHA_BIT_FIELDS: usize = 6;
-const BROKEN: &str = "its header is cut short or damaged; check that the file is whole";
 
 #[derive(Clone, Copy)]
 pub enum Pixels {
@@ -50,15 +50,15 @@ pub struct Header {
 
 impl Header {
     pub fn read(file: &[u8]) -> Result<Header> {
-        let length = le(file, START, 4).context(BROKEN)?;
-        let header = file.get(START..START + length).context(BROKEN)?;
+        let length = le(file, START, 4).context(BROKEN_HEADER)?;
+        let header = file.get(START..START + length).context(BROKEN_HEADER)?;
         // OS/2 lets a header end anywhere.
         let field = |at, bytes| le(header, at, bytes).unwrap_or(0);
         let (width, height, bits) = match length {
             CORE_BYTES => (field(4, 2), field(6, 2) as i32, field(10, 2)),
             _ => (field(4, 4), field(8, 4) as u32 as i32, field(14, 2)),
         };
-        let size = packed::checked(Size::new(width, height.unsigned_abs() as usize))?;
+        let size = still::checked_size(Size::new(width, height.unsigned_abs() as usize))?;
         let compression = field(16, 4);
         let refuse = |kind| Err(coded!(Unsupported, "it is a BMP {kind}, which gpupad cannot read; save it as a PNG"));
         let (has_runs, has_masks) = match (compression, bits) {
@@ -70,7 +70,7 @@ impl Header {
             (4, _) => return refuse("that wraps a JPEG"),
             (5, _) => return refuse("that wraps a PNG"),
             (11..=13, _) => return refuse("in CMYK"),
-            _ => bail!(BROKEN),
+            _ => bail!(BROKEN_HEADER),
         };
         // Masks follow the basic header, and are a part of Windows's longer ones.
         let mask_count = match length {
@@ -98,14 +98,14 @@ impl Header {
             0 if bits <= 8 => most,
             stated => stated.min(most),
         };
-        let mut offset = le(file, 10, 4).context(BROKEN)?.max(table);
+        let mut offset = le(file, 10, 4).context(BROKEN_HEADER)?.max(table);
         let whole = table + entries * entry_bytes + (width * bits).div_ceil(32) * 4 * size.height;
         if offset == table && file.len() >= whole {
             // Some programs leave the palette out of the sum.
             offset += entries * entry_bytes;
         }
         let stored =
-            file.get(table..offset).context("it ends before its picture starts; check that the file is whole")?;
+            file.get(table..offset).context(NO_PIXELS)?;
         let entry = |bytes: &[u8]| u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0xff]);
         let mut palette: Vec<u32> = stored.chunks_exact(entry_bytes).take(entries).map(entry).collect();
         if palette.is_empty() && bits <= 8 {

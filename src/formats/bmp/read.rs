@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::header::{Header, Pixels};
 use crate::formats::packed::{self, Decoded, Fields};
+use crate::formats::still::NO_PIXELS;
 use crate::pad::avutil::PixFmt;
 
 const CUT: &str = "the picture ends before its last row";
@@ -11,7 +12,7 @@ const CUT: &str = "the picture ends before its last row";
 /// The picture, and where its bytes end in `file`. What is learnt from the pixels goes into `header`.
 pub fn decode(header: &mut Header, file: &[u8]) -> Result<(Decoded, usize)> {
     let (size, stored) = (header.size, &file[header.offset..]);
-    ensure!(!stored.is_empty(), "it ends before its picture starts; check that the file is whole");
+    ensure!(!stored.is_empty(), NO_PIXELS);
     let bits = if header.has_runs { header.bits.max(8) } else { header.bits };
     let (row_bytes, pitch) = ((size.width * bits).div_ceil(8), (size.width * bits).div_ceil(32) * 4);
     let mut expanded = Vec::new();

@@ -11,7 +11,7 @@ use element::{ABGR, ALPHA, BLUE, DEPTH, GREEN, Placed, RED, RGB, RGBA, YUV422, Y
 use rayon::prelude::*;
 pub use write::encoder;
 
-use super::still::{self, PictureDecoder};
+use super::still::{self, ADVICE, PictureDecoder};
 use super::{InputFormat, Probed, video};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::{Picture, too_large};
@@ -26,8 +26,6 @@ use crate::pad::layout::Layout;
 use crate::pad::limits;
 use crate::pad::units::Size;
 use crate::source::{Role, Shrink, Source, Video};
-
-const ADVICE: &str = "check that the file is whole and opens elsewhere";
 
 pub struct Dpx;
 

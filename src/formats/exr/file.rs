@@ -14,6 +14,7 @@ use super::blocks;
 use super::raster::{Raster, size_of};
 use crate::diagnostics::{Warnings, coded};
 use crate::ffmpeg::too_large;
+use crate::formats::still::ADVICE;
 use crate::metadata::exr::{self as attributes, Attribute, DEEP, FLAGS};
 use crate::pad::limits;
 use crate::pad::units::Size;
@@ -25,7 +26,6 @@ const MOST_CHANNELS: usize = 4096;
 const LAST_COMPRESSION: u8 = 9;
 /// About this much is decompressed at a time.
 const BATCH_BYTES: usize = 16 << 20;
-const ADVICE: &str = "check that the file is whole and opens elsewhere";
 
 pub struct File {
     bytes: Vec<u8>,

@@ -52,7 +52,7 @@ impl InputFormat for Png {
         }
         let size = be(&head, 16, 4).zip(be(&head, 20, 4)).map(|(width, height)| Size::new(width, height));
         // A pipe may hold many, which are then an animation. FFmpeg gives a single one back as a file.
-        if input.length().is_none() && size.map(packed::checked).transpose()?.and_then(ffmpeg::excess).is_none() {
+        if input.length().is_none() && size.map(still::checked_size).transpose()?.and_then(ffmpeg::excess).is_none() {
             return Ffmpeg.probe(input, threads, warnings);
         }
         let (file, bytes) = still::load(input)?;

@@ -5,7 +5,8 @@ use png::{BlendOp, ColorType, DisposeOp};
 
 use super::header::{Header, format_of};
 use crate::diagnostics::coded;
-use crate::formats::packed::{self, FULL_RANGE};
+use crate::formats::packed::FULL_RANGE;
+use crate::formats::still::{self, BROKEN_HEADER, NO_PIXELS};
 use crate::metadata::bytes::be;
 use crate::metadata::png::chunks;
 use crate::pad::color::ColorTags;
@@ -34,16 +35,15 @@ pub struct Subframe {
 }
 
 pub fn parse(file: &[u8]) -> Result<Parsed> {
-    const BROKEN: &str = "its header is cut short or damaged; check that the file is whole";
-    let first = chunks(file).next().filter(|chunk| chunk.kind == b"IHDR").context(BROKEN)?;
-    let &[.., bits, color, 0, 0, interlace @ (0 | 1)] = first.data.first_chunk::<13>().context(BROKEN)? else {
-        anyhow::bail!(BROKEN);
+    let first = chunks(file).next().filter(|chunk| chunk.kind == b"IHDR").context(BROKEN_HEADER)?;
+    let &[.., bits, color, 0, 0, interlace @ (0 | 1)] = first.data.first_chunk::<13>().context(BROKEN_HEADER)? else {
+        anyhow::bail!(BROKEN_HEADER);
     };
     let side = |at| be(first.data, at, 4).unwrap_or(0);
-    let (color, bits) = (ColorType::from_u8(color).context(BROKEN)?, usize::from(bits));
+    let (color, bits) = (ColorType::from_u8(color).context(BROKEN_HEADER)?, usize::from(bits));
     let is_packed = matches!(bits, 1 | 2 | 4) && color.samples() == 1;
     format_of(color, if is_packed { 8 } else { bits })?;
-    let size = packed::checked(Size::new(side(0), side(4)))?;
+    let size = still::checked_size(Size::new(side(0), side(4)))?;
     let mut header = Header {
         size,
         color,
@@ -105,7 +105,7 @@ pub fn parse(file: &[u8]) -> Result<Parsed> {
     }
     frames.retain(|frame| !frame.data.is_empty());
     fault = fault.or((frames.len() < stated).then_some("it has fewer frames than it states"));
-    anyhow::ensure!(has_image, "it ends before its picture starts; check that the file is whole");
+    anyhow::ensure!(has_image, NO_PIXELS);
     match color {
         ColorType::Indexed => {
             anyhow::ensure!(!header.palette.is_empty(), "it has no palette; check that the file is whole");

@@ -7,29 +7,28 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Original;
 use crate::diagnostics::coded;
 use crate::formats::packed::{self, Decoded, Fields};
+use crate::formats::still::{self, BROKEN_HEADER, NO_PIXELS};
 use crate::metadata::Metadata;
 use crate::metadata::bytes::{le, span};
 use crate::metadata::tga::{self, GREY, HEADER_BYTES, Header, MAPPED, PREMULTIPLIED, STRAIGHT};
 use crate::pad::avutil::PixFmt;
 use crate::pixels::palette::{ENTRIES, OPAQUE};
 
-const BROKEN: &str = "its header is cut short or damaged; check that the file is whole";
-
 pub fn decode(file: &[u8]) -> Result<(Decoded, Original, Metadata)> {
-    let header = Header::read(file).context(BROKEN)?;
+    let header = Header::read(file).context(BROKEN_HEADER)?;
     if header.kind >= 32 {
         return Err(coded!(Unsupported, "it is a TGA with Huffman coding, which gpupad cannot read; save it as a PNG"));
     }
-    let (size, kind) = (packed::checked(header.size)?, header.kind & 3);
-    let map = span(file, HEADER_BYTES + usize::from(file[0]), header.map_bytes()).context(BROKEN)?;
+    let (size, kind) = (still::checked_size(header.size)?, header.kind & 3);
+    let map = span(file, HEADER_BYTES + usize::from(file[0]), header.map_bytes()).context(BROKEN_HEADER)?;
     let start = HEADER_BYTES + usize::from(file[0]) + map.len();
     let words = match (kind, header.bits) {
         (GREY, 1 | 8 | 16) => None,
-        (MAPPED, 8 | 16) => Some(words_of(header.entry_bits).context(BROKEN)?),
-        (MAPPED, _) => bail!(BROKEN),
+        (MAPPED, 8 | 16) => Some(words_of(header.entry_bits).context(BROKEN_HEADER)?),
+        (MAPPED, _) => bail!(BROKEN_HEADER),
         // Some programs call grey true colour.
         (_, 8) => None,
-        (_, bits) => Some(words_of(bits).context(BROKEN)?),
+        (_, bits) => Some(words_of(bits).context(BROKEN_HEADER)?),
     };
     let bytes = header.bits.div_ceil(8);
     let pitch = if header.bits == 1 { size.width.div_ceil(8) } else { size.width * bytes };
@@ -38,7 +37,7 @@ pub fn decode(file: &[u8]) -> Result<(Decoded, Original, Metadata)> {
         true => expand(stored, bytes, pitch * size.height),
         false => (Cow::Borrowed(&stored[..stored.len().min(pitch * size.height)]), pitch * size.height),
     };
-    ensure!(!rows.is_empty(), "it ends before its picture starts; check that the file is whole");
+    ensure!(!rows.is_empty(), NO_PIXELS);
     let fault = (rows.len() < pitch * size.height).then(|| "the picture ends before its last row".to_owned());
     let (mut metadata, attributes) = tga::read(file, start + length);
 

@@ -9,10 +9,9 @@ use mp4_atom::{Atom, Iloc, Ipma, Iref, ItemInfoEntry, ItemLocation, Pitm};
 
 use super::{Data, Group, Item, Kind, Meta, Property, name};
 use crate::diagnostics::coded;
+use crate::formats::still::ADVICE;
 use crate::inventory::mp4::atom::{Child, children};
 use crate::metadata::bytes::be;
-
-const WAY_OUT: &str = "check that the file is whole and opens elsewhere";
 
 /// What a file holds.
 pub struct Found {
@@ -38,11 +37,11 @@ pub fn read(bytes: Vec<u8>) -> Result<Option<Found>> {
                 "HEIF with a minimized header ('mini') cannot be read; save it with a full one"
             ));
         }
-        ensure!(find(b"moov").is_some(), "it names no picture; {WAY_OUT}");
+        ensure!(find(b"moov").is_some(), "it names no picture; {ADVICE}");
         return Ok(None);
     };
     let mut found = Found { meta: Meta::default(), length: file.len(), others: Vec::new(), is_cut: false };
-    found.read_meta(&file, inside(meta)).map_err(|cause| anyhow!("its boxes are malformed: {cause:#}; {WAY_OUT}"))?;
+    found.read_meta(&file, inside(meta)).map_err(|cause| anyhow!("its boxes are malformed: {cause:#}; {ADVICE}"))?;
     for child in &top {
         match &child.kind {
             b"meta" | b"mdat" => found.is_cut |= child.is_cut,

@@ -16,7 +16,8 @@ use super::coding::Coding;
 use super::properties::{self, RESTATED, View};
 use crate::diagnostics::ErrorCode;
 use crate::ffmpeg::side_data;
-use crate::formats::{Probed, still};
+use crate::formats::Probed;
+use crate::formats::still::{self, ADVICE};
 use crate::io::Input;
 use crate::metadata::{ImageKind, Metadata, Native};
 use crate::pad::units::Size;
@@ -35,7 +36,7 @@ pub fn probe(found: Found, file: Input, threads: usize) -> Result<Probed> {
     };
     sorter.sort_pictures().map_err(|cause| match ErrorCode::find(&cause) {
         Some(_) => cause,
-        None => anyhow!("its picture cannot be read: {cause:#}; check that the file is whole and opens elsewhere"),
+        None => anyhow!("its picture cannot be read: {cause:#}; {ADVICE}"),
     })?;
     sorter.sort_the_rest(length);
     let Sorter { videos, images, catalog, mut metadata, .. } = sorter;
