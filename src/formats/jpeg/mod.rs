@@ -1,5 +1,6 @@
 //! JPEG, on libjpeg-turbo, with the pictures and the clip that may follow the first picture.
 
+mod format;
 mod gain_map;
 mod linear;
 mod mpf;
@@ -20,8 +21,7 @@ use crate::decide::PixelPlan;
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::Picture;
 use crate::io::Input;
-use crate::metadata::jpeg::coded_length;
-use crate::metadata::jpeg::{START_BYTES, picture_length};
+use crate::metadata::jpeg::{START_BYTES, coded_length, picture_length};
 use crate::metadata::{Metadata, Recipient};
 use crate::source::{Source, VideoFrame};
 

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use memchr::memmem;
 
+use super::format::format_of;
+use super::gain_map;
 use super::mpf::Index;
-use super::{gain_map, read};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::side_data;
 use crate::formats::still;
@@ -70,7 +71,7 @@ impl Part {
     }
 
     fn describe(&self, stream: usize) -> Result<Video> {
-        let (format, tags) = read::format(&self.header);
+        let (format, tags) = format_of(&self.header);
         let orientation = self.metadata.orientation().unwrap_or_default();
         let mut video = still::describe(stream, "mjpeg", format, self.header.size, tags, orientation)?;
         video.format.sar = self.metadata.sar().or(Some(Ratio::ONE));

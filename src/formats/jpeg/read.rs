@@ -5,67 +5,37 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, bounded};
 
+use super::format::{chroma, format_of};
 use super::linear::Cells;
 use super::parts::Contents;
 use super::scan::{has_broken_scan, has_senseless_code};
-use crate::decide::images::jpeg::CMYK;
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::{self, Packet, Picture, Stream, StreamKind};
 use crate::formats::still::PictureDecoder;
-use crate::imaging::jpeg::{Color, Decompressor, Header};
-use crate::pad::avutil::PixFmt;
-use crate::pad::color::{ColorTags, Matrix};
+use crate::imaging::jpeg::Decompressor;
 use crate::pad::frame::{Canvas, Frame, Pool};
 use crate::pad::layout::Layout;
 use crate::pad::units::Size;
 use crate::source::Shrink;
 
-/// FFmpeg's `AVCHROMA_LOC_CENTER`.
-const CENTRED: u32 = 2;
-
-/// The pixels that share a sample of Cb and Cr, if there is such a block.
-fn chroma(header: &Header) -> Option<Size> {
-    match (header.color, &header.sampling[..]) {
-        (Color::Grey, _) => Some(Size::ONE),
-        (Color::YCbCr, &[luma, blue, red]) if blue == red && luma.is_multiple_of(blue) => Some(luma.in_blocks(blue)),
-        _ => None,
-    }
-}
-
-pub fn format(header: &Header) -> (PixFmt, ColorTags) {
-    let tags = ColorTags { full_range: Some(true), ..ColorTags::NONE };
-    let luma_tags = ColorTags { matrix: Matrix::BT470, chroma_location: CENTRED, ..tags };
-    // A subsampling that no format has takes the next finer one.
-    let yuv = match chroma(header).map(|block| (block.width, block.height)) {
-        Some((4, 1)) => "yuvj411p",
-        Some((2 | 4, 2 | 4)) => "yuvj420p",
-        Some((2, 1)) => "yuvj422p",
-        Some((1, 2 | 4)) => "yuvj440p",
-        _ => "yuvj444p",
-    };
-    match header.color {
-        Color::Grey => (PixFmt::known("gray"), luma_tags),
-        Color::YCbCr => (PixFmt::known(yuv), luma_tags),
-        Color::Rgb => (PixFmt::known("gbrp"), tags),
-        Color::Cmyk | Color::Ycck => (CMYK.into(), tags),
-    }
-}
-
-/// With the searches for damage in the pictures that were given as they are coded, which run while those are padded.
-pub struct Decoder(Arc<Contents>, Vec<Receiver<Option<&'static str>>>);
-
-impl Decoder {
-    pub fn new(contents: Arc<Contents>) -> Decoder {
-        Decoder(contents, Vec::new())
-    }
-}
-
 const WIPED: &str = "a stretch of a JPEG scan is wiped";
 const SENSELESS: &str = "a JPEG scan holds codes that make no sense";
 
+pub struct Decoder {
+    contents: Arc<Contents>,
+    /// The searches for damage in the pictures that were given as they are coded, which run while those are padded.
+    searches: Vec<Receiver<Option<&'static str>>>,
+}
+
+impl Decoder {
+    pub fn new(contents: Arc<Contents>) -> Decoder {
+        Decoder { contents, searches: Vec::new() }
+    }
+}
+
 impl PictureDecoder for Decoder {
     fn coded(&mut self, stream: usize) -> Option<Packet> {
-        let (contents, bytes) = (self.0.clone(), self.0.pictures[stream].bytes.clone());
+        let (contents, bytes) = (self.contents.clone(), self.contents.pictures[stream].bytes.clone());
         let (packet, (sender, receiver)) = (Packet::copy(&contents.file[bytes.clone()]), bounded(1));
         rayon::spawn(move || {
             let file = &contents.file[bytes];
@@ -74,20 +44,20 @@ impl PictureDecoder for Decoder {
             // A job that has failed no longer listens.
             sender.send(damage).ok();
         });
-        self.1.push(receiver);
+        self.searches.push(receiver);
         Some(packet)
     }
 
     fn finish(&mut self, warnings: &mut Warnings) {
-        self.1.drain(..).filter_map(|search| search.recv().ok()?).for_each(|cause| warnings.note_damage(cause));
+        self.searches.drain(..).filter_map(|search| search.recv().ok()?).for_each(|cause| warnings.note_damage(cause));
     }
 
     fn decode(&mut self, stream: usize, shrink: Shrink, warnings: &mut Warnings) -> Result<Picture> {
         let Shrink { factor, in_linear_light } = shrink;
-        let file = &self.0.file[self.0.pictures[stream].bytes.clone()];
+        let file = &self.contents.file[self.contents.pictures[stream].bytes.clone()];
         let decompressor = Decompressor::new(file)?;
         let header = decompressor.header.clone();
-        let ((format, tags), size) = (format(&header), header.size.in_blocks(Size::new(factor, factor)));
+        let ((format, tags), size) = (format_of(&header), header.size.in_blocks(Size::new(factor, factor)));
         let layout = Layout::of(format).context("a JPEG's format has a layout")?;
         let mut canvas = Pool::new(&layout.extents(size), 1).take()?;
         let mut is_senseless = false;

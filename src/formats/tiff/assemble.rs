@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::tags::Entries;
+use super::entries::Entries;
 use crate::metadata::ifd::{self, EXIF, MAKER_NOTE, Order, SUB_DIRECTORIES, Value};
 use crate::metadata::tiff::{STRIP_LENGTHS, STRIP_OFFSETS, TILE_OFFSETS};
 

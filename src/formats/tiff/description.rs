@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::entries::Entries;
 use super::geo::Placement;
-use super::tags::Entries;
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::metadata::Metadata;
 use crate::metadata::ifd::Value;

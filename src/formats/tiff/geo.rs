@@ -1,6 +1,6 @@
 //! Keeps each pixel of a GeoTIFF at its place on the ground.
 
-use super::tags::Entries;
+use super::entries::Entries;
 use crate::decide::PixelPlan;
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::metadata::ifd::{Listing, Value};

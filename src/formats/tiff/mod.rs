@@ -5,10 +5,12 @@
 
 mod assemble;
 mod chunks;
+mod colors;
 mod companions;
 mod decode;
 mod description;
 mod encode;
+mod entries;
 mod form;
 mod geo;
 mod palette;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::form::{Form, unsupported};
 use super::palette::{self, ColorTable};
-use super::{description, geo, tags};
+use super::{colors, description, geo};
 use crate::diagnostics::{ErrorCode, coded};
 use crate::ffmpeg::side_data;
 use crate::formats::still;
@@ -175,7 +175,7 @@ impl Image {
         let form = Form::of(&coding, listing, table.is_some(), no_data.is_some() || (is_map && coding.bits > 1))?;
         let mut metadata = tiff::describe(listing);
         metadata.orientation = metadata.orientation.or(leader.map(|page| page.orientation));
-        let tags = tags::read_colors(listing, &form, &mut metadata);
+        let tags = colors::read(listing, &form, &mut metadata);
         let metadata = metadata.settled();
         let is_lone_bit = coding.bits == 1 && form.count == 1 && form.shown.bits == 8;
         let format = match form.shown.model {
