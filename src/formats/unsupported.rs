@@ -6,7 +6,8 @@ use anyhow::Result;
 use super::{HEAD_BYTES, InputFormat, Probed, video};
 use crate::diagnostics::{ErrorCode, Warnings, coded};
 use crate::io::Input;
-use crate::metadata::bytes::{be, le};
+use crate::metadata::ifd::{Order, SHORT, SUB_DIRECTORIES};
+use crate::metadata::tiff::{DNG_VERSION, MAKE, PHOTOMETRIC, SUBFILE_TYPE};
 
 const DEVELOP: &str = "develop it to TIFF or JPEG first";
 const EXPORT: &str = "export it as PNG or TIFF first";
@@ -120,44 +121,32 @@ fn kind(head: &[u8], extension: &str) -> Option<Kind> {
             "braw" if has(b"mdat") || has(b"ftyp") => Some(new("camera RAW (BRAW)", TO_FILM, true)),
             "pvr" if head.get(44..48) == Some(b"PVR!") => Some(new("a PVR texture", TO_DDS, false)),
             // A DICOM file may start as a TIFF, and is then read as one.
-            _ if is_tiff(head) => None,
+            _ if Order::of(head).is_some() => None,
             _ => marked(MARKS_TO_TRY, true),
         }
     })
 }
 
-fn is_tiff(head: &[u8]) -> bool {
-    matches!(head, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
-}
-
 /// The name of a camera's file that starts as a TIFF does.
 fn raw_in_tiff(head: &[u8], extension: &str) -> Option<String> {
-    const SUBFILE_TYPE: usize = 254;
-    const PHOTOMETRIC: usize = 262;
-    const MAKE: usize = 271;
-    const SUB_IFDS: usize = 330;
-    const DNG_VERSION: usize = 50706;
-    const SHORT: usize = 3;
     const MOSAIC: usize = 32803;
     const LINEAR_RAW: usize = 34892;
 
-    if !is_tiff(head) {
-        return None;
-    }
+    let order = Order::of(head)?;
     if RAW_EXTENSIONS.split(' ').any(|known| known == extension) {
         return Some(format!("camera RAW ({})", extension.to_uppercase()));
     }
-    let number = |at, length| if head[0] == b'M' { be(head, at, length) } else { le(head, at, length) };
-    let directory = number(4, 4).filter(|_| number(2, 2) == Some(42))?;
-    let entries = (0..number(directory, 2)?).map(|index| directory + 2 + 12 * index);
+    let directory = order.root(head).filter(|_| !order.is_big_tiff)?;
+    // Only the entries are read, as a long value may lie beyond the head.
     let value = |tag| {
-        let entry = entries.clone().find(|&entry| number(entry, 2) == Some(tag))?;
-        number(entry + 8, if number(entry + 2, 2)? == SHORT { 2 } else { 4 })
+        let entry = order.place_of(head, directory, tag)?;
+        let is_short = order.number(head, entry + 2, 2)? == usize::from(SHORT);
+        order.number(head, entry + 8, if is_short { 2 } else { 4 })
     };
     if value(DNG_VERSION).is_some() {
         return Some("camera RAW (DNG)".to_owned());
     }
     // A camera puts a preview first, and the sensor's data in a directory below that.
-    let is_preview = value(SUBFILE_TYPE) == Some(1) && value(SUB_IFDS).is_some() && value(MAKE).is_some();
+    let is_preview = value(SUBFILE_TYPE) == Some(1) && value(SUB_DIRECTORIES).is_some() && value(MAKE).is_some();
     (is_preview || matches!(value(PHOTOMETRIC), Some(MOSAIC | LINEAR_RAW))).then(|| "camera RAW".to_owned())
 }

@@ -1,7 +1,7 @@
 //! Brings EXIF up to date where it lies. Nothing moves, since makers' notes hold offsets that only they understand.
 
 use super::bytes::{le32, put, span};
-use super::ifd::{self, Directory, IfdEntry, LONG, ORIENTATION, Order, SHORT, Value};
+use super::ifd::{self, Directory, IfdEntry, LONG, ORIENTATION, Order, SHORT, THUMBNAIL_LENGTH, THUMBNAIL_START, Value};
 use crate::pad::units::{Orientation, Size};
 
 /// What comes before EXIF in a JPEG segment.
@@ -12,11 +12,8 @@ pub const THUMBNAIL_OVERHEAD: usize = 96;
 pub const COLOR_SPACE: u16 = 0xa001;
 /// In its own directory: R98 is sRGB, and R03 Adobe RGB.
 pub const INTEROPERABILITY_INDEX: u16 = 1;
-const WIDTHS: [u16; 2] = [256, 0xa002];
-const HEIGHTS: [u16; 2] = [257, 0xa003];
-const COMPRESSION: u16 = 259;
-const THUMBNAIL_START: u16 = 513;
-const THUMBNAIL_LENGTH: u16 = 514;
+const WIDTHS: [u16; 2] = [ifd::WIDTH, 0xa002];
+const HEIGHTS: [u16; 2] = [ifd::HEIGHT, 0xa003];
 
 /// The contents of a PNG or WebP chunk, which some programs start as in JPEG.
 pub fn from_chunk(data: &[u8]) -> Vec<u8> {
@@ -64,7 +61,7 @@ pub fn say_srgb(exif: &mut [u8]) -> Option<()> {
 /// Adds a thumbnail, and its directory's place at `link`.
 pub fn add_thumbnail(exif: &mut Vec<u8>, link: usize, jpeg: &[u8]) -> Option<()> {
     let mut directory = Directory::from([
-        (COMPRESSION, Value::short(6)),
+        (ifd::COMPRESSION, Value::short(6)),
         (ifd::X_RESOLUTION, Value::rational(72.0)),
         (ifd::Y_RESOLUTION, Value::rational(72.0)),
         (ifd::RESOLUTION_UNIT, Value::short(2)),

@@ -12,16 +12,22 @@ pub const SHORT: u16 = 3;
 pub const LONG: u16 = 4;
 pub const RATIONAL: u16 = 5;
 pub const UNDEFINED: u16 = 7;
+const FLOAT: u16 = 11;
 const DOUBLE: u16 = 12;
 const POINTER: u16 = 13;
 const LONG8: u16 = 16;
 const POINTER8: u16 = 18;
 
+pub const WIDTH: u16 = 256;
+pub const HEIGHT: u16 = 257;
+pub const COMPRESSION: u16 = 259;
 pub const ORIENTATION: u16 = 274;
 pub const X_RESOLUTION: u16 = 282;
 pub const Y_RESOLUTION: u16 = 283;
 pub const RESOLUTION_UNIT: u16 = 296;
 pub const SUB_DIRECTORIES: u16 = 330;
+pub const THUMBNAIL_START: u16 = 513;
+pub const THUMBNAIL_LENGTH: u16 = 514;
 pub const XMP: u16 = 700;
 pub const IPTC: u16 = 33723;
 pub const PHOTOSHOP: u16 = 34377;
@@ -111,6 +117,12 @@ impl Order {
         let count = self.number(file, at, head).filter(|&count| count <= 0xffff)?;
         let link = at + head + step * count;
         Some(((at + head..link.min(file.len())).step_by(step), link))
+    }
+
+    /// Where the first entry with this tag is in the directory at `at`, even if its value is not in `file`.
+    pub fn place_of(self, file: &[u8], at: usize, tag: u16) -> Option<usize> {
+        let (mut places, _) = self.places(file, at)?;
+        places.find(|&at| self.number(file, at, 2) == Some(tag.into()))
     }
 
     fn entry(self, file: &[u8], at: usize) -> Option<IfdEntry> {
@@ -224,7 +236,7 @@ impl Value {
         let ratio = |bytes: &[u8]| Some(le(bytes, 0, 4)? as f64 / le(bytes, 4, 4)? as f64);
         match self {
             Value::Plain(RATIONAL, bytes) => bytes.chunks(8).filter_map(ratio).collect(),
-            Value::Plain(11, bytes) => bytes.as_chunks().0.iter().map(|it| f32::from_le_bytes(*it).into()).collect(),
+            Value::Plain(FLOAT, bytes) => bytes.as_chunks().0.iter().map(|it| f32::from_le_bytes(*it).into()).collect(),
             Value::Plain(DOUBLE, bytes) => bytes.as_chunks().0.iter().map(|it| f64::from_le_bytes(*it)).collect(),
             _ => self.as_integers().into_iter().map(|number| number as f64).collect(),
         }

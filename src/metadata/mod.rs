@@ -120,7 +120,7 @@ impl Metadata {
             [0xff, 0xd8, 0xff, ..] => (Some(ImageKind::Jpeg), jpeg::read),
             [0x89, b'P', b'N', b'G', ..] => (Some(ImageKind::Png), png::read),
             [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => (Some(ImageKind::Webp), webp::read),
-            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => (Some(ImageKind::Tiff), tiff::read),
+            _ if ifd::Order::of(bytes).is_some() => (Some(ImageKind::Tiff), tiff::read),
             [b'B', b'M', ..] => (Some(ImageKind::Bmp), bmp::read),
             [0x76, 0x2f, 0x31, 0x01, ..] => (Some(ImageKind::Exr), exr::read),
             [b'G', b'I', b'F', b'8', ..] => (Some(ImageKind::Gif), gif::read),

@@ -2,7 +2,7 @@
 
 use super::bytes::{le, span};
 use super::ifd::{
-    self, BYTE, Directory, ICC, IPTC, Listing, ORIENTATION, Order, PHOTOSHOP, RESOLUTION_UNIT, UNDEFINED, Value,
+    self, BYTE, COMPRESSION, Directory, ICC, IPTC, Listing, ORIENTATION, Order, PHOTOSHOP, RESOLUTION_UNIT, UNDEFINED, Value,
     X_RESOLUTION, XMP, Y_RESOLUTION,
 };
 use super::values::is_encoder_signature;
@@ -10,19 +10,30 @@ use super::{Density, ImageKind, Metadata, Native, Text, Unit, photoshop};
 use crate::pad::units::Orientation;
 
 pub const SUBFILE_TYPE: u16 = 254;
-pub const COMPRESSION: u16 = 259;
+pub const OLD_SUBFILE_TYPE: u16 = 255;
+pub const BITS: u16 = 258;
 pub const PHOTOMETRIC: u16 = 262;
+pub const FILL_ORDER: u16 = 266;
 pub const DESCRIPTION: u16 = 270;
+pub const MAKE: u16 = 271;
 pub const STRIP_OFFSETS: u16 = 273;
 pub const SAMPLES: u16 = 277;
 pub const ROWS_PER_STRIP: u16 = 278;
 pub const STRIP_LENGTHS: u16 = 279;
+pub const PLANAR_CONFIGURATION: u16 = 284;
+pub const FAX_OPTIONS: u16 = 292;
 pub const PAGE_NUMBER: u16 = 297;
 const SOFTWARE: u16 = 305;
+pub const PREDICTOR: u16 = 317;
 pub const COLOR_MAP: u16 = 320;
+pub const TILE_WIDTH: u16 = 322;
+pub const TILE_HEIGHT: u16 = 323;
 pub const TILE_OFFSETS: u16 = 324;
+pub const TILE_LENGTHS: u16 = 325;
 pub const EXTRA_SAMPLES: u16 = 338;
+pub const SAMPLE_FORMAT: u16 = 339;
 pub const YCBCR_WEIGHTS: u16 = 529;
+pub const YCBCR_SUBSAMPLING: u16 = 530;
 pub const YCBCR_SITING: u16 = 531;
 pub const YCBCR_RANGE: u16 = 532;
 pub const PIXEL_SCALE: u16 = 33550;
@@ -32,9 +43,10 @@ pub const TRANSFORM: u16 = 34264;
 pub const GEO_KEYS: u16 = 34735;
 pub const GDAL_METADATA: u16 = 42112;
 pub const NO_DATA: u16 = 42113;
+pub const DNG_VERSION: u16 = 50706;
 pub const IMAGEJ_METADATA: u16 = 50839;
 pub const RPC: u16 = 50844;
-const DNG: std::ops::RangeInclusive<u16> = 50706..=51200;
+const DNG: std::ops::RangeInclusive<u16> = DNG_VERSION..=51200;
 
 /// The tags for PNG's keywords.
 const TEXTS: [(&str, u16); 8] = [

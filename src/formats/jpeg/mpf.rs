@@ -1,10 +1,11 @@
 //! CIPA's Multi-Picture Format: the index, in the first picture's header, of the pictures that follow it.
 
-use crate::metadata::bytes::{be, le, put};
+use crate::metadata::bytes::put;
+use crate::metadata::ifd::Order;
 use crate::metadata::jpeg::{APP2, MPF, segments};
 
-const COUNT_TAG: usize = 0xb001;
-const ENTRIES_TAG: usize = 0xb002;
+const COUNT_TAG: u16 = 0xb001;
+const ENTRIES_TAG: u16 = 0xb002;
 const ENTRY_BYTES: usize = 16;
 
 /// One picture, as the index has it.
@@ -20,7 +21,7 @@ pub struct Listed {
 pub struct Index {
     /// Where its TIFF structure starts, which offsets count from.
     base: usize,
-    is_big_endian: bool,
+    order: Order,
     /// The fields that give the number of pictures and the list of them.
     count_field: usize,
     list_field: usize,
@@ -32,11 +33,10 @@ impl Index {
     pub fn find(file: &[u8]) -> Option<Index> {
         let (_, data) = segments(file).find(|(marker, data)| *marker == APP2 && data.starts_with(MPF))?;
         let tiff = &data[MPF.len()..];
-        let is_big_endian = tiff.starts_with(b"MM");
-        let number = |at: usize, length: usize| if is_big_endian { be(tiff, at, length) } else { le(tiff, at, length) };
-        let directory = number(4, 4)?;
-        let field =
-            |tag| (0..number(directory, 2)?).map(|n| directory + 2 + 12 * n).find(|&at| number(at, 2) == Some(tag));
+        let order = Order { big_endian: tiff.starts_with(b"MM"), is_big_tiff: false };
+        let number = |at: usize, length: usize| order.number(tiff, at, length);
+        let directory = order.root(tiff)?;
+        let field = |tag| order.place_of(tiff, directory, tag);
         let (count_field, list_field) = (field(COUNT_TAG)?, field(ENTRIES_TAG)?);
         let (base, list) = (tiff.as_ptr().addr() - file.as_ptr().addr(), number(list_field + 8, 4)?);
         let listed = |n: usize| {
@@ -45,16 +45,13 @@ impl Index {
             Some(Listed { kind: number(at, 4)? & 0xff_ffff, start: base + number(at + 8, 4)? })
         };
         let pictures = (0..number(list_field + 4, 4)? / ENTRY_BYTES).map(listed).collect::<Option<_>>()?;
-        Some(Index { base, is_big_endian, count_field, list_field, list, pictures })
+        Some(Index { base, order, count_field, list_field, list, pictures })
     }
 
     /// Makes the index in `file` list just these pictures: each by its old number, its start and its length.
     pub fn rewrite(&self, file: &mut [u8], pictures: &[(usize, usize, usize)]) -> Option<()> {
         let tiff = &mut file[self.base..];
-        let set = |tiff: &mut [u8], at: usize, number: usize| {
-            let number = u32::try_from(number).ok()?;
-            put(tiff, at, &if self.is_big_endian { number.to_be_bytes() } else { number.to_le_bytes() })
-        };
+        let set = |tiff: &mut [u8], at: usize, number: usize| self.order.set(tiff, at, 4, number);
         let old = tiff.get(self.list..self.list + self.pictures.len() * ENTRY_BYTES)?.to_vec();
         set(tiff, self.count_field + 8, pictures.len())?;
         set(tiff, self.list_field + 4, pictures.len() * ENTRY_BYTES)?;

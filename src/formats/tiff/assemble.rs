@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::entries::Entries;
 use crate::metadata::ifd::{self, EXIF, MAKER_NOTE, Order, SUB_DIRECTORIES, Value};
-use crate::metadata::tiff::{STRIP_LENGTHS, STRIP_OFFSETS, TILE_OFFSETS};
+use crate::metadata::tiff::{STRIP_LENGTHS, STRIP_OFFSETS, TILE_LENGTHS, TILE_OFFSETS};
 
 /// Room for what a directory's entries take besides their values, and for a chunk's offset and length.
 const DIRECTORY_BYTES: usize = 64 << 10;
@@ -55,7 +55,7 @@ pub fn assemble(mut directories: Vec<Encoded>, mut order: Order, maker_note: Opt
             lengths.push(chunk.len());
             file.extend_from_slice(&chunk);
         }
-        let tags = if directory.is_tiled { [TILE_OFFSETS, TILE_OFFSETS + 1] } else { [STRIP_OFFSETS, STRIP_LENGTHS] };
+        let tags = if directory.is_tiled { [TILE_OFFSETS, TILE_LENGTHS] } else { [STRIP_OFFSETS, STRIP_LENGTHS] };
         directory.entries.set(tags[0], Value::longs(&offsets));
         directory.entries.set(tags[1], Value::longs(&lengths));
     }

@@ -4,7 +4,7 @@ use super::entries::Entries;
 use crate::decide::PixelPlan;
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::metadata::ifd::{Listing, Value};
-use crate::metadata::tiff::{GDAL_METADATA, GEO_KEYS, NO_DATA, OLD_TRANSFORM, PIXEL_SCALE, RPC, TIE_POINTS, TRANSFORM};
+use crate::metadata::tiff::{BITS, GDAL_METADATA, GEO_KEYS, NO_DATA, OLD_TRANSFORM, PIXEL_SCALE, RPC, TIE_POINTS, TRANSFORM};
 use crate::pad::request::{Fill, Filter};
 use crate::pad::units::{Orientation, Rect, Size};
 
@@ -98,7 +98,7 @@ pub fn follow(entries: &mut Entries, plan: &PixelPlan, warnings: &mut Warnings) 
     let has_no_data = entries.get(NO_DATA).is_some();
     follow_statistics(entries, &placement, has_no_data && is_blank && plan.request.background.is_none(), warnings);
     // In a picture of bytes this only softens an edge. In measurements it makes values that nobody measured.
-    let is_deep = entries.reals(258).first().is_some_and(|&bits| bits > 8.0);
+    let is_deep = entries.reals(BITS).first().is_some_and(|&bits| bits > 8.0);
     if has_no_data && is_deep && placement.is_scaled && plan.request.filter != Filter::Point {
         let text =
             "scaling blends any pixels that have the nodata value into their neighbours; --filter point does not";

@@ -16,8 +16,8 @@ use crate::imaging::tiff::compression::{JPEG, OLD_JPEG, WEBP};
 use crate::imaging::tiff::photometric::PALETTE;
 use crate::imaging::tiff::{Coding, Decoder};
 use crate::metadata::Metadata;
-use crate::metadata::ifd::{Listing, Order, SUB_DIRECTORIES};
-use crate::metadata::tiff::{self, ROWS_PER_STRIP, STRIP_OFFSETS, SUBFILE_TYPE, TILE_OFFSETS};
+use crate::metadata::ifd::{Listing, Order, SUB_DIRECTORIES, THUMBNAIL_START, WIDTH};
+use crate::metadata::tiff::{self, BITS, OLD_SUBFILE_TYPE, ROWS_PER_STRIP, STRIP_OFFSETS, SUBFILE_TYPE, TILE_OFFSETS};
 use crate::pad::avutil::PixFmt;
 use crate::pad::color::ColorTags;
 use crate::pad::layout::Model;
@@ -32,9 +32,6 @@ const MOST_BYTES: u128 = limits::PIXELS as u128 * 32;
 /// A tile may always have this many bytes, however small its picture is.
 const TILE_BYTES: u128 = 256 << 20;
 const MOST_STREAMS: usize = 1 << 18;
-const WIDTH: u16 = 256;
-const BITS: u16 = 258;
-const THUMBNAIL: u16 = 513;
 /// GDAL starts a cloud-optimised file with this.
 const CLOUD_MARK: &[u8] = b"LAYOUT=IFDS_BEFORE_DATA";
 
@@ -100,7 +97,7 @@ impl Contents {
                 && !listing.is_cut
                 && listing.unread.is_empty()
             {
-                let is_thumbnail = listing.tags.contains_key(&THUMBNAIL);
+                let is_thumbnail = listing.tags.contains_key(&THUMBNAIL_START);
                 let name = if is_thumbnail { "EXIF thumbnail" } else { "directories with no picture" };
                 first.metadata.lost.extend((!listing.tags.is_empty()).then(|| name.to_owned()));
                 continue;
@@ -290,7 +287,7 @@ fn part(listing: &Listing, coding: &Coding, earlier: &[Image], parent: Option<us
     let (own, whole) = (coding.size, earlier[page].coding.size);
     let is_alike = own.fits_in(whole)
         && (own.width * whole.height).abs_diff(own.height * whole.width) <= 2 * (whole.width + whole.height);
-    let flags = listing.integer(SUBFILE_TYPE).or(listing.integer(SUBFILE_TYPE + 1).map(|old| usize::from(old == 2)));
+    let flags = listing.integer(SUBFILE_TYPE).or(listing.integer(OLD_SUBFILE_TYPE).map(|old| usize::from(old == 2)));
     let kind = |coding: &Coding| (coding.photometric, coding.bits, coding.samples);
     match flags.unwrap_or(0) {
         // Indices are padded in proportion only beside a page of such indices, and only while that is the latest.

@@ -8,9 +8,9 @@ use crate::diagnostics::{WarningCode, Warnings};
 use crate::imaging::tiff::Coding;
 use crate::imaging::tiff::compression::FAX_3;
 use crate::imaging::tiff::photometric::YCBCR;
-use crate::metadata::ifd::Value;
+use crate::metadata::ifd::{COMPRESSION, HEIGHT, Value, WIDTH};
 use crate::metadata::tiff::{
-    COLOR_MAP, COMPRESSION, EXTRA_SAMPLES, NO_DATA, PHOTOMETRIC, ROWS_PER_STRIP, SAMPLES, YCBCR_RANGE, YCBCR_SITING,
+    COLOR_MAP, BITS, FILL_ORDER, PLANAR_CONFIGURATION, FAX_OPTIONS, PREDICTOR, TILE_WIDTH, TILE_HEIGHT, SAMPLE_FORMAT, YCBCR_SUBSAMPLING, EXTRA_SAMPLES, NO_DATA, PHOTOMETRIC, ROWS_PER_STRIP, SAMPLES, YCBCR_RANGE, YCBCR_SITING,
     YCBCR_WEIGHTS,
 };
 use crate::pad::layout::{Layout, Model};
@@ -59,22 +59,22 @@ pub fn state(entries: &mut Entries, raster: &Raster, coding: &Coding, source: Op
     let extras = (form.colors()..form.count).map(|sample| if form.alpha == Some(sample) { alpha } else { 0 });
     let subsampling = [coding.subsampling.width as u16, coding.subsampling.height as u16];
     let tags = [
-        (256, true, long(coding.size.width)),
-        (257, true, long(coding.size.height)),
-        (258, true, each(coding.bits as u16)),
+        (WIDTH, true, long(coding.size.width)),
+        (HEIGHT, true, long(coding.size.height)),
+        (BITS, true, each(coding.bits as u16)),
         (COMPRESSION, true, Value::short(coding.compression)),
         (PHOTOMETRIC, true, Value::short(coding.photometric)),
-        (266, coding.fill_order != 1, Value::short(coding.fill_order)),
+        (FILL_ORDER, coding.fill_order != 1, Value::short(coding.fill_order)),
         (SAMPLES, true, Value::short(form.count as u16)),
         (ROWS_PER_STRIP, !coding.is_tiled, long(coding.chunk.height)),
-        (284, true, Value::short(if coding.is_planar { 2 } else { 1 })),
-        (292, coding.compression == FAX_3, long(coding.fax_options as usize)),
-        (317, coding.predictor != 1, Value::short(coding.predictor)),
-        (322, coding.is_tiled, long(coding.chunk.width)),
-        (323, coding.is_tiled, long(coding.chunk.height)),
+        (PLANAR_CONFIGURATION, true, Value::short(if coding.is_planar { 2 } else { 1 })),
+        (FAX_OPTIONS, coding.compression == FAX_3, long(coding.fax_options as usize)),
+        (PREDICTOR, coding.predictor != 1, Value::short(coding.predictor)),
+        (TILE_WIDTH, coding.is_tiled, long(coding.chunk.width)),
+        (TILE_HEIGHT, coding.is_tiled, long(coding.chunk.height)),
         (EXTRA_SAMPLES, form.count > form.colors(), Value::shorts(extras)),
-        (339, coding.sample_format != 1, each(coding.sample_format)),
-        (530, coding.photometric == YCBCR, Value::shorts(subsampling)),
+        (SAMPLE_FORMAT, coding.sample_format != 1, each(coding.sample_format)),
+        (YCBCR_SUBSAMPLING, coding.photometric == YCBCR, Value::shorts(subsampling)),
     ];
     tags.into_iter().filter(|(_, applies, _)| *applies).for_each(|(tag, _, value)| entries.set(tag, value));
     if let Some(table) = &raster.table {
