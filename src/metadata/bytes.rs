@@ -31,3 +31,13 @@ pub fn split_at_nul(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let end = bytes.iter().position(|&byte| byte == 0)?;
     Some((&bytes[..end], &bytes[end + 1..]))
 }
+
+/// The kind and the contents of the first box, as JPEG 2000 and JPEG XL have them, and what follows it.
+pub fn split_box(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
+    let (start, end) = match be(bytes, 0, 4)? {
+        0 => (8, bytes.len()),
+        1 => (16, be(bytes, 8, 8)?),
+        end => (8, end),
+    };
+    Some((span(bytes, 4, 4)?, bytes.get(start..end)?, &bytes[end..]))
+}

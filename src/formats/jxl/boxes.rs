@@ -6,14 +6,14 @@ use anyhow::Result;
 
 use super::CONTAINER;
 use crate::imaging::jxl;
-use crate::metadata::bytes::{be, span};
+use crate::metadata::bytes::{be, span, split_box};
 use crate::metadata::{ImageKind, Metadata, Native, exif};
 
 /// Reads the boxes of `file`, if it has any, and says whether it is a recompressed JPEG.
 pub fn read(file: &Arc<[u8]>, found: &mut Metadata) -> Result<bool> {
     let (mut rest, mut is_jpeg) = (file.strip_prefix(CONTAINER).unwrap_or_default(), false);
     while rest.iter().any(|&byte| byte != 0) {
-        let Some((kind, contents, after)) = split(rest) else {
+        let Some((kind, contents, after)) = split_box(rest) else {
             // A box that is cut has a name, unless the cut is in that.
             match span(rest, 4, 4) {
                 Some(kind) if !kind.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b' ') => {
@@ -34,16 +34,6 @@ pub fn read(file: &Arc<[u8]>, found: &mut Metadata) -> Result<bool> {
         rest = after;
     }
     Ok(is_jpeg)
-}
-
-/// The first box's kind and contents, and what follows it.
-fn split(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
-    let (start, end) = match be(bytes, 0, 4)? {
-        0 => (8, bytes.len()),
-        1 => (16, be(bytes, 8, 8)?),
-        end => (8, end),
-    };
-    Some((span(bytes, 4, 4)?, bytes.get(start..end)?, &bytes[end..]))
 }
 
 fn sort(kind: &[u8], contents: &[u8], found: &mut Metadata) {

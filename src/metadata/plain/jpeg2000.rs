@@ -1,6 +1,6 @@
 //! Names what a JPEG 2000 file holds besides its pixels. None of it is written again.
 
-use crate::metadata::bytes::{be, span};
+use crate::metadata::bytes::{be, span, split_box};
 use crate::metadata::{Metadata, Text};
 
 const COMMENT: usize = 0xff64;
@@ -9,18 +9,13 @@ const FIRST_TILE: usize = 0xff90;
 const SIGNATURES: [&[u8]; 6] = [b"Created by", b"Creator:", b"Kakadu-", b"Kdu-Layer-Info", b"Lavc", b"OpenJPH"];
 
 pub fn read_boxes(file: &[u8], found: &mut Metadata) -> Option<()> {
-    let mut at = 0;
-    while at + 8 <= file.len() {
-        let (start, length) = match be(file, at, 4)? {
-            0 => (8, file.len() - at),
-            1 => (16, be(file, at + 8, 8)?),
-            length => (8, length),
-        };
-        let (kind, data) = (span(file, at + 4, 4)?, span(file, at, length)?.get(start..)?);
+    let mut rest = file;
+    while rest.len() >= 8 {
+        let (kind, data, after) = split_box(rest)?;
         match kind {
             // Its boxes follow as if they stood alone.
             b"jp2h" => {
-                at += start;
+                rest = &rest[rest.len() - after.len() - data.len()..];
                 continue;
             }
             b"jp2c" => read_codestream(data, found)?,
@@ -33,7 +28,7 @@ pub fn read_boxes(file: &[u8], found: &mut Metadata) -> Option<()> {
             b"uuid" | b"uinf" => found.lose("JPEG 2000 UUID boxes (EXIF, XMP or GeoJP2)"),
             _ => found.lose(format!("JPEG 2000 box '{}'", kind.escape_ascii())),
         }
-        at += length;
+        rest = after;
     }
     Some(())
 }
