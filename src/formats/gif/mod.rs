@@ -6,7 +6,7 @@ use anyhow::Result;
 use frames::Gif;
 
 use super::encode::Lookahead;
-use super::image::{Commission, ImageEncoder};
+use super::image::{Commission, ImageEncoder, ticks_of};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::{Rational, Rescale};
 use crate::metadata::{Metadata, Recipient};
@@ -33,9 +33,7 @@ impl GifEncoder {
     /// Takes a frame, or with `None` the end of them, and writes the one before.
     fn advance(&mut self, next: Option<VideoFrame>, warnings: &mut Warnings) -> Result<Vec<u8>> {
         let Some(VideoFrame { picture, properties }) = self.lookahead.swap(next) else { return Ok(Vec::new()) };
-        let times = [properties.pts(), properties.pts().saturating_add(properties.duration())];
-        let [start, end] = times.map(|time| time.rescale(self.time_base, CENTISECONDS));
-        let delay = end.saturating_sub(start).clamp(1, 0xffff);
+        let delay = ticks_of(&properties, self.time_base, CENTISECONDS).clamp(1, 0xffff);
         if (properties.duration().rescale(self.time_base, MILLISECONDS) - delay * 10).abs() > 1 {
             let text = "frame times are rounded: GIF counts in hundredths of a second";
             warnings.add(WarningCode::FrameTimesChanged, text);

@@ -17,7 +17,7 @@ use super::{Basis, Writer, jpeg};
 use crate::decide::images::Tuning;
 use crate::decide::{Coder, Container, Decision, PixelPlan, Timing};
 use crate::diagnostics::{WarningCode, Warnings, coded};
-use crate::ffmpeg::{Picture, side_data};
+use crate::ffmpeg::{AvFrame, Picture, Rational, Rescale, side_data};
 use crate::io::{Destination, Output, Side};
 use crate::metadata::{ImageKind, Metadata, Recipient};
 use crate::pad::units::Ratio;
@@ -39,6 +39,12 @@ impl<'a> Commission<'a> {
     /// What the source's reader left for its format's writer, if that is a `T`.
     pub fn structure<T: Send + Sync + 'static>(self) -> Option<std::sync::Arc<T>> {
         self.structure?.clone().downcast().ok()
+    }
+
+    /// The plan of each stream whose pixels are padded.
+    pub fn plans(self) -> BTreeMap<usize, PixelPlan> {
+        let plan = |&stream: &usize| Some((stream, self.decision.pixel_plan(stream)?.clone()));
+        self.decision.actions.keys().filter_map(plan).collect()
     }
 
     /// The main picture's tuning.
@@ -101,6 +107,13 @@ pub fn recipient<'a>(plan: &'a PixelPlan, canvas: &'a Picture) -> Recipient<'a> 
         strip: plan.encoding.strip,
         thumbnail: jpeg::write::thumbnail,
     }
+}
+
+/// How many of `tick` a frame shows for. Its start and its end are rounded, so that errors do not add up.
+pub fn ticks_of(frame: &AvFrame, time_base: Rational, tick: Rational) -> i64 {
+    let times = [frame.pts(), frame.pts().saturating_add(frame.duration())];
+    let [start, end] = times.map(|time| time.rescale(time_base, tick));
+    end.saturating_sub(start)
 }
 
 /// An image file that is being written.

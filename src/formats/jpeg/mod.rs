@@ -66,6 +66,7 @@ struct JpegEncoder {
     /// What the source holds, if it is a JPEG too.
     contents: Option<Arc<Contents>>,
     quality: write::Quality,
+    /// Those of the further pictures.
     plans: BTreeMap<usize, PixelPlan>,
     xmp: Option<Vec<u8>>,
     /// The further pictures, each as a whole file.
@@ -75,17 +76,12 @@ struct JpegEncoder {
 }
 
 pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
-    let plan = |&stream: &usize| Some((stream, commission.decision.pixel_plan(stream)?.clone()));
+    let mut plans = commission.plans();
+    plans.remove(&commission.decision.main);
     Ok(Box::new(JpegEncoder {
         contents: commission.structure(),
         quality: write::Quality::of(&commission.tuning()),
-        plans: commission
-            .decision
-            .actions
-            .keys()
-            .filter(|stream| **stream != commission.decision.main)
-            .filter_map(plan)
-            .collect(),
+        plans,
         xmp: commission.source.metadata.xmp.clone(),
         parts: BTreeMap::new(),
         kept: BTreeMap::new(),

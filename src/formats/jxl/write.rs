@@ -9,9 +9,9 @@ use super::{ChannelUse, Original, boxes, channels, color, distance};
 use crate::decide::images::jxl::{EFFORT, MODULAR};
 use crate::decide::{PixelPlan, Timing};
 use crate::diagnostics::{ErrorCode, Warnings, coded};
-use crate::ffmpeg::{Picture, Rational, Rescale, side_data};
+use crate::ffmpeg::{Picture, Rational, side_data};
 use crate::formats::encode::Lookahead;
-use crate::formats::image::{Commission, ImageEncoder};
+use crate::formats::image::{Commission, ImageEncoder, ticks_of};
 use crate::imaging::jxl::{
     self, Animation, Color, Depth, Encoder, ExtraChannel, FrameHeader, Frames, Header, Pixels, Purpose, Settings, Word,
 };
@@ -199,10 +199,8 @@ impl JxlEncoder {
             Some(_) if own.is_some() => {}
             Some(Animation { ticks: (ticks, seconds), .. }) => {
                 let (time_base, tick) = (self.plan.encoding.time_base, Rational(seconds as i32, ticks as i32));
-                let times = [properties.pts(), properties.pts().saturating_add(properties.duration())];
-                let [start, end] = times.map(|time| time.rescale(time_base, tick));
                 // The largest duration stands for a page that waits to be turned.
-                header.duration = end.saturating_sub(start).clamp(1, i64::from(u32::MAX) - 1) as u32;
+                header.duration = ticks_of(&properties, time_base, tick).clamp(1, i64::from(u32::MAX) - 1) as u32;
             }
         }
         let pixels = self.pixels(&picture)?;

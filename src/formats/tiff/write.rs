@@ -31,11 +31,10 @@ use crate::source::{Role, VideoFrame};
 const USUAL_DPI: f64 = 72.0;
 
 pub fn encoder(commission: Commission<'_>) -> Result<Box<dyn ImageEncoder>> {
-    let Commission { source, decision, .. } = commission;
+    let source = commission.source;
     let tuning = commission.tuning();
     let option = |key: &str| tuning.options.iter().rfind(|(known, _)| known == key)?.1.parse::<u32>().ok();
-    let plan = |&stream| Some((stream, decision.pixel_plan(stream)?.clone()));
-    let plans: BTreeMap<_, _> = decision.actions.keys().filter_map(plan).collect();
+    let plans = commission.plans();
     let pages = source.videos.iter().filter(|video| !matches!(video.role, Role::Companion { .. }));
     let pages: Vec<_> = pages.map(|video| plans.get(&video.stream.index).map(Placement::of)).collect();
     let contents = commission.structure::<Contents>();

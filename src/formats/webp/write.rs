@@ -9,9 +9,9 @@ use super::{Delays, MILLISECONDS};
 use crate::decide::Timing;
 use crate::decide::images::webp::{METHOD, PRESET};
 use crate::diagnostics::{WarningCode, Warnings};
-use crate::ffmpeg::{Picture, Rational, Rescale};
+use crate::ffmpeg::{Picture, Rational};
 use crate::formats::encode::Lookahead;
-use crate::formats::image::{Commission, ImageEncoder, OnePicture};
+use crate::formats::image::{Commission, ImageEncoder, OnePicture, ticks_of};
 use crate::imaging::webp::{Pixels, Settings, encode};
 use crate::metadata::webp::{AnimationFile, LONGEST_DELAY};
 use crate::metadata::{Metadata, Recipient};
@@ -64,10 +64,9 @@ impl AnimationEncoder {
     /// Takes a frame, or with `None` the end of them, and writes the one before.
     fn advance(&mut self, next: Option<VideoFrame>, warnings: &mut Warnings) -> Result<()> {
         let Some(VideoFrame { picture, properties }) = self.lookahead.swap(next) else { return Ok(()) };
-        let times = [properties.pts(), properties.pts().saturating_add(properties.duration())];
-        let [start, end] = times.map(|time| time.rescale(self.time_base, MILLISECONDS));
+        let ticks = ticks_of(&properties, self.time_base, MILLISECONDS);
         let stored = self.delays.as_ref().and_then(|delays| delays.0.get(self.count));
-        let delay = stored.map_or(end.saturating_sub(start).max(1) as usize, |&delay| delay as usize);
+        let delay = stored.map_or(ticks.max(1) as usize, |&delay| delay as usize);
         if delay > LONGEST_DELAY {
             let text = "a frame is shortened: WebP shows one for 4 hours and 39 minutes at most";
             warnings.add(WarningCode::FrameTimesChanged, text);
