@@ -2,13 +2,12 @@
 
 use anyhow::Result;
 
-use super::{Commission, ImageEncoder, webp};
+use super::{Commission, ImageEncoder, sgi, webp};
 use crate::decide::{Container, Encoding};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::{Disposition, Muxer, Rational, Rescale, StreamCodec, Tags};
 use crate::formats::encode::VideoEncoder;
 use crate::io::{Output, Side};
-use crate::metadata::bytes::{be, put, span};
 use crate::metadata::{Metadata, Recipient, png};
 use crate::pad::avutil::nearest_ratio;
 use crate::source::VideoFrame;
@@ -85,28 +84,11 @@ impl ImageEncoder for FfmpegEncoder {
         png::follow(rest, to, warnings);
         match self.muxer {
             Some(muxer) => muxer.finish().writing().map(|()| Vec::new()),
-            None => rest.embed(to, with_ended_rows(&self.still).unwrap_or(self.still)),
+            None => rest.embed(to, sgi::with_ended_rows(&self.still).unwrap_or(self.still)),
         }
     }
 
     fn streams(&self) -> bool {
         self.muxer.is_some()
     }
-}
-
-/// An SGI file of runs, with the zero that ends each row. FFmpeg leaves it out, and other readers then show black.
-fn with_ended_rows(file: &[u8]) -> Option<Vec<u8>> {
-    const TABLES: usize = 512;
-    let &[0x01, 0xda, 1, sample_bytes, ..] = file else { return None };
-    let rows = be(file, 8, 2)? * be(file, 10, 2)?;
-    let mut ended = file.get(..TABLES + 8 * rows)?.to_vec();
-    for row in 0..rows {
-        let (places, start) = ([TABLES + 4 * row, TABLES + 4 * (rows + row)], ended.len());
-        ended.extend_from_slice(span(file, be(file, places[0], 4)?, be(file, places[1], 4)?)?);
-        ended.resize(ended.len() + usize::from(sample_bytes), 0);
-        for (at, number) in places.into_iter().zip([start, ended.len() - start]) {
-            put(&mut ended, at, &u32::try_from(number).ok()?.to_be_bytes())?;
-        }
-    }
-    Some(ended)
 }

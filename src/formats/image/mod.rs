@@ -1,6 +1,7 @@
 //! Writes a still or an animation, with the input's metadata.
 
 mod ffmpeg;
+mod sgi;
 #[cfg(test)]
 mod tests;
 mod webp;
