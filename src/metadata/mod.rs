@@ -96,6 +96,7 @@ pub struct Metadata {
     pub is_unread: bool,
     pub orientation: Option<Orientation>,
     pub plays: Option<u32>,
+    /// Whether the file ends before its own structure does.
     pub cut: bool,
     /// Whether the pixels fail their checksum.
     pub corrupt: bool,
@@ -164,18 +165,9 @@ impl Metadata {
         self.premultiplied
     }
 
-    pub fn is_lossless_webp(&self) -> bool {
-        self.lossless_webp
-    }
-
-    /// Whether the file ends before its own structure does.
-    pub fn is_cut(&self) -> bool {
-        self.cut
-    }
-
     /// What the file's own structure shows to be wrong with it.
     pub fn damage(&self) -> Option<&'static str> {
-        if self.is_cut() {
+        if self.cut {
             return Some("the image ends before its structure does");
         }
         self.corrupt.then_some("the picture fails its checksum")

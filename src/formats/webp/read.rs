@@ -36,7 +36,7 @@ pub fn probe(input: Input) -> Result<Probed> {
     let format = PixFmt::known(name);
     let mut video =
         still::describe(0, "webp", format, features.size, tags, metadata.orientation().unwrap_or_default())?;
-    video.lossless = features.is_lossless || metadata.is_lossless_webp();
+    video.lossless = features.is_lossless || metadata.lossless_webp;
     if !features.is_animated {
         let source = Source::of_still("webp_pipe", vec![video], metadata);
         return still::probed(source, Still { bytes, features, format }, file, None);

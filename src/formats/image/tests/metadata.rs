@@ -60,7 +60,7 @@ fn each_format_keeps_what_it_can_and_names_the_rest() {
             assert_eq!(count(&file, mark), usize::from(!lost.contains(&name)), "{name} in {codec}");
         }
         let found = Metadata::read(&file);
-        assert!(!found.is_cut() && !contains(&file, samples::OLD_THUMBNAIL), "{codec}");
+        assert!(!found.cut && !contains(&file, samples::OLD_THUMBNAIL), "{codec}");
         assert!(found.icc() == (!lost.contains(&"ICC profile")).then_some(&icc[..]), "{codec}");
         let states_it = !(lost.contains(&"EXIF") && lost.contains(&"XMP"));
         assert_eq!(found.orientation(), states_it.then_some(Orientation::UPRIGHT), "{codec}");
@@ -167,8 +167,8 @@ fn a_plain_file_has_nothing_to_lose_and_shows_when_it_is_cut() {
     for codec in CODECS {
         let file = plain(codec, "");
         let found = Metadata::read(&file);
-        assert!(found.names().is_empty() && !found.is_cut(), "{codec}: {:?}", found.names());
-        assert!(matches!(codec, "bmp" | "exr") || Metadata::read(&file[..file.len() - 7]).is_cut(), "{codec}");
+        assert!(found.names().is_empty() && !found.cut, "{codec}: {:?}", found.names());
+        assert!(matches!(codec, "bmp" | "exr") || Metadata::read(&file[..file.len() - 7]).cut, "{codec}");
     }
 }
 
@@ -179,8 +179,8 @@ fn the_encoding_is_recognised() {
     assert_eq!(read("png", "").plays(), None);
     assert_eq!([read("gif", "-loop -1"), read("gif", "-loop 2")].map(|gif| gif.plays()), [Some(1), Some(3)]);
     let (still, moving) = (read("webp", ""), read("webp", "-frames:v 3 -loop 5 -lossless 1"));
-    assert!(still.plays().is_none() && !still.is_lossless_webp() && read("webp", "-lossless 1").is_lossless_webp());
-    assert!(moving.is_lossless_webp() && moving.plays() == Some(5));
+    assert!(still.plays().is_none() && !still.lossless_webp && read("webp", "-lossless 1").lossless_webp);
+    assert!(moving.lossless_webp && moving.plays() == Some(5));
     assert_eq!(read("tiff", "-compression_algo lzw").compression(), Some("lzw"));
     let half = read("exr", "-compression zip1 -format half");
     assert!(half.is_half_float() && half.compression() == Some("zip1") && !read("exr", "").is_half_float());
@@ -205,7 +205,7 @@ fn damaged_sources_never_fail_the_output() {
         for round in 0..1600 {
             let target = round % CODECS.len();
             let file = embed(&damage(sound.clone()), CODECS[target], &plain[target]).0;
-            assert!(!Metadata::read(&file).is_cut(), "{codec} to {}, round {round}", CODECS[target]);
+            assert!(!Metadata::read(&file).cut, "{codec} to {}, round {round}", CODECS[target]);
         }
     }
 }
