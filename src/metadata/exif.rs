@@ -1,7 +1,9 @@
 //! Brings EXIF up to date where it lies. Nothing moves, since makers' notes hold offsets that only they understand.
 
 use super::bytes::{le32, put, span};
-use super::ifd::{self, Directory, IfdEntry, LONG, ORIENTATION, Order, SHORT, THUMBNAIL_LENGTH, THUMBNAIL_START, Value};
+use super::ifd::{
+    self, Directory, IfdEntry, LONG, ORIENTATION, Order, SHORT, THUMBNAIL_LENGTH, THUMBNAIL_START, Value,
+};
 use crate::pad::units::{Orientation, Size};
 
 /// What comes before EXIF in a JPEG segment.

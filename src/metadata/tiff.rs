@@ -2,8 +2,8 @@
 
 use super::bytes::{le, span};
 use super::ifd::{
-    self, BYTE, COMPRESSION, Directory, ICC, IPTC, Listing, ORIENTATION, Order, PHOTOSHOP, RESOLUTION_UNIT, UNDEFINED, Value,
-    X_RESOLUTION, XMP, Y_RESOLUTION,
+    self, BYTE, COMPRESSION, Directory, ICC, IPTC, Listing, ORIENTATION, Order, PHOTOSHOP, RESOLUTION_UNIT, UNDEFINED,
+    Value, X_RESOLUTION, XMP, Y_RESOLUTION,
 };
 use super::values::is_encoder_signature;
 use super::{Density, ImageKind, Metadata, Native, Text, Unit, photoshop};

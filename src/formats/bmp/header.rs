@@ -104,8 +104,7 @@ impl Header {
             // Some programs leave the palette out of the sum.
             offset += entries * entry_bytes;
         }
-        let stored =
-            file.get(table..offset).context(NO_PIXELS)?;
+        let stored = file.get(table..offset).context(NO_PIXELS)?;
         let entry = |bytes: &[u8]| u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0xff]);
         let mut palette: Vec<u32> = stored.chunks_exact(entry_bytes).take(entries).map(entry).collect();
         if palette.is_empty() && bits <= 8 {

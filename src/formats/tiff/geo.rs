@@ -4,7 +4,9 @@ use super::entries::Entries;
 use crate::decide::PixelPlan;
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::metadata::ifd::{Listing, Value};
-use crate::metadata::tiff::{BITS, GDAL_METADATA, GEO_KEYS, NO_DATA, OLD_TRANSFORM, PIXEL_SCALE, RPC, TIE_POINTS, TRANSFORM};
+use crate::metadata::tiff::{
+    BITS, GDAL_METADATA, GEO_KEYS, NO_DATA, OLD_TRANSFORM, PIXEL_SCALE, RPC, TIE_POINTS, TRANSFORM,
+};
 use crate::pad::request::{Fill, Filter};
 use crate::pad::units::{Orientation, Rect, Size};
 
