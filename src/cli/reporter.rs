@@ -70,12 +70,8 @@ impl Reporter {
             self.passed_over.iter().for_each(|words| console::note(words));
             let endings = ENDINGS.iter().zip(state.tally).filter(|(_, jobs)| *jobs > 0);
             let endings: Vec<_> = endings.map(|((_, word), jobs)| format!("{jobs} {word}")).collect();
-            console::plain(&format!(
-                "{} in {:.1} s: {}",
-                count(self.jobs as u64, "file"),
-                self.seconds(),
-                endings.join(", ")
-            ));
+            let endings = if endings.is_empty() { "nothing to do".to_owned() } else { endings.join(", ") };
+            console::plain(&format!("{} in {:.1} s: {endings}", count(self.jobs as u64, "file"), self.seconds()));
         }
         state.exit
     }

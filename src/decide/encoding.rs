@@ -232,7 +232,7 @@ impl Encoding {
 
     /// The nominal duration of a frame, in seconds.
     pub fn tick(&self) -> Rational {
-        Rational(self.rate.den as i32, self.rate.num as i32)
+        crate::ffmpeg::time_base_of(self.rate)
     }
 
     /// The encoder's name, or the codec's where nothing is encoded.

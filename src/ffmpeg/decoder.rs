@@ -122,13 +122,9 @@ impl Decoder {
 
     /// Sends a packet whose frame is to have `number` as its [`AvFrame::packet_number`].
     pub fn send_numbered(&mut self, packet: &Packet, number: usize) -> Result<()> {
-        use ffmpeg_next::packet::{Mut, Ref};
-        let mut numbered = Packet::empty();
-        // SAFETY: a live context and two live packets, the first empty.
-        unsafe {
-            check(ffi::av_packet_ref(numbered.as_mut_ptr(), packet.as_ptr()))?;
-            coded::number(self.context.as_mut_ptr(), &mut numbered, number);
-        }
+        let mut numbered = super::packet::share(packet)?;
+        // SAFETY: a live context.
+        unsafe { coded::number(self.context.as_mut_ptr(), &mut numbered, number) };
         self.send(Some(&numbered))
     }
 

@@ -96,8 +96,16 @@ fn choose(source: &Source, number: Option<usize>) -> Result<&Stream> {
 fn read(demuxer: &mut Demuxer, stream: &Stream, start: i64, warnings: &mut Warnings) -> Result<Script> {
     let mut decoder = SubtitleDecoder::open(stream).or_code(ErrorCode::Undecodable)?;
     let (mut events, mut endless) = (Vec::<Event>::new(), 0..0);
-    // Damage to the container is for the run to tell of.
-    while let Ok(Some(mut packet)) = demuxer.read()? {
+    loop {
+        let mut packet = match demuxer.read()? {
+            Ok(Some(packet)) => packet,
+            Ok(None) => break,
+            Err(cause) => {
+                let text = format!("{} cannot be read to its end ({cause}), and the rest is left out", stream.label());
+                warnings.add(WarningCode::PacketsDropped, text);
+                break;
+            }
+        };
         let Some(pts) = packet.pts().filter(|_| packet.stream() == stream.index) else { continue };
         let [from, length] = [pts, packet.duration()].map(|time| time.rescale(stream.time_base, MILLISECONDS));
         let start = from.saturating_sub(start);

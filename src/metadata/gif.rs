@@ -102,6 +102,8 @@ fn read_extension(label: u8, blocks: &[u8], found: &mut Metadata) {
                 found.plays = Some(if repeats == 0 { 0 } else { repeats as u32 + 1 });
             }
         }
+        (APPLICATION, Some((ICC, _))) if found.icc.is_some() => found.lose("repeated GIF blocks"),
+        (APPLICATION, Some((XMP, _))) if found.xmp.is_some() => found.lose("repeated GIF blocks"),
         (APPLICATION, Some((ICC, rest))) => found.icc = Some(join(rest)),
         (APPLICATION, Some((XMP, rest))) if let Some(packet) = rest.strip_suffix(&xmp_ending()[..]) => {
             found.xmp = Some(packet.to_vec());

@@ -21,6 +21,9 @@ pub fn read(data: &[u8], found: &mut Metadata) {
         }
         at = end.next_multiple_of(2);
     }
+    if data.iter().skip(at).any(|byte| *byte != 0) {
+        found.lose("malformed Photoshop resources");
+    }
 }
 
 /// `iptc` as a resource.

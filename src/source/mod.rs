@@ -9,7 +9,7 @@ mod video;
 pub use item::{Item, Payload, VideoFrame};
 pub use script::{Event, Script};
 pub use survey::{BufferModel, Order, Survey, Tools};
-pub use video::{PaletteUse, Role, Shrink, Video};
+pub use video::{GAIN_MAP, PaletteUse, Role, Shrink, Video};
 
 use std::sync::Arc;
 

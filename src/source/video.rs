@@ -12,6 +12,9 @@ use crate::pad::units::Ratio;
 use crate::pixels::grade::Grade;
 use crate::pixels::{Converter, FrameFormat, Swatch, Traits, is_opaque, readable};
 
+/// The label of a picture that says how much brighter another is in HDR.
+pub const GAIN_MAP: &str = "the gain map";
+
 /// What a picture is to the others in its file.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Role {
@@ -137,7 +140,7 @@ impl Video {
     }
 
     pub fn is_gain_map(&self) -> bool {
-        self.label.contains("gain map")
+        self.label == GAIN_MAP
     }
 
     /// Side data from the first frame, or else from the container.

@@ -19,7 +19,7 @@ use crate::metadata::strip::{Strip, may_hold_place, suspect};
 use crate::metadata::{Metadata, Native, xmp};
 use crate::pad::color::{Matrix, Transfer};
 use crate::pad::units::Ratio;
-use crate::source::{Role, Video};
+use crate::source::{GAIN_MAP, Role, Video};
 
 const CLIP: &str = "motion photo video";
 const TRAILER: &str = "data after the end of the picture";
@@ -88,8 +88,8 @@ impl Part {
         let companion = Role::Companion { of: 0 };
         let (role, label, signals) = match (gain_map::neutral(&file[self.bytes.clone()], packet), auxiliary, kind >> 16)
         {
-            (Some(neutral), ..) => (companion, "the gain map".to_owned(), Some(neutral)),
-            (_, _, 5) => (companion, "the gain map".to_owned(), Some([0.0; 3])),
+            (Some(neutral), ..) => (companion, GAIN_MAP.to_owned(), Some(neutral)),
+            (_, _, 5) => (companion, GAIN_MAP.to_owned(), Some([0.0; 3])),
             (_, Some(name), _) => (companion, format!("the {} map", name.escape_debug()), Some([0.0; 3])),
             (_, _, 1) => (companion, "the preview".to_owned(), None),
             (_, _, 0) if self.header.color == Color::Grey && video.format.size != first.format.size => {

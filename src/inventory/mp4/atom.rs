@@ -10,6 +10,8 @@ pub type Kind = [u8; 4];
 /// A box within another.
 pub struct Child {
     pub kind: Kind,
+    /// Where its header starts.
+    pub start: usize,
     /// As much of it as there is.
     pub body: Range<usize>,
     pub is_cut: bool,
@@ -31,9 +33,9 @@ pub fn children(bytes: &[u8]) -> impl Iterator<Item = Child> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let (kind, header, length) = header(&bytes[at..], bytes.len() - at)?;
-        let (start, end) = (at + header, at.saturating_add(length));
+        let (start, end) = (at, at.saturating_add(length));
         at = end.min(bytes.len());
-        Some(Child { kind, body: start..at, is_cut: end > at })
+        Some(Child { kind, start, body: start + header..at, is_cut: end > at })
     })
 }
 

@@ -128,7 +128,7 @@ impl Trak {
             references: Atom::all(inside(bytes, b"tref")).0,
             media_header: inside(media, b"mdhd").to_vec(),
             edits: EditList::read(bytes),
-            edits_place: children(bytes).find(|it| &it.kind == b"edts").map(|it| at + it.body.start as u64 - 4),
+            edits_place: children(bytes).find(|it| &it.kind == b"edts").map(|it| at + it.start as u64 + 4),
             entries: entries.len(),
             samples: be(inside(tables, b"stsz"), 8, 4).unwrap_or(0),
             ..Trak::default()

@@ -23,7 +23,7 @@ impl Movie {
             self.lost.clear();
         } else {
             self.lost.retain(|name| !name.contains("GPS"));
-            lists.into_iter().for_each(|atoms| remove_places(atoms, &mut self.lost));
+            lists.into_iter().for_each(|atoms| remove_places(atoms, 0, &mut self.lost));
         }
     }
 
@@ -44,7 +44,8 @@ fn is_functional(atom: &mut Atom) -> bool {
 }
 
 /// Boxes that hold more than a place, and cannot be taken apart, are named in `lost`.
-fn remove_places(atoms: &mut Vec<Atom>, lost: &mut Vec<String>) {
+fn remove_places(atoms: &mut Vec<Atom>, depth: usize, lost: &mut Vec<String>) {
+    const DEEPEST: usize = 8;
     atoms.retain_mut(|atom| {
         match &atom.kind {
             kind if is_among(kind, PLACES) => return false,
@@ -53,10 +54,14 @@ fn remove_places(atoms: &mut Vec<Atom>, lost: &mut Vec<String>) {
                 lost.extend(packet.is_none().then(|| suspect("XMP")));
                 return packet.map(|packet| atom.body.extend(packet)).is_some();
             }
-            b"udta" | b"ilst" => atom.edit(0, |atoms| remove_places(atoms, lost)),
+            b"udta" | b"ilst" | b"meta" if depth == DEEPEST => {
+                lost.push(suspect(&atom.name()));
+                return false;
+            }
+            b"udta" | b"ilst" => atom.edit(0, |atoms| remove_places(atoms, depth + 1, lost)),
             b"meta" => atom.edit(if atom.body.starts_with(&[0; 4]) { 4 } else { 0 }, |atoms| {
                 remove_keys(atoms);
-                remove_places(atoms, lost);
+                remove_places(atoms, depth + 1, lost);
             }),
             b"----" => {
                 return !inside(&atom.body, &[b"name"]).is_some_and(|name| is_place(&String::from_utf8_lossy(name)));
@@ -98,4 +103,18 @@ fn remove_keys(atoms: &mut [Atom]) {
     };
     let lists = atoms.iter_mut().filter(|atom| &atom.kind == b"ilst");
     lists.for_each(|list| list.edit(0, |values| values.retain_mut(&renumber)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn boxes_that_nest_without_end_are_left_out_and_named() {
+        const LEVELS: u32 = 100_000;
+        let header = |level: u32| [(8 * (LEVELS - level)).to_be_bytes(), *b"udta"].concat();
+        let (mut atoms, mut lost) = (Atom::all(&(0..LEVELS).flat_map(header).collect::<Vec<_>>()).0, Vec::new());
+        remove_places(&mut atoms, 0, &mut lost);
+        assert!(atoms[0].body.len() < 100 && lost.len() == 1, "{lost:?}");
+    }
 }

@@ -92,6 +92,8 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
             _ if !chunk.is_sound() => found.lose("damaged PNG chunks"),
             // Apple's index into the picture.
             b"iDOT" => {}
+            b"eXIf" if found.exif.is_some() => found.lose("repeated PNG chunks"),
+            b"iCCP" if found.icc.is_some() => found.lose("repeated PNG chunks"),
             b"eXIf" => found.exif = Some(exif::from_chunk(data)),
             b"pHYs" => found.density = density(data),
             b"iCCP" => match split_at_nul(data).and_then(|(_, rest)| inflate(rest.get(1..)?)) {
@@ -102,6 +104,7 @@ pub fn read(file: &[u8], found: &mut Metadata) -> Option<()> {
                 None => found.lose("damaged ICC profile"),
             },
             b"tEXt" | b"zTXt" | b"iTXt" => match text(kind, data, &mut inflate) {
+                Some(text) if text.keyword == XMP_KEYWORD && found.xmp.is_some() => found.lose("repeated PNG chunks"),
                 Some(text) if text.keyword == XMP_KEYWORD => found.xmp = Some(text.value),
                 Some(text) => found.texts.push(text),
                 None => found.lose("damaged PNG text"),

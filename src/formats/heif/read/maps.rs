@@ -4,8 +4,7 @@ use super::image::Image;
 use crate::metadata::bytes::be;
 use crate::pad::color::{ColorTags, Rgba, UNSPECIFIED};
 use crate::pad::layout::Layout;
-
-pub const GAIN_MAP: &str = "the gain map";
+use crate::source::GAIN_MAP;
 
 /// The name of an auxiliary picture with this URN, and the signal of its border. A picture of the scene has none.
 pub fn auxiliary(urn: &str) -> (String, Option<[f64; 3]>) {

@@ -21,7 +21,7 @@ use crate::formats::still::{self, ADVICE};
 use crate::io::Input;
 use crate::metadata::{ImageKind, Metadata, Native};
 use crate::pad::units::Size;
-use crate::source::{Role, Source, Video};
+use crate::source::{GAIN_MAP, Role, Source, Video};
 
 pub fn probe(found: Found, file: Input, threads: usize) -> Result<Probed> {
     let Found { meta, length, others, is_cut } = found;
@@ -97,7 +97,7 @@ impl Sorter<'_> {
         for item in companions {
             let (label, signals, of) = match gain_maps.get(&item.id()) {
                 Some((base, tmap)) => match maps::no_gain(&tmap.data.bytes()) {
-                    Some(signals) => (maps::GAIN_MAP.to_owned(), Some(signals), self.streams.get(base)),
+                    Some(signals) => (GAIN_MAP.to_owned(), Some(signals), self.streams.get(base)),
                     None => ("a gain map of an unknown version".to_owned(), None, None),
                 },
                 None => {

@@ -155,6 +155,8 @@ fn what_cannot_be_kept_is_named() {
         (photo(&profile(b"GRAY", 300)), "ICC profile is for grey"),
         (photo(&profile(b"CMYK", 300)), "ICC profile is for CMYK"),
         (tiff, "TIFF pages"),
+        (with_segments(&jpeg, &[(0xed, &[b"Photoshop 3.0\0", b"8BIM\x04\x04\0\0\0\0\x01\0cut"])]), "Photoshop"),
+        (with_chunks(&plain("png", ""), &[(b"eXIf", b"II*\0\x08\0\0\0\0\0\0\0\0\0".as_slice()); 2]), "repeated PNG"),
     ];
     for (source, name) in cases {
         let (file, warnings) = embed(&source, "mjpeg", &jpeg);
