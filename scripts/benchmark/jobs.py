@@ -42,9 +42,7 @@ Trials = Iterator[Trial]
 
 def faster(title: str, ours: Command, peers: list[Command]) -> list[Row]:
     """A row for each peer. The first goes into the chart."""
-    return [
-        Row(title, ours, [peer], Measure.SPEED, headline=peer is peers[0]) for peer in peers
-    ]
+    return [Row(title, ours, [peer], Measure.SPEED, headline=peer is peers[0]) for peer in peers]
 
 
 def with_auto(
@@ -157,9 +155,7 @@ def real(path: Path, tools: Tools, _: Inputs) -> Trials:
     yield Trial(3, [*(Row(title, auto, [peer], Measure.SPEED) for peer in peers), auto_row])
 
 
-def relative(
-    tools: Tools, cases: dict[str, tuple[Media, str, float]], per: str, rounds: int = 3
-) -> Trials:
+def relative(tools: Tools, cases: dict[str, tuple[Media, str, float]], per: str, rounds: int = 3) -> Trials:
     """Sets each case (input, flags, work) beside the first, on each back end."""
     for backend in BACKENDS:
         base, *others = (
@@ -273,9 +269,7 @@ def framing(tools: Tools, inputs: Inputs) -> Trials:
     ]
     for title, media, flags, plain, to in cases:
         base = replace(tools.gpupad("auto", media, plain, to), label=f"`{plain}`")
-        yield Trial(
-            3, [Row(f"{title}, `{flags}`", tools.gpupad("auto", media, flags, to), [base], Measure.TIME)]
-        )
+        yield Trial(3, [Row(f"{title}, `{flags}`", tools.gpupad("auto", media, flags, to), [base], Measure.TIME)])
 
 
 def web(tools: Tools, inputs: Inputs) -> Trials:
