@@ -8,7 +8,7 @@ use super::fallback::Guard;
 use super::opencl::{self, Record, Runtime, Tuning, may_have_gpu};
 use super::trial::Trials;
 use super::{Backend, Fallback};
-use crate::diagnostics::coded;
+use crate::diagnostics::{ErrorCode, coded};
 use crate::os::crash;
 
 /// The value of `--backend`.
@@ -92,10 +92,16 @@ impl Engine {
             }
             if self.host.is_command {
                 let way_out = if is_auto { "run it again" } else { "run it again, or use --backend cpu" };
-                let message = format!("gpupad crashed, most likely in the OpenCL driver; {way_out}");
+                let message = format!(
+                    "gpupad crashed, most likely in the OpenCL driver; {way_out}. Files that were finished are whole, \
+                     and --skip-existing passes over them"
+                );
                 crash::watch(Record::current().path(), &message, is_auto);
             }
-            let device = opencl::choose(self.device.as_deref()).map_err(|cause| Lack::NoDevice(cause.to_string()))?;
+            let device = opencl::choose(self.device.as_deref()).map_err(|cause| match ErrorCode::find(&cause) {
+                Some(_) => fault(cause),
+                None => Lack::NoDevice(cause.to_string()),
+            })?;
             Runtime::open(device, self.host.on_build).map(Arc::new).map_err(fault)
         };
         self.runtime.get_or_init(open).clone()
@@ -129,7 +135,10 @@ impl Engine {
             // A driver copies an image over host memory to lay it out its own way, and uses a buffer where it lies.
             _ => !runtime.device.unified_memory && !runtime.device.is_cpu,
         };
-        let guard = (!self.is_named()).then(|| Guard { trials: self.trials.clone(), fallback: fallback.clone() });
+        let guard = Some(match self.choice {
+            Choice::Auto => Guard::Auto { trials: self.trials.clone(), fallback: fallback.clone() },
+            _ => Guard::Named,
+        });
         Ok((Backend::OpenCl { tuning: Tuning::for_device(&runtime, images), runtime, guard }, None))
     }
 }

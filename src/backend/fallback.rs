@@ -1,15 +1,17 @@
-//! Moves a job from OpenCL to the CPU back end, at any point and with no frame lost.
+//! Holds a job on OpenCL to the CPU back end's result, and moves it there, at any point and with no frame lost.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Error, Result, ensure};
+use anyhow::{Error, Result};
 
 use super::cpu::CpuSession;
 use super::opencl::{OpenClSession, Runtime, Tuning};
 use super::specimen::Variant;
 use super::trial::Trials;
 use super::{BackendKind, Stage};
+use crate::diagnostics::{ErrorCode, coded};
 use crate::pad::frame::Frame;
 use crate::pad::plan::Plan;
 
@@ -27,11 +29,25 @@ impl Fallback {
     }
 }
 
-/// What stands between a job under `auto` and its device.
+/// The cause of a stop after frames have gone out that may be wrong.
+#[derive(Debug)]
+pub struct WrongPixels;
+
+impl fmt::Display for WrongPixels {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("it gave wrong pixels for the last frame")
+    }
+}
+
+impl std::error::Error for WrongPixels {}
+
+/// What stands between a job and its device.
 #[derive(Clone)]
-pub struct Guard {
-    pub(super) trials: Arc<Trials>,
-    pub(super) fallback: Fallback,
+pub enum Guard {
+    /// The device is tried first, and the CPU takes over if it fails.
+    Auto { trials: Arc<Trials>, fallback: Fallback },
+    /// The user has asked for OpenCL, so its fault is the job's.
+    Named,
 }
 
 impl Guard {
@@ -41,23 +57,54 @@ impl Guard {
         tuning: Tuning,
         plan: Arc<Plan>,
         background: Option<Frame>,
-    ) -> (Box<dyn Stage>, BackendKind) {
+    ) -> Result<(Box<dyn Stage>, BackendKind)> {
+        let variant = Variant::of(runtime, tuning, &plan);
         let open = || {
-            self.trials.compare(runtime, Variant::of(runtime, tuning, &plan))?;
+            if let Guard::Auto { trials, .. } = self {
+                trials.compare(runtime, variant)?;
+            }
             OpenClSession::new(runtime, tuning, plan.clone(), background.as_ref())
         };
-        let opened = self.fallback.cause().is_none().then(open);
-        let session = opened.and_then(|opened| opened.inspect_err(|cause| self.fallback.take_for(cause)).ok());
+        let session = match (!self.has_left()).then(open).transpose() {
+            Ok(session) => session,
+            Err(cause) => self.leave(cause).map(|()| None)?,
+        };
         let kind = session.as_ref().map_or(BackendKind::Cpu, OpenClSession::kind);
+        let is_exact = !variant.filters_floats();
         let stage = Guarded {
             session,
             slices: plan.slices.len(),
             cpu: CpuSession::new(plan, background),
             pending: VecDeque::new(),
-            is_checked: false,
-            fallback: self.fallback.clone(),
+            has_begun: false,
+            is_exact,
+            guard: self.clone(),
         };
-        (Box::new(stage), kind)
+        Ok((Box::new(stage), kind))
+    }
+
+    fn has_left(&self) -> bool {
+        matches!(self, Guard::Auto { fallback, .. } if fallback.cause().is_some())
+    }
+
+    /// Moves the job to the CPU, or gives the `cause` back if it may not go.
+    fn leave(&self, cause: Error) -> Result<()> {
+        let Guard::Auto { fallback, .. } = self else { return Err(cause) };
+        fallback.take_for(&cause);
+        Ok(())
+    }
+
+    /// The error for a wrong frame that is found when others have gone out.
+    fn condemn(&self) -> Error {
+        let way_out = match self {
+            Guard::Auto { trials, .. } => {
+                trials.condemn();
+                "run it again"
+            }
+            Guard::Named => "use --backend cpu",
+        };
+        let words = format!("the OpenCL device went wrong during the job ({way_out})");
+        ErrorCode::DeviceFailed.wrap(Error::new(WrongPixels).context(words))
     }
 }
 
@@ -67,9 +114,11 @@ struct Guarded {
     slices: usize,
     /// The frames whose canvases have not come back.
     pending: VecDeque<Frame>,
-    /// Whether the first canvas has been compared with the CPU's. A trial's frames are small, and a fault may need more.
-    is_checked: bool,
-    fallback: Fallback,
+    /// Whether a canvas has gone out.
+    has_begun: bool,
+    /// Whether every sound device gives the CPU's bytes. One may round floats otherwise, or flush the least to zero.
+    is_exact: bool,
+    guard: Guard,
 }
 
 impl Guarded {
@@ -77,42 +126,57 @@ impl Guarded {
     fn step(
         &mut self,
         step: impl FnOnce(&mut OpenClSession, &mut Vec<Frame>) -> Result<()>,
+        is_last: bool,
         done: &mut Vec<Frame>,
     ) -> Result<()> {
-        if let Some(mut session) = self.session.take().filter(|_| self.fallback.cause().is_none()) {
+        if let Some(mut session) = self.session.take().filter(|_| !self.guard.has_left()) {
             let mut ready = Vec::new();
-            match step(&mut session, &mut ready).and_then(|()| self.check(&ready)) {
+            match step(&mut session, &mut ready).and_then(|()| self.check_first(&ready)) {
                 Ok(()) => {
+                    // A device that goes wrong midway, as after a reset, stays so.
+                    let is_unchecked = ready.len() > usize::from(!self.has_begun);
+                    if is_last && is_unchecked && self.is_exact && !self.is_right(&ready, ready.len() - 1)? {
+                        return Err(self.guard.condemn());
+                    }
+                    self.has_begun |= !ready.is_empty();
                     self.pending.drain(..ready.len());
                     self.session = Some(session);
                     done.append(&mut ready);
                     return Ok(());
                 }
-                Err(cause) => self.fallback.take_for(&cause),
+                Err(cause) => self.guard.leave(cause)?,
             }
         }
         self.pending.drain(..).try_for_each(|frame| self.cpu.push(frame, done))
     }
 
-    fn check(&mut self, ready: &[Frame]) -> Result<()> {
-        if let Some(first) = ready.first().filter(|_| !self.is_checked) {
-            let mut expected = Vec::new();
-            self.cpu.push(self.pending[0].clone(), &mut expected)?;
-            ensure!(first.equals(&expected[0], self.slices), "the OpenCL device gave wrong pixels for the first frame");
-            self.cpu.release_memory();
-            self.is_checked = true;
+    /// A trial's frames are small, and a fault may need more.
+    fn check_first(&mut self, ready: &[Frame]) -> Result<()> {
+        let is_due = !self.has_begun && !ready.is_empty() && (self.is_exact || !matches!(self.guard, Guard::Named));
+        if is_due && !self.is_right(ready, 0)? {
+            return Err(coded!(
+                DeviceFailed,
+                "the OpenCL device gave wrong pixels for the first frame; use --backend cpu or another --device"
+            ));
         }
         Ok(())
+    }
+
+    fn is_right(&mut self, ready: &[Frame], index: usize) -> Result<bool> {
+        let mut expected = Vec::new();
+        self.cpu.push(self.pending[index].clone(), &mut expected)?;
+        self.cpu.release_memory();
+        Ok(ready[index].equals(&expected[0], self.slices))
     }
 }
 
 impl Stage for Guarded {
     fn push(&mut self, frame: Frame, done: &mut Vec<Frame>) -> Result<()> {
         self.pending.push_back(frame.clone());
-        self.step(|session, ready| session.push(frame, ready), done)
+        self.step(|session, ready| session.push(frame, ready), false, done)
     }
 
     fn drain(&mut self, done: &mut Vec<Frame>) -> Result<()> {
-        self.step(OpenClSession::drain, done)
+        self.step(OpenClSession::drain, true, done)
     }
 }

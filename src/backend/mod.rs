@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use engine::{Choice, Engine, Host, Workload};
-pub use fallback::Fallback;
+pub use fallback::{Fallback, WrongPixels};
 pub use padder::Padder;
 
 use crate::pad::frame::{Allocator, Frame};
@@ -57,7 +57,7 @@ pub trait Stage: Send {
 #[derive(Clone)]
 pub enum Backend {
     Cpu,
-    /// With a guard, the CPU takes over from a device that fails.
+    /// A job has a guard. Trials and timings have none.
     OpenCl {
         runtime: Arc<opencl::Runtime>,
         tuning: opencl::Tuning,
@@ -109,7 +109,9 @@ impl Backend {
         let plan = Arc::new(plan);
         Ok(match self {
             Backend::Cpu => (Box::new(cpu::CpuSession::new(plan, background)), BackendKind::Cpu),
-            Backend::OpenCl { runtime, tuning, guard: Some(guard) } => guard.start(runtime, *tuning, plan, background),
+            Backend::OpenCl { runtime, tuning, guard: Some(guard) } => {
+                guard.start(runtime, *tuning, plan, background)?
+            }
             Backend::OpenCl { runtime, tuning, guard: None } => {
                 let session = opencl::OpenClSession::new(runtime, *tuning, plan, background.as_ref())?;
                 let kind = session.kind();

@@ -46,6 +46,10 @@ impl Variant {
         variant
     }
 
+    pub fn filters_floats(self) -> bool {
+        self.sample_bytes == size_of::<f32>()
+    }
+
     fn copy(storage: MemoryKind) -> Variant {
         Variant { storage, sample_bytes: 0, is_scaled: false, is_blurred: false, is_dimmed: false }
     }

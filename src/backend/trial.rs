@@ -4,10 +4,11 @@
 //! library has no such child, and takes the comparisons itself.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Host;
@@ -60,11 +61,12 @@ pub fn take_if_sent() {
 pub struct Trials {
     host: Host,
     compared: Mutex<HashMap<Variant, Result<(), String>>>,
+    is_condemned: AtomicBool,
 }
 
 impl Trials {
     pub(super) fn new(host: Host) -> Trials {
-        Trials { host, compared: Mutex::default() }
+        Trials { host, compared: Mutex::default(), is_condemned: AtomicBool::new(false) }
     }
 
     /// Fails unless it is safe to load the drivers.
@@ -76,7 +78,7 @@ impl Trials {
             bail!(
                 "the OpenCL driver has crashed, hung or given wrong pixels in the last day; --self-test tries it again"
             );
-        } else if self.host.is_command && !record.has_passed("open") {
+        } else if self.host.is_command && !(record.has_passed("open") && crash::can_restart()) {
             send(&Trial::Open)?;
             record.note_passed("open");
         }
@@ -85,10 +87,17 @@ impl Trials {
 
     /// Fails unless the device is known to give the right bytes with these kernels.
     pub(super) fn compare(&self, runtime: &Arc<Runtime>, variant: Variant) -> Result<()> {
+        ensure!(!self.is_condemned.load(Ordering::Relaxed), "the OpenCL device gave wrong pixels late in a job");
         let mut compared = self.compared.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome =
             compared.entry(variant).or_insert_with(|| self.judge(runtime, variant).map_err(|it| it.to_string()));
         outcome.clone().map_err(|cause| anyhow!(cause))
+    }
+
+    /// Fails every later comparison, in this run and for a day.
+    pub(super) fn condemn(&self) {
+        self.is_condemned.store(true, Ordering::Relaxed);
+        Record::current().bar();
     }
 
     fn judge(&self, runtime: &Arc<Runtime>, variant: Variant) -> Result<()> {

@@ -93,7 +93,7 @@ impl Storage {
             let flag = if border.is_mask { "--mask" } else { "--lossless" };
             return Err(usage!(
                 "{} has no lossless mode; leave out {flag}, or use ffv1 in MKV, h264, hevc, vp9, png or webp",
-                candidate.name
+                options.codec.as_ref().unwrap_or(&candidate.name)
             ));
         }
         let for_players = candidate.codec.for_players && candidate.name != origin.codec;

@@ -11,7 +11,7 @@ use std::thread;
 use anyhow::{Context, Result};
 use flow::Transforms;
 
-use crate::backend::{BackendKind, Engine, Fallback};
+use crate::backend::{BackendKind, Engine, Fallback, WrongPixels};
 use crate::decide::{Conditions, Decision, Hwaccel, Options, PixelPlan, Summary, decide, web};
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
 use crate::ffmpeg::{HardwareFault, Picture};
@@ -73,6 +73,8 @@ struct Attempt {
     /// Whether `--trim` looks at every frame.
     is_thorough: bool,
     may_use_hardware: bool,
+    /// Whether wrong pixels would send the job to the CPU back end.
+    may_leave_device: bool,
     can_start_again: bool,
 }
 
@@ -80,8 +82,13 @@ impl Task<'_> {
     /// Errors do not name the input or the output, which the caller knows better.
     pub fn run(&self, warnings: &mut Warnings) -> Result<Outcome> {
         let mut input = Input::open(self.input)?;
-        let mut attempt =
-            Attempt { may_copy: true, is_thorough: false, may_use_hardware: true, can_start_again: false };
+        let mut attempt = Attempt {
+            may_copy: true,
+            is_thorough: false,
+            may_use_hardware: true,
+            may_leave_device: !self.engine.is_named(),
+            can_start_again: false,
+        };
         loop {
             let leaves_nothing = (self.destination.is_file() && self.series.is_none()) || self.options.output.is_null();
             let again = input.reopen().filter(|_| leaves_nothing);
@@ -107,6 +114,11 @@ impl Task<'_> {
                     self.note(&format!("starting again with the software codecs: {}", cause.root_cause()));
                     (input, attempt.may_use_hardware) = (again, false);
                 }
+                (Err(cause), Some(again))
+                    if attempt.may_leave_device && cause.chain().any(|it| it.is::<WrongPixels>()) =>
+                {
+                    (input, attempt.may_leave_device) = (again, false);
+                }
                 (outcome, _) => {
                     warnings.merge(heard);
                     return outcome;
@@ -116,7 +128,7 @@ impl Task<'_> {
     }
 
     fn attempt(&self, input: Input, attempt: Attempt, warnings: &mut Warnings) -> Result<Outcome> {
-        let Attempt { may_copy, is_thorough, may_use_hardware, can_start_again } = attempt;
+        let Attempt { may_copy, is_thorough, may_use_hardware, can_start_again, .. } = attempt;
         let (decoder_threads, encoder_threads) = self.codec_threads();
         let mut probed =
             self.sequence.map_or_else(|| formats::probe(input, decoder_threads, warnings), Sequence::probe)?;

@@ -87,7 +87,7 @@ pub fn driver_setup() -> String {
 
 /// Every usable device, in the order that `--device N` counts. Finding none is an error that says what to install.
 pub fn devices() -> Result<Vec<Device>> {
-    let platforms = ffi::platforms();
+    let platforms = ffi::platforms()?;
     if platforms.is_empty() {
         bail!("no OpenCL platform is installed; {HOW_TO_INSTALL}");
     }

@@ -10,7 +10,7 @@ const NOTE: &str = "note: in.mp4: using the cpu back end";
 #[test]
 fn an_error_in_any_call_moves_the_job_to_the_cpu_with_every_frame() {
     let machine = Machine::new();
-    let everywhere = "clCreateContext:1:999 clCreateCommandQueue:2:-6 clBuildProgram:1+:-11 clCreateBuffer:3:-4 \
+    let everywhere = "clGetPlatformIDs:1+:-6 clCreateContext:1:999 clCreateCommandQueue:2:-6 clBuildProgram:1+:-11 clCreateBuffer:3:-4 \
         clEnqueueMapBuffer:1+:-12 clEnqueueNDRangeKernel:1:-5 clEnqueueNDRangeKernel:20:-9999 clWaitForEvents:70+:-14";
     for (device, backend, faults) in [
         ("discrete", "opencl-image", "clEnqueueWriteImage:200:-5 clEnqueueReadImage:14:-5"),
@@ -65,11 +65,9 @@ fn a_driver_that_aborts_in_its_trial_is_survived_and_then_left_alone() {
 
 #[test]
 fn a_trusted_driver_that_aborts_midway_costs_only_time() {
-    for how in ["abort", "exit"] {
+    for fault in ["clCreateContext:1:abort", "clEnqueueNDRangeKernel:20:abort", "clEnqueueNDRangeKernel:20:exit"] {
         let machine = Machine::new();
-        machine
-            .pads_on("cpu", &format!("SPARED=1, FAULT=clEnqueueNDRangeKernel:20:{how}"))
-            .says(&[NOTE, "started again"]);
+        machine.pads_on("cpu", &format!("SPARED=1, FAULT={fault}")).says(&[NOTE, "started again"]);
     }
 }
 
@@ -83,12 +81,42 @@ fn a_run_that_has_read_a_pipe_does_not_start_again() {
 }
 
 #[test]
+fn a_run_that_has_read_a_pipe_tries_even_a_trusted_driver_first() {
+    let machine = Machine::new();
+    machine.pads_on("opencl-buffer", "");
+    machine.dir.ffmpeg("-i in.mp4 -c copy in.nut");
+    let mut command = machine.command("FAULT=clGetPlatformIDs:1:abort", "-i - -w 80 -o piped.mp4 --json");
+    let report = Run::with_input(&mut command, &machine.dir.read("in.nut")).clean().json();
+    assert_eq!((&report["backend"], &report["frames"]), (&"cpu".into(), &120.into()));
+}
+
+#[test]
 fn wrong_pixels_are_seen_in_the_trial_and_in_the_first_frame() {
     let machine = Machine::new();
     machine.pads_on("cpu", "SPARED=1, WRONG=2").says(&[NOTE, "wrong pixels for the first frame"]);
     let machine = Machine::new();
     machine.pads_on("cpu", "WRONG=9").says(&[NOTE, "wrong pixels in a trial"]);
     machine.pads_on("cpu", "").says(&[NOTE, "--self-test"]);
+}
+
+#[test]
+fn a_device_that_goes_wrong_midway_costs_only_time() {
+    for device in ["discrete", "integrated"] {
+        let machine = Machine::new();
+        machine.pads_on("cpu", &format!("DEVICE={device}, SPARED=1, WRONG=13")).says(&[NOTE, "late in a job"]);
+        machine.pads_on("cpu", &format!("DEVICE={device}")).says(&[NOTE, "--self-test"]);
+    }
+}
+
+#[test]
+fn wrong_pixels_fail_a_named_device() {
+    let machine = Machine::new();
+    machine.dir.write("out.mp4", "old");
+    for (settings, flags, frame) in [("WRONG=1", "--device 0", "first"), ("WRONG=13", "--backend opencl", "last")] {
+        let cause = format!("wrong pixels for the {frame} frame");
+        machine.run(settings, &format!("{JOB} {flags}")).fails(1, &[&cause, "--backend cpu"]);
+        assert_eq!(machine.dir.read("out.mp4"), b"old");
+    }
 }
 
 #[test]

@@ -3,8 +3,12 @@
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
+use anyhow::Result;
 use bytemuck::Pod;
 use ocl::ffi;
+
+use super::check;
+use crate::os::crash;
 
 /// More platforms, or devices on one, than any machine has.
 const MOST_IDS: usize = 64;
@@ -43,15 +47,22 @@ pub(super) fn number<T: Pod>(answer: Option<Vec<u8>>) -> Option<T> {
     answer?.get(..size_of::<T>()).map(bytemuck::pod_read_unaligned)
 }
 
-fn ids(list: impl FnOnce(u32, *mut *mut c_void, *mut u32) -> i32) -> impl Iterator<Item = *mut c_void> {
+/// Gives the status of a `list` that fails.
+fn ids(list: impl FnOnce(u32, *mut *mut c_void, *mut u32) -> i32) -> Result<Vec<*mut c_void>, i32> {
     let (mut ids, mut count) = ([null_mut(); MOST_IDS], 0);
-    let is_listed = list(MOST_IDS as u32, ids.as_mut_ptr(), &mut count) == 0;
-    ids.into_iter().take(if is_listed { count as usize } else { 0 })
+    let status = list(MOST_IDS as u32, ids.as_mut_ptr(), &mut count);
+    // The first such call loads the drivers, and their compilers.
+    crash::keep_watch();
+    if status == 0 { Ok(ids.into_iter().take(count as usize).collect()) } else { Err(status) }
 }
 
-pub fn platforms() -> Vec<PlatformId> {
+pub fn platforms() -> Result<Vec<PlatformId>> {
     // SAFETY: the array has that much room.
-    ids(|room, ids, count| unsafe { ffi::clGetPlatformIDs(room, ids, count) }).map(PlatformId).collect()
+    match ids(|room, ids, count| unsafe { ffi::clGetPlatformIDs(room, ids, count) }) {
+        Ok(ids) => Ok(ids.into_iter().map(PlatformId).collect()),
+        Err(ffi::CL_PLATFORM_NOT_FOUND_KHR) => Ok(Vec::new()),
+        Err(status) => check(status, "list its platforms").map(|()| Vec::new()),
+    }
 }
 
 impl PlatformId {
@@ -59,7 +70,7 @@ impl PlatformId {
     pub fn devices(self) -> Vec<DeviceId> {
         // SAFETY: a platform, and an array that has that much room.
         let list = |room, ids, count| unsafe { ffi::clGetDeviceIDs(self.0, ffi::CL_DEVICE_TYPE_ALL, room, ids, count) };
-        ids(list).map(DeviceId).collect()
+        ids(list).into_iter().flatten().map(DeviceId).collect()
     }
 
     pub fn text(self, name: u32) -> Option<String> {
