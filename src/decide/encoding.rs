@@ -63,8 +63,8 @@ pub struct Encoding {
     pub coder: Coder,
     pub size: Size,
     pub stored: PixFmt,
-    /// The format in which the encoder is given those samples.
-    pub fed: PixFmt,
+    /// The format in which a hardware encoder takes those samples.
+    pub surface: Option<PixFmt>,
     pub hardware: Option<Api>,
     pub lossless: bool,
     /// With 0, the encoder takes as many as it likes.
@@ -108,7 +108,7 @@ impl Encoding {
             coder: Coder::None,
             size: geometry.canvas,
             stored: storage.stored,
-            fed: storage.stored,
+            surface: None,
             hardware: None,
             lossless: storage.lossless,
             threads: 1,
@@ -191,7 +191,7 @@ impl Encoding {
 
     fn move_to_hardware(&mut self, encoder: EncoderInfo, output: &OutputOptions, warnings: &mut Warnings) {
         self.hardware = encoder.api();
-        self.fed = hardware::format_for(encoder, self.stored, output.pix_fmt).unwrap_or(self.stored);
+        self.surface = hardware::format_for(encoder, self.stored, output.pix_fmt);
         // Few devices code fields, and most of the others' encoders would pass over the order to.
         if self.codec.codes_fields && self.top_field_first.take().is_some() {
             let text = format!("interlacing is lost: {} codes frames as progressive; libx264 keeps it", encoder.name());
@@ -216,6 +216,11 @@ impl Encoding {
                 warnings.add(WarningCode::ColorSpaceLost, text.replace("video", kind));
             }
         }
+    }
+
+    /// The format in which the encoder is given the samples.
+    pub fn fed(&self) -> PixFmt {
+        self.surface.unwrap_or(self.stored)
     }
 
     pub fn has_gop_timecode(&self) -> bool {

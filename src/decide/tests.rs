@@ -144,7 +144,7 @@ fn a_hardware_encoder_stores_what_software_would_or_says_what_it_loses() {
     ];
     check(&rows, |decision| {
         let encoding = &decision.pixel_plan(0).unwrap().encoding;
-        format!("{} {} as {}", encoding.encoder_name(), encoding.stored, encoding.fed)
+        format!("{} {} as {}", encoding.encoder_name(), encoding.stored, encoding.fed())
     });
 }
 

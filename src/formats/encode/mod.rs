@@ -36,7 +36,7 @@ pub struct Store {
 impl Store {
     pub fn new(encoding: &Encoding) -> Store {
         let indexed = Traits::of(encoding.stored).model == Model::Palette;
-        let format = if indexed { PixFmt::known("bgra") } else { encoding.fed };
+        let format = if indexed { PixFmt::known("bgra") } else { encoding.fed() };
         Store {
             converter: Converter::new(format, encoding.tags, encoding.top_field_first.is_some()),
             indexed,
@@ -96,7 +96,7 @@ impl VideoEncoder {
         let real_times = encoding.codec.recipe(&info.name()).animates;
         let mut settings = VideoSettings {
             size: encoding.size,
-            format: encoding.fed,
+            format: encoding.fed(),
             color: encoding.written_tags,
             sar: encoding.sar,
             rate: encoding.rate,

@@ -13,7 +13,7 @@ use crate::source::VideoFrame;
 
 /// Encodes a frame of noise. Software must decode that to the same size, and if it is lossless, to the same samples.
 pub fn try_encoder(encoding: &Encoding, container: &Container) -> Result<()> {
-    let (format, size, name) = (encoding.fed, encoding.size, encoding.encoder_name());
+    let (format, size, name) = (encoding.fed(), encoding.size, encoding.encoder_name());
     let mut video = VideoEncoder::open(encoding, container)?;
     let layout = Layout::of(format).context("a hardware encoder's format has a layout")?;
     let picture =

@@ -10,7 +10,7 @@ const NOTE: &str = "note: in.mp4: using the cpu back end";
 #[test]
 fn an_error_in_any_call_moves_the_job_to_the_cpu_with_every_frame() {
     let machine = Machine::new();
-    let everywhere = "clGetPlatformIDs:1+:-6 clCreateContext:1:999 clCreateCommandQueue:2:-6 clBuildProgram:1+:-11 clCreateBuffer:3:-4 \
+    let everywhere = "clGetPlatformIDs:1+:-6 clCreateContext:1:999 clCreateCommandQueue:2+:-6 clBuildProgram:1+:-11 clCreateBuffer:3+:-4 \
         clEnqueueMapBuffer:1+:-12 clEnqueueNDRangeKernel:1:-5 clEnqueueNDRangeKernel:20:-9999 clWaitForEvents:70+:-14";
     for (device, backend, faults) in [
         ("discrete", "opencl-image", "clEnqueueWriteImage:200:-5 clEnqueueReadImage:14:-5"),
