@@ -9,7 +9,7 @@ use super::codecs::Codec;
 use super::containers::{Container, DDS};
 use super::hardware::Hwaccel;
 use crate::diagnostics::usage;
-use crate::ffmpeg::{Api, CodecInfo};
+use crate::ffmpeg::{Api, CodecInfo, EncoderInfo};
 use crate::metadata::strip::Strip;
 use crate::pad::avutil::PixFmt;
 use crate::pad::request::Request;
@@ -102,6 +102,13 @@ impl OutputOptions {
     pub fn is_lossy(&self) -> bool {
         !self.lossless
             && (self.quality.is_some() || self.crf.is_some() || self.bitrate.is_some() || self.sets_rate_by_option())
+    }
+
+    /// Whether a software encoder may take its quality from the input's frames.
+    pub fn may_steer(&self) -> bool {
+        let named = self.codec.as_deref().and_then(EncoderInfo::find);
+        let is_software = !matches!(self.hwaccel, Hwaccel::Named(_)) && !named.is_some_and(EncoderInfo::needs_hardware);
+        is_software && !(self.no_follow || self.lossless || self.is_lossy() || self.is_null())
     }
 
     /// Whether any option is for an encoder, so that copying packets would ignore it.

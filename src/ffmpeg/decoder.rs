@@ -114,6 +114,14 @@ impl Decoder {
         unsafe { (*self.context.as_mut_ptr()).export_side_data |= ffi::AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS };
     }
 
+    /// Whether the quantizers that it tells would differ from run to run. FFmpeg reads them as it picks a frame to show,
+    /// and where frames are reordered, another thread may still be decoding that one.
+    pub fn has_racing_quantizers(&self) -> bool {
+        // SAFETY: a live context.
+        let threading = unsafe { (*self.context.as_ptr()).active_thread_type };
+        threading & ffi::FF_THREAD_FRAME != 0 && self.reordering() > 0
+    }
+
     /// The most frames that the stream decodes before one and shows after it, as far as the decoder knows.
     pub fn reordering(&self) -> usize {
         // SAFETY: a live context.

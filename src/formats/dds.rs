@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, bail};
 
-use super::{InputFormat, Probed, Reader, Writer};
+use super::{Decoding, InputFormat, Probed, Reader, Writer};
 use crate::decide::{Action, DDS, Decision};
 use crate::diagnostics::{WarningCode, Warnings, coded};
 use crate::ffmpeg::{Picture, Stream, StreamKind};
@@ -24,7 +24,7 @@ impl InputFormat for Dds {
         head.starts_with(&MAGIC)
     }
 
-    fn probe(&self, mut input: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, mut input: Input, _: Decoding, _: &mut Warnings) -> Result<Probed> {
         // A header is checked against the file's length before any memory is taken.
         if input.length().is_none() {
             input = Input::spool(input.take(MOST_BYTES + 1))?;

@@ -60,13 +60,28 @@ const INPUT_FORMATS: [&dyn InputFormat; 12] = [
     &tga::Tga,
 ];
 
+/// What an input's decoders are to do.
+#[derive(Clone, Copy)]
+pub struct Decoding {
+    /// With 0, each takes as many as it likes.
+    pub threads: usize,
+    /// Whether an encoder may be steered by each frame's quantizers.
+    pub steers: bool,
+}
+
+impl Decoding {
+    pub fn on(threads: usize) -> Decoding {
+        Decoding { threads, steers: false }
+    }
+}
+
 /// A kind of file that can be read.
 trait InputFormat {
     /// Whether a file that starts with `head` is of this format. Its `extension` is in lower case, and may be empty.
     fn recognizes(&self, head: &[u8], extension: &str) -> bool;
 
-    /// Finds what `input` holds. A decoder gets `threads`, where 0 is as many as it likes.
-    fn probe(&self, input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed>;
+    /// Finds what `input` holds.
+    fn probe(&self, input: Input, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed>;
 }
 
 /// An input that has been probed.
@@ -149,7 +164,7 @@ pub trait Writer {
     fn finish(self: Box<Self>, warnings: &mut Warnings) -> Result<()>;
 }
 
-pub fn probe(mut input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+pub fn probe(mut input: Input, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
     let head = input.peek(HEAD_BYTES)?;
     if head.is_empty() {
         return Err(coded!(NotMedia, "the input is empty; give a video or an image"));
@@ -157,7 +172,7 @@ pub fn probe(mut input: Input, threads: usize, warnings: &mut Warnings) -> Resul
     let extension = input.extension();
     let format =
         INPUT_FORMATS.into_iter().find(|format| format.recognizes(&head, &extension)).unwrap_or(&video::Ffmpeg);
-    let mut probed = format.probe(input, threads, warnings).or_code(ErrorCode::Undecodable)?;
+    let mut probed = format.probe(input, decoding, warnings).or_code(ErrorCode::Undecodable)?;
     probed.source.extension = extension;
     Ok(probed)
 }
@@ -195,7 +210,7 @@ pub fn create(basis: Basis<'_>, decision: &Decision, to: Destination<'_>) -> Res
 
 /// The first picture of `input`, upright, in sRGB and with no palette, and whether more follow.
 pub fn read_first_picture(input: Input, warnings: &mut Warnings) -> Result<(Picture, bool)> {
-    let Probed { source, mut reader, .. } = probe(input, 1, warnings)?;
+    let Probed { source, mut reader, .. } = probe(input, Decoding::on(1), warnings)?;
     let mut frames = Vec::new();
     while frames.len() < 2
         && let Some(Item { stream, payload }) = reader.next_item()?

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Probed, Reader, Viewer, probe};
+use super::{Decoding, Probed, Reader, Viewer, probe};
 use crate::diagnostics::{Warnings, usage};
 use crate::io::Input;
 use crate::source::{Item, Payload, Video};
@@ -46,7 +46,7 @@ pub fn sample(
                  give {way_out} instead"
             )
         })?;
-        probe(file, threads, &mut Warnings::default()).map(|probed| probed.reader)
+        probe(file, Decoding::on(threads), &mut Warnings::default()).map(|probed| probed.reader)
     };
     let mut wanted = usize::MAX;
     if !is_thorough && probed.source.seconds.is_some_and(|seconds| seconds > SHORT) {

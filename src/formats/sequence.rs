@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::{Probed, Reader, probe};
+use super::{Decoding, Probed, Reader, probe};
 use crate::decide::Decision;
 use crate::diagnostics::{WarningCode, Warnings, coded, usage};
 use crate::ffmpeg::{side_data, time_base_of};
@@ -59,7 +59,7 @@ fn read(path: &Path) -> Result<Still> {
     let name = format!("the frame {}", path.display().to_string().escape_debug());
     let mut heard = Warnings::default();
     let mut decode = || {
-        let Probed { source, mut reader, .. } = probe(Input::open(Some(path))?, 1, &mut heard)?;
+        let Probed { source, mut reader, .. } = probe(Input::open(Some(path))?, Decoding::on(1), &mut heard)?;
         let mut items =
             std::iter::from_fn(|| reader.next_item().transpose()).take(if source.is_still() { 1 } else { 2 });
         let (first, second) = (items.next().transpose()?, items.next());

@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 
-use super::{HEAD_BYTES, InputFormat, Probed, video};
+use super::{Decoding, HEAD_BYTES, InputFormat, Probed, video};
 use crate::diagnostics::{ErrorCode, Warnings, coded};
 use crate::io::Input;
 use crate::metadata::ifd::{Order, SHORT, SUB_DIRECTORIES};
@@ -88,15 +88,15 @@ impl InputFormat for Unsupported {
         kind(head, extension).is_some()
     }
 
-    fn probe(&self, mut input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, mut input: Input, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
         let kind = kind(&input.peek(HEAD_BYTES)?, &input.extension());
         let Some(Kind { name, way_out, may_be_read }) = kind else {
-            return video::Ffmpeg.probe(input, threads, warnings);
+            return video::Ffmpeg.probe(input, decoding, warnings);
         };
         if !may_be_read {
             return Err(coded!(Unsupported, "it is {name}, which gpupad cannot read; {way_out}"));
         }
-        video::Ffmpeg.probe(input, threads, warnings).map_err(|cause| match ErrorCode::find(&cause) {
+        video::Ffmpeg.probe(input, decoding, warnings).map_err(|cause| match ErrorCode::find(&cause) {
             None | Some(ErrorCode::NotMedia | ErrorCode::Undecodable) => {
                 coded!(Unsupported, "it is {name} that this FFmpeg cannot read; {way_out}")
             }

@@ -15,7 +15,7 @@ use crate::backend::{BackendKind, Engine, Fallback, WrongPixels};
 use crate::decide::{Conditions, Decision, Hwaccel, Options, PixelPlan, Summary, decide, web};
 use crate::diagnostics::{ErrorCode, OrCode, WarningCode, Warnings};
 use crate::ffmpeg::{HardwareFault, Picture};
-use crate::formats::{self, NumberedWriter, Probed, Reader, Sampling, Sequence, Writer};
+use crate::formats::{self, Decoding, NumberedWriter, Probed, Reader, Sampling, Sequence, Writer};
 use crate::io::{Destination, Input, Series};
 use crate::source::{Item, Source};
 use crate::transform::{PictureInBars, Workshop};
@@ -130,8 +130,8 @@ impl Task<'_> {
     fn attempt(&self, input: Input, attempt: Attempt, warnings: &mut Warnings) -> Result<Outcome> {
         let Attempt { may_copy, is_thorough, may_use_hardware, can_start_again, .. } = attempt;
         let (decoder_threads, encoder_threads) = self.codec_threads();
-        let mut probed =
-            self.sequence.map_or_else(|| formats::probe(input, decoder_threads, warnings), Sequence::probe)?;
+        let decoding = Decoding { threads: decoder_threads, steers: self.options.output.may_steer() };
+        let mut probed = self.sequence.map_or_else(|| formats::probe(input, decoding, warnings), Sequence::probe)?;
         let sampling = Sampling { is_thorough, threads: self.threads };
         inspect::inspect(&mut probed, &self.options.request, sampling, warnings).or_code(ErrorCode::Undecodable)?;
         let conditions = Conditions {

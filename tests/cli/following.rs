@@ -325,3 +325,13 @@ fn a_jpeg_keeps_its_tables_or_gets_them_a_little_finer() {
     share("--margin 50 --no-follow");
     assert_eq!(estimate("out.jpg").trim(), "92");
 }
+
+#[test]
+fn every_run_gives_the_same_bytes() {
+    let dir = Dir::new();
+    for (name, codec) in [("in.mp4", "libx264"), ("in.mov", "mpeg4 -bf 2")] {
+        dir.clip(name, (256, 256), 3, &format!("-c:v {codec}"));
+        let first = dir.read(&pad(&dir, name, "--threads 16"));
+        assert!((0..12).all(|_| dir.read(&pad(&dir, name, "--threads 16")) == first), "{codec}");
+    }
+}

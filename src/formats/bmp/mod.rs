@@ -11,7 +11,7 @@ use header::{Header, Pixels};
 use super::image::{Commission, ImageEncoder, OnePicture};
 use super::packed::{self, Fields};
 use super::video::Ffmpeg;
-use super::{InputFormat, Probed, still};
+use super::{Decoding, InputFormat, Probed, still};
 use crate::diagnostics::{WarningCode, Warnings};
 use crate::ffmpeg::Picture;
 use crate::io::Input;
@@ -26,10 +26,10 @@ impl InputFormat for Bmp {
         head.starts_with(b"BM") && le(head, 14, 4).is_some_and(|length| (12..=124).contains(&length))
     }
 
-    fn probe(&self, input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, input: Input, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
         // A pipe may hold many, which are then an animation. FFmpeg gives a single one back as a file.
         if input.length().is_none() {
-            return Ffmpeg.probe(input, threads, warnings);
+            return Ffmpeg.probe(input, decoding, warnings);
         }
         let (file, bytes) = still::load(input)?;
         let (mut header, mut metadata) = (Header::read(&bytes)?, Metadata::read(&bytes));

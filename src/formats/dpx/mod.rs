@@ -12,7 +12,7 @@ use rayon::prelude::*;
 pub use write::encoder;
 
 use super::still::{self, ADVICE, PictureDecoder};
-use super::{InputFormat, Probed, video};
+use super::{Decoding, InputFormat, Probed, video};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::{Picture, too_large};
 use crate::io::Input;
@@ -41,9 +41,9 @@ impl InputFormat for Dpx {
         head.starts_with(b"SDPX") || head.starts_with(b"XPDS")
     }
 
-    fn probe(&self, mut input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, mut input: Input, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
         if input.length().is_none() && is_sequence(&mut input)? {
-            return video::Ffmpeg.probe(input, threads, warnings);
+            return video::Ffmpeg.probe(input, decoding, warnings);
         }
         let (input, file) = still::load(input)?;
         let header = Header::of(&file).with_context(|| format!("the DPX header is cut short or damaged; {ADVICE}"))?;

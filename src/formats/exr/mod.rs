@@ -21,7 +21,7 @@ use layers::Layer;
 use raster::{Raster, size_of};
 
 use super::still::{self, PictureDecoder};
-use super::{InputFormat, Probed};
+use super::{Decoding, InputFormat, Probed};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::Picture;
 use crate::io::Input;
@@ -48,7 +48,7 @@ impl InputFormat for Exr {
         head.starts_with(&magic_number::BYTES)
     }
 
-    fn probe(&self, input: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, input: Input, _: Decoding, _: &mut Warnings) -> Result<Probed> {
         let (input, bytes) = still::load(input)?;
         let file = File::parse(bytes)?;
         let layers = layers::of(&file);

@@ -11,7 +11,7 @@ mod write;
 use anyhow::Result;
 pub use write::encoder;
 
-use super::{InputFormat, Probed, still, video};
+use super::{Decoding, InputFormat, Probed, still, video};
 use crate::diagnostics::Warnings;
 use crate::inventory::mp4::atom::children;
 use crate::io::Input;
@@ -30,15 +30,15 @@ impl InputFormat for Heif {
         brands(head).first().is_some_and(is_ours)
     }
 
-    fn probe(&self, input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, input: Input, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
         let (file, bytes) = still::load(input)?;
         let brands = brands(&bytes);
         if brands.contains(b"avis") || brands.first().is_some_and(|major| SEQUENCE_BRANDS.contains(&&major[..])) {
-            return sequence::probe(file, bytes, threads, warnings);
+            return sequence::probe(file, bytes, decoding, warnings);
         }
         match boxes::read(bytes)? {
-            Some(found) => read::probe(found, file, threads),
-            None => video::Ffmpeg.probe(file, threads, warnings),
+            Some(found) => read::probe(found, file, decoding.threads),
+            None => video::Ffmpeg.probe(file, decoding, warnings),
         }
     }
 }

@@ -6,7 +6,7 @@ use super::boxes;
 use super::catalog::{exif_of, xmp_of};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::StreamKind;
-use crate::formats::{InputFormat, Probed, video};
+use crate::formats::{Decoding, InputFormat, Probed, video};
 use crate::inventory::Inventory;
 use crate::inventory::mp4::atom::{children, inside};
 use crate::inventory::mp4::headers::width;
@@ -15,8 +15,8 @@ use crate::metadata::bytes::be;
 use crate::source::{Role, Source};
 
 /// Probes `input`, whose bytes are `file`.
-pub fn probe(input: Input, file: Vec<u8>, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
-    let mut probed = video::Ffmpeg.probe(input, threads, warnings)?;
+pub fn probe(input: Input, file: Vec<u8>, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
+    let mut probed = video::Ffmpeg.probe(input, decoding, warnings)?;
     let source = &mut probed.source;
     // Its boxes are the still's items, which are sorted here.
     source.inventory = Inventory::None;

@@ -16,7 +16,7 @@ use anyhow::Result;
 use parts::Contents;
 
 use super::image::{Commission, ImageEncoder};
-use super::{HEAD_BYTES, InputFormat, Probed, still, video};
+use super::{Decoding, HEAD_BYTES, InputFormat, Probed, still, video};
 use crate::decide::PixelPlan;
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::Picture;
@@ -33,14 +33,14 @@ impl InputFormat for Jpeg {
         head.starts_with(START_BYTES) && !extension.starts_with("mjp")
     }
 
-    fn probe(&self, mut input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, mut input: Input, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
         if input.length().is_none() && is_stream(&mut input)? {
-            return video::Ffmpeg.probe(input, threads, warnings);
+            return video::Ffmpeg.probe(input, decoding, warnings);
         }
         let (input, file) = still::load(input)?;
         // FFmpeg has the kinds that libjpeg lacks: 12 bits, lossless, JPEG-LS, and frames of video with its own marks.
         let Some((contents, videos, metadata)) = Contents::read(file)? else {
-            return video::Ffmpeg.probe(input, threads, warnings);
+            return video::Ffmpeg.probe(input, decoding, warnings);
         };
         let contents = Arc::new(contents);
         let source = Source::of_still("jpeg_pipe", videos, metadata);

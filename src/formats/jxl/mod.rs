@@ -10,7 +10,7 @@ mod write;
 use anyhow::Result;
 pub use write::encoder;
 
-use super::{InputFormat, Probed};
+use super::{Decoding, InputFormat, Probed};
 use crate::diagnostics::Warnings;
 use crate::imaging::jxl::{FrameHeader, Header};
 use crate::io::Input;
@@ -47,7 +47,7 @@ impl InputFormat for Jxl {
         head.starts_with(CODESTREAM) || head.starts_with(CONTAINER) || is_named
     }
 
-    fn probe(&self, input: Input, threads: usize, _: &mut Warnings) -> Result<Probed> {
-        read::probe(input, threads)
+    fn probe(&self, input: Input, decoding: Decoding, _: &mut Warnings) -> Result<Probed> {
+        read::probe(input, decoding.threads)
     }
 }

@@ -16,7 +16,7 @@ use parse::Parsed;
 use super::image::{Commission, ImageEncoder, OnePicture};
 use super::packed::{self, Decoded};
 use super::video::Ffmpeg;
-use super::{InputFormat, Probed, still};
+use super::{Decoding, InputFormat, Probed, still};
 use crate::decide::Timing;
 use crate::decide::images::png::AS_ASKED;
 use crate::diagnostics::{Warnings, coded};
@@ -42,7 +42,7 @@ impl InputFormat for Png {
         head.starts_with(SIGNATURE)
     }
 
-    fn probe(&self, mut input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, mut input: Input, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
         let head = input.peek(SIGNATURE.len() + 16)?;
         if head.get(12..16) == Some(b"CgBI") {
             return Err(coded!(
@@ -53,7 +53,7 @@ impl InputFormat for Png {
         let size = be(&head, 16, 4).zip(be(&head, 20, 4)).map(|(width, height)| Size::new(width, height));
         // A pipe may hold many, which are then an animation. FFmpeg gives a single one back as a file.
         if input.length().is_none() && size.map(still::checked_size).transpose()?.and_then(ffmpeg::excess).is_none() {
-            return Ffmpeg.probe(input, threads, warnings);
+            return Ffmpeg.probe(input, decoding, warnings);
         }
         let (file, bytes) = still::load(input)?;
         let (mut metadata, mut parsed) = (Metadata::read(&bytes), parse::parse(&bytes)?);

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::image::{Commission, ImageEncoder, OnePicture};
 use super::packed::Fields;
-use super::{InputFormat, Probed, still};
+use super::{Decoding, InputFormat, Probed, still};
 use crate::diagnostics::Warnings;
 use crate::io::Input;
 use crate::metadata::tga::{Header, MAPPED};
@@ -38,7 +38,7 @@ impl InputFormat for Tga {
         EXTENSIONS.contains(&extension) && Header::read(head).is_some_and(is_sensible)
     }
 
-    fn probe(&self, input: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, input: Input, _: Decoding, _: &mut Warnings) -> Result<Probed> {
         let (file, bytes) = still::load(input)?;
         let (decoded, original, metadata) = read::decode(&bytes)?;
         decoded.probed(["tga", "targa"], metadata, file, Arc::new(original))

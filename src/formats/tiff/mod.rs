@@ -25,7 +25,7 @@ use anyhow::Result;
 use structure::Contents;
 pub use write::encoder;
 
-use super::{InputFormat, Probed, still};
+use super::{Decoding, InputFormat, Probed, still};
 use crate::diagnostics::Warnings;
 use crate::io::Input;
 use crate::metadata::ifd::Order;
@@ -38,7 +38,7 @@ impl InputFormat for Tiff {
         Order::of(head).is_some()
     }
 
-    fn probe(&self, input: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, input: Input, _: Decoding, _: &mut Warnings) -> Result<Probed> {
         let (input, file) = still::load(input)?;
         let (contents, videos) = Contents::read(&file)?;
         let source = Source::of_still("tiff_pipe", videos, contents.images[0].metadata.clone());

@@ -6,7 +6,7 @@ mod write;
 use anyhow::Result;
 pub use write::encoder;
 
-use super::{InputFormat, Probed};
+use super::{Decoding, InputFormat, Probed};
 use crate::diagnostics::Warnings;
 use crate::ffmpeg::Rational;
 use crate::io::Input;
@@ -23,7 +23,7 @@ impl InputFormat for Webp {
         matches!(head, [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..])
     }
 
-    fn probe(&self, input: Input, _: usize, _: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, input: Input, _: Decoding, _: &mut Warnings) -> Result<Probed> {
         read::probe(input)
     }
 }

@@ -14,6 +14,7 @@ use crate::diagnostics::{ErrorCode, Warnings};
 use crate::ffmpeg::{
     Api, AvFrame, CodecInfo, Decoder, HardwareFault, MICROSECONDS, Packet, Rescale, Stream, is_hidden, share,
 };
+use crate::formats::Decoding;
 use crate::formats::jpeg::scan::{has_broken_scan, has_senseless_code};
 use crate::metadata::ImageKind;
 use crate::pad::frame::Allocator;
@@ -50,9 +51,12 @@ pub fn open_decoder(stream: &Stream, threads: usize) -> Result<Decoder> {
 }
 
 impl VideoDecoder {
-    pub fn open(stream: &Stream, threads: usize) -> Result<VideoDecoder> {
+    pub fn open(stream: &Stream, Decoding { threads, steers }: Decoding) -> Result<VideoDecoder> {
         let mut decoder = open_decoder(stream, threads)?;
         if Codec::find(&stream.codec).tells_quantizers {
+            if steers && decoder.has_racing_quantizers() {
+                decoder = open_decoder(stream, 1)?;
+            }
             decoder.tell_quantizers();
         }
         Ok(VideoDecoder::new(decoder, stream))

@@ -26,7 +26,7 @@ use reader::StreamReader;
 use crate::decide::Codec;
 use crate::diagnostics::{ErrorCode, WarningCode, Warnings, coded};
 use crate::ffmpeg::{AvFrame, Packet, Stream, StreamKind, is_hidden, side_data};
-use crate::formats::{self, InputFormat, Probed};
+use crate::formats::{self, Decoding, InputFormat, Probed};
 use crate::io::Input;
 use crate::metadata::Metadata;
 use crate::pixels::Traits;
@@ -40,10 +40,10 @@ impl InputFormat for Ffmpeg {
         true
     }
 
-    fn probe(&self, input: Input, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+    fn probe(&self, input: Input, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
         match Packets::open(input, false)? {
-            Opened::Packets(packets) => probe(*packets, threads, warnings),
-            Opened::Spooled(file) => formats::probe(file, threads, warnings),
+            Opened::Packets(packets) => probe(*packets, decoding, warnings),
+            Opened::Spooled(file) => formats::probe(file, decoding, warnings),
         }
     }
 }
@@ -51,13 +51,15 @@ impl InputFormat for Ffmpeg {
 /// What a file that we wrote holds.
 pub fn read_back(input: Input) -> Result<Source> {
     match Packets::open(input, true)? {
-        Opened::Packets(packets) => probe(*packets, 1, &mut Warnings::default()).map(|probed| probed.source),
+        Opened::Packets(packets) => {
+            probe(*packets, Decoding::on(1), &mut Warnings::default()).map(|probed| probed.source)
+        }
         Opened::Spooled(file) => read_back(file),
     }
 }
 
 /// Decodes the first frame of each video stream.
-fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Probed> {
+fn probe(packets: Packets, decoding: Decoding, warnings: &mut Warnings) -> Result<Probed> {
     let file = packets.file.as_ref().and_then(Input::reopen);
     let mut source = Source {
         kind: match packets.rules.content {
@@ -75,7 +77,7 @@ fn probe(packets: Packets, threads: usize, warnings: &mut Warnings) -> Result<Pr
     let mut reader = StreamReader::new(packets);
     let mut failures = Vec::new();
     for stream in source.streams.iter().filter(|stream| stream.kind == StreamKind::Video) {
-        match VideoDecoder::open(stream, if source.is_still() { 1 } else { threads }) {
+        match VideoDecoder::open(stream, if source.is_still() { Decoding::on(1) } else { decoding }) {
             Ok(decoder) => drop(reader.decoders.insert(stream.index, decoder)),
             Err(cause) if ErrorCode::of(&cause) == ErrorCode::OutOfMemory => return Err(cause),
             Err(cause) => failures.push((stream.index, cause)),
