@@ -42,8 +42,8 @@ configure_ffmpeg() {
     mkdir -p "$build/ffmpeg-source"
     tar -xf "$1" -C "$build/ffmpeg-source" --strip-components 1 --no-same-owner
     (cd "$build/ffmpeg-source" && ./configure --prefix="$ffmpeg" "${ffmpeg_options[@]}" \
-        --cc="$tool-gcc" --ar="$tool-ar" --nm="$tool-nm -g" --ranlib="$tool-ranlib" --strip="$tool-strip" \
-        --extra-cflags="-I$conda/include" \
+        --cc="$tool-gcc" --cxx="$tool-g++" --ar="$tool-ar" --nm="$tool-nm -g" --ranlib="$tool-ranlib" \
+        --strip="$tool-strip" --extra-cflags="-I$conda/include" \
         --extra-ldflags="-L$shims -L$conda/lib -Wl,-rpath-link,$shims:$conda/lib" --extra-libs=-liconv) >&2
     # configure leaves this out without a word when the shader compiler does not suit it.
     grep -q 'CONFIG_FFV1_VULKAN_ENCODER 1' "$build/ffmpeg-source/config_components.h" ||
