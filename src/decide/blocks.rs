@@ -77,6 +77,10 @@ pub fn decide(
             })?;
         } else {
             warnings.merge(heard);
+            if options.output.snap {
+                let text = format!("--snap has no effect, and the picture is encoded again: {reason}");
+                warnings.add(WarningCode::OptionIgnored, text);
+            }
         }
         plan.details.push(format!("the blocks cannot be kept: {reason}"));
         return Ok(plan);

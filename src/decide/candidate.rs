@@ -174,7 +174,7 @@ impl CodecCandidate {
                 true => "this FFmpeg has no encoder for it".to_owned(),
                 false if kin.is_some() => "it stores only a few fixed sizes".to_owned(),
                 false if options.lossless && container.holds_video(&origin.codec) => {
-                    "it has no lossless mode".to_owned()
+                    format!("{} has no lossless mode", origin.codec)
                 }
                 false => format!("{} cannot hold it", container.name),
             };

@@ -133,16 +133,16 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
 const FILES: &[Flag] = &[
     switch!("overwrite", overwrite, "Replace an output that exists"),
     switch!("skip-existing", skip_existing, "Pass over an input whose output exists"),
-    switch!("in-place", in_place, "Replace each input, unless something would be lost"),
+    switch!("in-place", in_place, "Replace each input, unless a warning names a loss"),
     switch!("keep-dates", keep_dates, "Give the output the input's modification time"),
     value!("sequence", "RATE", sequence = values::rate, "Make the inputs one video, at this frame rate"),
 ];
 
 #[rustfmt::skip]
 const CANVAS: &[Flag] = &[
-    value!("margin", "SIDES", request.margin = str::parse, "In pixels or %, in CSS order: ALL, V,H or T,R,B,L"),
+    value!("margin", "SIDES", request.margin = str::parse, "Pixels or % of the short side: ALL, V,H or T,R,B,L"),
     value!("aspect", "RATIO", request.aspect = str::parse, "Grow one side to this shape: 16:9, 1.85").short('a'),
-    value!("anchor", "POS", request.anchor = str::parse, "The picture's place: center, top, bottom-left, ...")
+    value!("anchor", "POS", request.anchor = str::parse, "center, top, bottom-left, ... [default: top-left]")
         .choices(|| names(Anchor::NAMES)),
     value!("width", "EXPR", request.width = str::parse, "Canvas width, as in 1920 or iw+100 [default: iw]").short('w'),
     value!("height", "EXPR", request.height = str::parse, "Canvas height [default: ih]").short('h'),

@@ -149,6 +149,7 @@ fn pixels_are_padded_where_blocks_cannot_be_kept_and_verbose_says_why() {
         let run = dir.gpupad(&format!("-i in.jpg {flags} -v --json --overwrite -o out.jpg")).ok();
         assert_eq!(run.says(&["blocks cannot be kept", reason]).json()["backend"], "cpu", "{flags}");
     }
+    dir.gpupad("-i in.jpg --fit 128x128 --snap --strict -o snapped.jpg").fails(1, &["--snap has no effect", "scaled"]);
 }
 
 #[test]
