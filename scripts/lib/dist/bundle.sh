@@ -90,7 +90,7 @@ add_package() {
     mkdir -p "$2/$package"
     [[ ! -d $info/licenses ]] || cp -rL "$info/licenses/." "$2/$package"
     cp -rL "$info/recipe" "$2/$package/recipe"
-    [[ -d $info/licenses ]] || say "The package $package has no licence file"
+    [[ -d $info/licenses || $package =~ ^lib(freetype6|stdcxx)$ ]] || say "The package $package has no licence file"
     jq -r '"  \(.name) \(.version) \(.build): \(.license)"' "$1"
 }
 
@@ -115,9 +115,11 @@ add_licences() {
     put "$1/LICENSE" <LICENSE
     put "$1/COPYING" <"$build/ffmpeg-source/COPYING.GPLv3"
     put "$1/ffmpeg/LICENSE.md" <"$build/ffmpeg-source/LICENSE.md"
-    # Besides the libraries there is the font, and the code that FFmpeg takes from headers.
+    put "$1/libraries/libstdcxx/RUNTIME.LIBRARY.EXCEPTION" <"$conda/share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION"
+    # Besides the libraries there is the font, and the code that FFmpeg takes from headers. FreeType's licence comes
+    # with its headers.
     files=$(printf '%s\n' "${libraries[@]#"$conda/"}" fonts/DejaVuSans.ttf \
-        include/{ffnvcodec/dynlink_loader.h,va/va.h,vulkan/vulkan.h})
+        include/{freetype2/ft2build.h,ffnvcodec/dynlink_loader.h,va/va.h,vulkan/vulkan.h})
     {
         cat packaging/notice.txt
         printf '\ngpupad %s, commit %s\n' "$(crate_version)" "$(git describe --always --dirty --abbrev=40 2>/dev/null || echo unknown)"
