@@ -62,7 +62,10 @@ pub fn man_page(command: Command) -> io::Result<Vec<u8>> {
     for (code, meaning) in EXIT_CODES {
         writeln!(page, ".TP\n{code}\n{meaning}")?;
     }
-    writeln!(page, ".SH \"SEE ALSO\"\n.BR ffmpeg (1),\n.BR clinfo (1)")?;
+    writeln!(
+        page,
+        ".SH \"SEE ALSO\"\n.BR ffmpeg (1),\n.BR clinfo (1)\n.PP\nPackages have the full manual in share/doc/gpupad."
+    )?;
     Ok(page)
 }
 

@@ -32,7 +32,7 @@ pub fn encoders_named(name: &str) -> Result<Vec<EncoderInfo>> {
     if encoders.is_empty() {
         let known: Vec<_> = Codec::names().filter(|name| !encoders_of(name).is_empty()).collect();
         return Err(usage!(
-            "this FFmpeg has no video encoder called '{}'; give --codec one of {}, or a name from `ffmpeg -encoders`",
+            "this FFmpeg has no video encoder called '{}'; give --codec one of {}, or the name of an encoder that it has",
             name.escape_debug(),
             known.join(", ")
         ));
@@ -147,7 +147,14 @@ impl CodecCandidate {
         if let Some(own) = candidate(&origin.codec).filter(|own| belongs && kin.is_none() && as_asked(own)) {
             return Ok(own);
         }
-        let names = kin.unwrap_or_default().iter().map(|&name| name.to_owned()).chain(container.video_codecs());
+        // Newer muxers put FFV1 in MP4, where no common player expects it.
+        let suits = |name: &String| {
+            options.lossless
+                || container.video_codecs().contains(name)
+                || !CodecInfo::find(name).is_some_and(CodecInfo::is_always_lossless)
+        };
+        let names = kin.unwrap_or_default().iter().map(|&name| name.to_owned()).filter(suits);
+        let names = names.chain(container.video_codecs());
         let exact = options.lossless || (origin.video.lossless && !origin.source.is_image() && !options.is_lossy());
         let shortfall = |candidate: &CodecCandidate| {
             let stored = need.nearest(origin.format, candidate.formats.iter().copied()).map(Traits::of);

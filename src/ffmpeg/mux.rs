@@ -224,6 +224,17 @@ impl Muxer {
             {
                 (*codec).block_align = 0;
             }
+            let is_adts = id == ffi::AVCodecID::AV_CODEC_ID_AAC as c_int && stream.extradata.is_empty();
+            match &*string((*(*self.context).oformat).name) {
+                // Newer muxers take AAC with ADTS headers only under this tag.
+                "avi" | "asf" if is_adts && cfg!(ffmpeg_7_0) => (*codec).codec_tag = 0x1610,
+                // FLV knows mono and stereo. For another layout, FFmpeg 9 tries an extension, and aborts on older codecs.
+                "flv" if matches!(stream.channels(), 1 | 2) => {
+                    ffi::av_channel_layout_uninit(&raw mut (*codec).ch_layout);
+                    ffi::av_channel_layout_default(&raw mut (*codec).ch_layout, stream.channels());
+                }
+                _ => {}
+            }
         }
     }
 

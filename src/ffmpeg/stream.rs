@@ -154,6 +154,11 @@ impl Stream {
         unsafe { (*self.parameters.raw()).sample_rate }
     }
 
+    pub fn channels(&self) -> i32 {
+        // SAFETY: live parameters.
+        unsafe { (*self.parameters.raw()).ch_layout.nb_channels }
+    }
+
     /// Whether its top field comes first, if the container says that it is interlaced.
     pub fn top_field_first(&self) -> Option<bool> {
         // `AVFieldOrder` is tt, bb, tb and bt from 2 on.

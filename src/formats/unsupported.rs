@@ -117,6 +117,7 @@ fn kind(head: &[u8], extension: &str) -> Option<Kind> {
     marked(MARKS, false).or_else(|| raw_in_tiff(head, extension).map(|name| new(&name, DEVELOP, false))).or_else(|| {
         match extension {
             _ if is_svg => Some(new("an SVG drawing", EXPORT, true)),
+            "mpd" if is_markup => Some(new("a DASH manifest", "join its parts into an MP4 first", true)),
             "svgz" if head.starts_with(b"\x1f\x8b") => Some(new("an SVG drawing", EXPORT, true)),
             "braw" if has(b"mdat") || has(b"ftyp") => Some(new("camera RAW (BRAW)", TO_FILM, true)),
             "pvr" if head.get(44..48) == Some(b"PVR!") => Some(new("a PVR texture", TO_DDS, false)),

@@ -244,3 +244,27 @@ fn what_a_plainer_container_costs_is_named() {
     dir.gpupad("-i in.mkv -w 80 --backend cpu -o out.flv").warns(&["video stream", "title"]);
     dir.gpupad("-i in.mkv -w 80 --backend cpu -o out.mp3").fails(2, &["mp3", "no output format"]);
 }
+
+#[test]
+fn sound_of_any_layout_goes_into_flv() {
+    let dir = Dir::new();
+    for (channels, codec) in [(1, "pcm_s16le"), (2, "pcm_s16le"), (6, "aac")] {
+        // Matroska gives PCM no layout.
+        dir.ffmpeg(&format!("-y {SOURCES} -c:v libx264 -c:a pcm_s16le -ar 44100 -ac {channels} in.mkv"));
+        let run = dir.gpupad("-i in.mkv -w 80 --backend cpu --overwrite -o out.flv").ok();
+        assert_eq!(run.stderr.contains("converted to aac"), codec == "aac", "{run}");
+        let sound = &dir.ffprobe("-select_streams a -show_streams out.flv")["streams"][0];
+        assert_eq!((&sound["codec_name"], &sound["channels"]), (&codec.into(), &channels.into()));
+    }
+}
+
+#[test]
+fn a_broadcasts_aac_goes_into_avi_and_wmv() {
+    let dir = Dir::new();
+    dir.ffmpeg(&format!("{SOURCES} -c:v libx264 -c:a aac in.ts"));
+    let sound = |name| dir.ffmpeg(&format!("-i {name} -map 0:a -f s16le -")).stdout;
+    for name in ["out.avi", "out.wmv"] {
+        dir.gpupad(&format!("-i in.ts -w 80 --backend cpu -o {name}")).ok();
+        assert!(sound(name) == sound("in.ts"), "{name}");
+    }
+}

@@ -153,6 +153,8 @@ fn a_codec_of_fixed_sizes_gives_way_with_a_warning() {
         let psnr = luma(&output).psnr(&luma(&dir.frame("in.mov", "yuv422p")));
         assert!(psnr > 40.0, "{codec}: {psnr} dB");
     }
+    dir.clip("dv.mov", (720, 576), 1, "-c:v dvvideo");
+    dir.gpupad("-i dv.mov -w iw+32 -o out.mp4").warns(&["dvvideo to h264"]);
 }
 
 #[test]

@@ -105,6 +105,8 @@ add_crates() {
             mkdir -p "$1/$crate-${version#v}"
             find "${folder%/*}" -maxdepth 1 -regextype egrep -iregex '.*/((un)?licen[cs]e|copying|copyright|notice)[^/]*' \
                 -exec cp -rL -t "$1/$crate-${version#v}" {} +
+            # Some crates state their licence and their authors in the manifest alone.
+            [[ $(ls -A "$1/$crate-${version#v}") ]] || cp "${folder%/*}/Cargo.toml" "$1/$crate-${version#v}"
             echo "  $crate ${version#v}: $licence"
         done
 }

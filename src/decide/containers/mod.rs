@@ -237,6 +237,7 @@ impl Container {
             }
             StreamKind::Audio if self.rules.only_audio.is_some_and(|codec| codec != stream.codec) => false,
             StreamKind::Audio if self.rules.sample_rate.is_some_and(|rate| rate != stream.sample_rate()) => false,
+            StreamKind::Audio if stream.channels() > 2 && !names(self.rules.surround, &stream.codec) => false,
             _ => self.holds(&stream.codec, StreamCodec::Copied(stream)),
         }
     }

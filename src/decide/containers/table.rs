@@ -63,6 +63,8 @@ pub struct ContainerRules {
     pub(super) only_audio: Option<&'static str>,
     /// The one rate that it holds sound at.
     pub sample_rate: Option<i32>,
+    /// The codecs in which it holds more than two channels.
+    pub(super) surround: &'static str,
     pub options: KeyValues,
     /// The encoder that wraps frames, for a muxer that takes those in place of packets.
     pub frame_wrapper: Option<&'static str>,
@@ -100,6 +102,7 @@ pub(super) const fn rules(
         has_one_reel: false,
         only_audio: None,
         sample_rate: None,
+        surround: ANY,
         options: &[],
         frame_wrapper: None,
         plays_option: None,
@@ -250,7 +253,13 @@ pub(super) const CONTAINERS: &[ContainerRules] = &[
         timing: Timing::FixedRate,
         ..rules("avi", "avi", &["avi"], &["mpeg4", "ffv1"])
     },
-    ContainerRules { audio: &["aac"], copies: ANY, single: true, ..rules("flv", "flv", &["flv"], &["h264"]) },
+    ContainerRules {
+        audio: &["aac"],
+        surround: "aac opus flac ac3 eac3",
+        copies: ANY,
+        single: true,
+        ..rules("flv", "flv", &["flv"], &["h264"])
+    },
     ContainerRules { audio: &["flac"], copies: ANY, ..rules("nut", "nut", &["nut"], &["ffv1", "rawvideo"]) },
     ContainerRules {
         audio: &["libvorbis", "libopus"],
