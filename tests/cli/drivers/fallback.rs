@@ -10,11 +10,13 @@ const NOTE: &str = "note: in.mp4: using the cpu back end";
 #[test]
 fn an_error_in_any_call_moves_the_job_to_the_cpu_with_every_frame() {
     let machine = Machine::new();
-    let everywhere = "clGetPlatformIDs:1+:-6 clCreateContext:1:999 clCreateCommandQueue:2+:-6 clBuildProgram:1+:-11 clCreateBuffer:3+:-4 \
-        clEnqueueMapBuffer:1+:-12 clEnqueueNDRangeKernel:1:-5 clEnqueueNDRangeKernel:20:-9999 clWaitForEvents:70+:-14";
+    // An early fault must last: one alone may meet only the dry run of --strict, or memory that the job can do without.
+    let everywhere = "clGetPlatformIDs:1+:-6 clCreateContext:1:999 clCreateCommandQueue:2+:-6 clBuildProgram:1+:-11 \
+        clCreateBuffer:3+:-4 clEnqueueMapBuffer:1+:-12 clEnqueueNDRangeKernel:1+:-5 clEnqueueNDRangeKernel:20:-9999 \
+        clWaitForEvents:6+:-14";
     for (device, backend, faults) in [
         ("discrete", "opencl-image", "clEnqueueWriteImage:200:-5 clEnqueueReadImage:14:-5"),
-        ("integrated", "opencl-buffer", "clEnqueueUnmapMemObject:2:-30"),
+        ("integrated", "opencl-buffer", "clEnqueueUnmapMemObject:2+:-30"),
     ] {
         machine.pads_on(backend, &format!("DEVICE={device}"));
         for fault in everywhere.split_whitespace().chain(faults.split_whitespace()) {
