@@ -76,8 +76,12 @@ impl Queue {
 
     /// Waits for every command so far, and says whether they are known to be over.
     pub(super) fn finish(&self) -> bool {
+        // Rusticl 22.3 does not wait for commands that have been flushed, unless another follows them.
         // SAFETY: a live queue.
-        unsafe { ffi::clFinish(self.0.raw()) == 0 }
+        let statuses = unsafe {
+            [ffi::clEnqueueMarkerWithWaitList(self.0.raw(), 0, null(), null_mut()), ffi::clFinish(self.0.raw())]
+        };
+        statuses == [0, 0]
     }
 
     /// Maps the memory object that `surface` lies in, which is `length` long if it is a buffer, without waiting.
