@@ -285,7 +285,7 @@ def web(tools: Tools, inputs: Inputs) -> Trials:
     )
     to = Encoding("libx264", ".mp4", {"preset": "medium", "crf": "18"})
     flags = "--web --fit 1080x1920 --fill blur --blur 30 --no-follow --preset medium --crf 18"
-    ours, peers = tools.gpupad("auto", clip, flags, "out.mp4"), tools.every_ffmpeg("tonemap", clip, graph, to)
+    ours, peers = tools.gpupad("auto", clip, flags, "out.mp4"), [tools.ffmpeg("tonemap", clip, graph, to)]
     yield Trial(2, faster(f"{clip.frames} frames of HLG, `--web` with blur", ours, peers))
 
 

@@ -32,6 +32,10 @@ fn hdr_is_tone_mapped_as_by_ffmpegs_recipe_and_the_bars_are_white() {
         dir.ffmpeg(&format!("{scene} -f lavfi -i sine=d=0.2 -vf format=yuv420p10le,{tags} {stated} {coding} in.mov"));
         let run =
             dir.gpupad("-i in.mov --web --margin 16 -c white --crf 4 --backend cpu --json --overwrite -o out.mp4");
+        if !dir.ffmpeg("-filters").text().contains(" zscale ") {
+            run.fails(1, &["lacks the filter zscale"]);
+            return assert!(!dir.exists("out.mp4"));
+        }
         assert_eq!(run.clean().json()["source"]["pix_fmt"], "yuv420p10le");
         dir.assert_for_web("out.mp4");
         assert_eq!(dir.probe("out.mp4")["streams"][1]["codec_name"], "aac");
